@@ -1,0 +1,158 @@
+// Package cli is the three commands: their flags, help and exit statuses.
+//
+// Each entry point takes the arguments after the program's name, and returns 0
+// if the job succeeded, 1 if it failed or was killed, and 2 for a wrong call.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/plan"
+)
+
+const version = "0.1.0"
+
+// A command is a program, or a subcommand of mr.
+type command struct {
+	name    string
+	brief   string
+	usages  []string
+	details string
+	example string
+	// define adds the flags, and returns what runs once they are parsed.
+	define func(*flag.FlagSet) func(args []string) error
+}
+
+var subcommands = []command{runCommand, buildCommand, statusCommand, killCommand, reportCommand, versionCommand}
+
+// MR is the command mr.
+func MR(args []string) int {
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, overview())
+		return 2
+	}
+	name, args := args[0], args[1:]
+	switch strings.TrimLeft(name, "-") {
+	case "h", "help":
+		if len(args) == 0 {
+			return exitStatus("mr", writeOut([]byte(overview())))
+		}
+		name, args = args[0], []string{"-h"}
+	case "version":
+		name = "version"
+	}
+	var names []string
+	for _, c := range subcommands {
+		names = append(names, strings.TrimPrefix(c.name, "mr "))
+	}
+	for _, c := range append(subcommands, supervisedCommand) {
+		if c.name == "mr "+name {
+			return c.main(args)
+		}
+	}
+	hint := suggestion(name, names)
+	if _, err := os.Stat(name); err == nil && hint == "" {
+		hint = "; to run it as a job, use mr run " + display.ShellWord(name)
+	}
+	return exitStatus("mr", plan.Refuse("there is no command %s%s\nThe commands are: %s", display.Excerpt(name), hint, strings.Join(names, ", ")))
+}
+
+// Coordinator is the command mrcoordinator.
+func Coordinator(args []string) int { return coordinatorCommand.main(args) }
+
+// Worker is the command mrworker.
+func Worker(args []string) int { return workerCommand.main(args) }
+
+func overview() string {
+	text := "mr runs MapReduce jobs, written in Go or as shell commands.\n\nCommands:\n"
+	for _, c := range subcommands {
+		text += fmt.Sprintf("  %-11s %s\n", c.name, c.brief)
+	}
+	return text + "\nExample:\n  mr run -stdout wc notes.txt\n\nEach command explains itself with -h.\n"
+}
+
+func (c command) main(args []string) int {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	run := c.define(flags)
+	err := parse(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		return exitStatus(c.name, writeOut([]byte(c.help(flags))))
+	}
+	if err == nil {
+		err = run(flags.Args())
+	}
+	if errors.Is(err, errUsage) {
+		err = plan.Refuse("%v\nUsage: %s\nSee %s -h.", err, strings.Join(c.usages, "\n       "), c.name)
+	}
+	return exitStatus(c.name, err)
+}
+
+// errUsage is wrapped by the error for arguments that do not fit the command.
+var errUsage = errors.New("wrong arguments")
+
+func usageError(why string) error { return fmt.Errorf("%w: %s", errUsage, why) }
+
+func (c command) help(flags *flag.FlagSet) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Usage: %s\n\n%s\n\nExample:\n  %s\n", strings.Join(c.usages, "\n       "), c.details, c.example)
+	heading := "\nFlags:\n"
+	flags.VisitAll(func(f *flag.Flag) {
+		operand, usage := flag.UnquoteUsage(f)
+		if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "0" {
+			usage += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(&b, "%s  %-17s %s\n", heading, "-"+f.Name+" "+operand, usage)
+		heading = ""
+	})
+	return b.String()
+}
+
+func exitStatus(name string, err error) int {
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", name, display.Text(err.Error()))
+	if _, refused := errors.AsType[plan.Refusal](err); refused {
+		return 2
+	}
+	return 1
+}
+
+func writeOut(text []byte) error {
+	_, err := os.Stdout.Write(text)
+	return err
+}
+
+// interruptible returns a context that Ctrl-C, SIGTERM and a hang-up end. From
+// now on a reader that has left is an error from a write, not a fatal signal.
+func interruptible() (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
+}
+
+var versionCommand = command{
+	name: "mr version", brief: "print the version", usages: []string{"mr version"},
+	details: "Prints the version, and the Go version that compiling a job needs.",
+	example: "mr version",
+	define: func(*flag.FlagSet) func([]string) error {
+		return func(args []string) error {
+			if len(args) > 0 {
+				return usageError("it takes none")
+			}
+			return writeOut(fmt.Appendf(nil, "mr %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH))
+		}
+	},
+}

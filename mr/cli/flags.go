@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"mapreduce/mr/internal/coordinator"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/worker"
+)
+
+// jobFlags are those of mr run and mrcoordinator alike.
+type jobFlags struct {
+	coordinator.Config
+	quiet, verbose bool
+}
+
+func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobFlags {
+	f := &jobFlags{Config: coordinator.DefaultConfig()}
+	f.OutputDir = outputDir
+	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", notEmpty)
+	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where an unfinished job would be resumed")
+	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces, "make `N` partitions and output files; 0 runs only the maps", numberFrom(0, plan.MaxReduces))
+	checkedFlag(flags, &f.Split, "split", "chosen from the input's size", "give each map task `SIZE` of lines", sizeFrom(1))
+	checkedFlag(flags, &f.Scratch, "scratch", ".mr-job in the output folder", "keep intermediate files under `DIR`", notEmpty)
+	flags.BoolVar(&f.Keep, "keep", false, "keep intermediate files after success")
+	checkedFlag(flags, &f.Timeout, "timeout", "10s", "also give a task to another worker after `D` without progress", durationFrom(time.Millisecond))
+	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
+	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
+	flags.BoolVar(&f.Header, "header", false, "drop each file's first line")
+	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write lines as `F`: text, tsv, jsonl or value", parseFormat)
+	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
+	checkedFlag(flags, &f.SkipBad, "skip-bad", "", "pass over up to `N` lines on which Map panics", numberFrom(0, math.MaxInt32))
+	checkedFlag(flags, &f.HTTP, "http", "", "serve a live page at `ADDR`; a bare :PORT means loopback", parseAddress)
+	flags.BoolVar(&f.quiet, "quiet", false, "show no progress and no summary")
+	flags.BoolVar(&f.verbose, "v", false, "log every event")
+	return f
+}
+
+func (f *jobFlags) addParam(text string) error {
+	name, value, found := strings.Cut(text, "=")
+	if !found || name == "" {
+		return errors.New("want NAME=VALUE")
+	}
+	if f.Params == nil {
+		f.Params = map[string]string{}
+	}
+	f.Params[name] = value
+	return nil
+}
+
+func parseFormat(text string) (output.Format, error) {
+	if !slices.Contains(output.Formats, output.Format(text)) {
+		return "", fmt.Errorf("want one of %v", output.Formats)
+	}
+	return output.Format(text), nil
+}
+
+func parseAddress(text string) (string, error) {
+	if !strings.Contains(text, ":") {
+		return "", errors.New("want :PORT or HOST:PORT, such as :8080")
+	}
+	return text, nil
+}
+
+// config completes the flags with the inputs.
+func (f *jobFlags) config(inputs []string) (coordinator.Config, error) {
+	c := f.Config
+	c.Inputs, c.Console = inputs, status.NewConsole(os.Stderr, f.quiet)
+	if f.verbose {
+		c.Log = slog.New(slog.NewTextHandler(c.Console, nil))
+	}
+	if len(inputs) == 0 {
+		return c, usageError("name at least one input, or - for standard input")
+	}
+	if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
+		return c, plan.Refusal("standard input (-) can be read only once")
+	}
+	return c, nil
+}
+
+// workerFlags are those of mr run and mrworker alike.
+type workerFlags struct {
+	worker.Config
+	commands job.Commands
+}
+
+func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {
+	f := &workerFlags{Config: worker.Config{Memory: worker.DefaultMemory}}
+	checkedFlag(flags, &f.Memory, "memory", "256MiB", "let the engine use `SIZE` in each worker before it spills", sizeFrom(shuffle.MinMemory))
+	checkedFlag(flags, &f.commands.Mapper, "mapper", "", "shell `CMD` that reads lines and prints key<TAB>value", notEmpty)
+	checkedFlag(flags, &f.commands.Combiner, "combiner", "", "shell `CMD` that shrinks one map's sorted pairs", notEmpty)
+	checkedFlag(flags, &f.commands.Reducer, "reducer", "", "shell `CMD` that reads sorted pairs and prints the output", notEmpty)
+	flags.StringVar(&f.Profile, "cpuprofile", "", profileUsage)
+	return f
+}
+
+// takeJob removes JOB from the arguments. It is empty for a command job.
+func (f *workerFlags) takeJob(args []string) (name string, rest []string, err error) {
+	switch {
+	case f.commands.Mapper != "":
+		return "", args, nil
+	case f.commands != job.Commands{}:
+		return "", nil, plan.Refusal("-combiner and -reducer need -mapper; -mapper cat passes lines on as they are")
+	case len(args) == 0:
+		return "", nil, usageError("name a job, or give -mapper")
+	}
+	return args[0], args[1:], nil
+}
+
+func defineSocketFlag(flags *flag.FlagSet, socket *string) {
+	*socket = protocol.DefaultSocket()
+	checkedFlag(flags, socket, "socket", "$MR_SOCKET, else /var/tmp/5840-mr-<uid>", "the coordinator's Unix socket is at `PATH`", notEmpty)
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/plan"
+)
+
+// parse is flags.Parse with errors that say what to do.
+func parse(flags *flag.FlagSet, args []string) error {
+	flags.SetOutput(io.Discard)
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		return err
+	}
+	if err != nil {
+		text := err.Error()
+		if name, unknown := strings.CutPrefix(text, "flag provided but not defined: "); unknown {
+			var names []string
+			flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
+			text = "there is no flag " + display.Line(name) + suggestion(name, names)
+		}
+		return plan.Refuse("%s\nSee %s -h.", text, flags.Name())
+	}
+	if before := len(args) - flags.NArg(); before > 0 && args[before-1] == "--" {
+		return nil
+	}
+	for _, arg := range flags.Args() {
+		if len(arg) > 1 && arg[0] == '-' {
+			if _, err := os.Lstat(arg); err != nil {
+				return plan.Refuse("the flag %s comes after %s; flags must come before the arguments", display.Line(arg), display.Line(flags.Arg(0)))
+			}
+		}
+	}
+	return nil
+}
+
+// suggestion returns a clause that names the choice nearest to a mistyped word, if one is near.
+func suggestion(word string, choices []string) string {
+	if len(choices) == 0 || len(word) > 40 {
+		return ""
+	}
+	best := slices.MinFunc(choices, func(a, b string) int { return editDistance(word, a) - editDistance(word, b) })
+	if distance := editDistance(word, best); distance > 2 || distance >= len(strings.TrimLeft(word, "-")) {
+		return ""
+	}
+	return "; did you mean " + best + "?"
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// checkedFlag defines a flag whose text is read by parse. Help shows it as having the default shown.
+func checkedFlag[T comparable](flags *flag.FlagSet, target *T, name, shown, usage string, parse func(string) (T, error)) {
+	flags.Func(name, usage, func(text string) (err error) {
+		*target, err = parse(text)
+		return err
+	})
+	flags.Lookup(name).DefValue = shown
+}
+
+func numberFrom(least, most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
+		}
+		return n, nil
+	}
+}
+
+func durationFrom(least time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) {
+		d, err := time.ParseDuration(text)
+		if err != nil || d < least {
+			return 0, fmt.Errorf("want a time with a unit, such as 500ms, 10s or 2m, of at least %v", least)
+		}
+		return d, nil
+	}
+}
+
+func notEmpty(text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", errors.New("it is empty")
+	}
+	return text, nil
+}
+
+// sizeFrom reads units as GNU tools do: K and KiB are 1024 bytes, and KB is 1000.
+func sizeFrom(least int64) func(string) (int64, error) {
+	return func(text string) (int64, error) {
+		parts := regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?) ?(?:B?|([KMGT])(I?B?))$`).FindStringSubmatch(strings.ToUpper(text))
+		if parts == nil {
+			return 0, errors.New("want a size such as 65536, 512KiB, 64M or 1.5G")
+		}
+		size, _ := strconv.ParseFloat(parts[1], 64) // Too many digits give infinity.
+		if unit, base := parts[2], 1024.0; unit != "" {
+			if parts[3] == "B" {
+				base = 1000
+			}
+			size *= math.Pow(base, float64(strings.Index("KMGT", unit)+1))
+		}
+		if size < float64(least) || size > 1<<60 {
+			return 0, fmt.Errorf("want a size from %s to 1 EiB; a number with no unit is bytes", display.Bytes(least))
+		}
+		return int64(size), nil
+	}
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/local"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/worker"
+)
+
+var runCommand = command{
+	name: "mr run", brief: "run a job on files, folders or standard input",
+	usages: []string{"mr run [flags] JOB INPUT...", "mr run [flags] -mapper CMD [-combiner CMD] [-reducer CMD] INPUT..."},
+	details: "JOB is a .go file, a folder of them, a built .so, or the name of an example.\n" +
+		"An INPUT is a file, a folder or - for standard input; .gz and .bz2 are decompressed.\n" +
+		"A job that was cut off goes on where it was when the same command is run again.",
+	example: "mr run -stdout wc notes.txt\n  mr run -o hits -mapper 'cut -d\" \" -f1' -reducer 'uniq -c' logs/",
+	define: func(flags *flag.FlagSet) func([]string) error {
+		r := &runFlags{
+			jobFlags: defineJobFlags(flags, "mr-output", "10; more above 2 GiB of input"),
+			worker:   defineWorkerFlags(flags, "write each worker's CPU profile to `FILE`.PID"),
+			workers:  runtime.GOMAXPROCS(0),
+		}
+		r.Reduces = plan.AutoReduces
+		flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
+		flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
+		checkedFlag(flags, &r.workers, "workers", "the CPUs available", "run `N` worker processes", numberFrom(1, 1024))
+		return r.run
+	},
+}
+
+type runFlags struct {
+	*jobFlags
+	worker   *workerFlags
+	workers  int
+	toStdout bool
+}
+
+func (r *runFlags) run(args []string) error {
+	name, inputs, err := r.worker.takeJob(args)
+	if err != nil {
+		return err
+	}
+	config, err := r.config(inputs)
+	if err != nil {
+		return err
+	}
+	if r.toStdout {
+		config.Stdout = os.Stdout
+	}
+	if err := input.CheckExist(inputs); err != nil {
+		return err
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	code, err := r.worker.resolve(ctx, name, config.Console)
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return local.Run(ctx, config, local.Workers{Count: r.workers, Command: func(socket string) []string {
+		return []string{self, "worker", "-socket=" + socket, "-memory=" + strconv.FormatInt(r.worker.Memory, 10),
+			"-cpuprofile=" + r.worker.Profile, "-name=" + code.Name, "-plugin=" + code.Plugin, "-digest=" + code.Digest,
+			"-mapper=" + code.Mapper, "-combiner=" + code.Combiner, "-reducer=" + code.Reducer}
+	}})
+}
+
+// supervisedCommand is the worker that mr run starts. It is no part of the interface.
+var supervisedCommand = command{
+	name: "mr worker",
+	define: func(flags *flag.FlagSet) func([]string) error {
+		var config worker.Config
+		var code job.Code
+		flags.Int64Var(&config.Memory, "memory", worker.DefaultMemory, "")
+		for name, target := range map[string]*string{
+			"socket": &config.Socket, "cpuprofile": &config.Profile, "name": &code.Name, "plugin": &code.Plugin,
+			"digest": &code.Digest, "mapper": &code.Mapper, "combiner": &code.Combiner, "reducer": &code.Reducer,
+		} {
+			flags.StringVar(target, name, "", "")
+		}
+		return func([]string) error {
+			if config.Socket == "" {
+				return plan.Refusal("mr run starts this command; to start a worker yourself, use mrworker")
+			}
+			// Ctrl-C reaches the whole process group, and is for the coordinator to act on.
+			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+			if config.Profile != "" {
+				config.Profile = fmt.Sprintf("%s.%d", config.Profile, os.Getpid())
+			}
+			loaded, err := code.Load()
+			if err != nil {
+				err = worker.ReportBroken(config, err)
+			} else {
+				err = worker.Run(config, loaded)
+			}
+			if errors.Is(err, worker.ErrDismissed) || errors.Is(err, protocol.ErrAbsent) {
+				return nil // mr run tells the user.
+			}
+			return err
+		}
+	},
+}

@@ -1,0 +1,133 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"go/build"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// standIns are the modules whose package mr a job may import for KeyValue. Each
+// is replaced by one that holds nothing else: a plugin that shared the engine's
+// packages with its host would load only in that very build.
+var standIns = []string{"mapreduce", "6.5840", "6.824"}
+
+// workshop returns a module that has the stand-ins, each in a folder of its name.
+func (c Cache) workshop() (string, error) {
+	files := map[string]string{"go.mod": "module job\n\ngo " + strings.TrimPrefix(release(host().goVersion), "go") + "\n"}
+	for _, module := range standIns {
+		files["go.mod"] += "\nrequire " + module + " v0.0.0\nreplace " + module + " => ./" + module + "\n"
+		files[module+"/go.mod"] = "module " + module + "\n\ngo 1.11\n"
+		files[module+"/mr/mr.go"] = "package mr\n\ntype KeyValue = struct{ Key, Value string }\n"
+	}
+	return c.Folder(files)
+}
+
+// A source is a job's Go file or folder, by absolute paths.
+type source struct {
+	path, dir string
+}
+
+func (s source) files() ([]string, error) {
+	if s.path != s.dir {
+		return []string{s.path}, nil
+	}
+	entries, err := os.ReadDir(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		// The compiler has the better message for a file that cannot be parsed.
+		if matches, err := build.Default.MatchFile(s.dir, name); matches || err != nil {
+			files = append(files, filepath.Join(s.dir, name))
+		}
+	}
+	if len(files) == 0 {
+		return nil, errors.New("the folder holds no .go file")
+	}
+	return files, nil
+}
+
+// moduleRoot returns the nearest folder, from the source's up, that has a go.mod, or "".
+func (s source) moduleRoot() string {
+	for dir := s.dir; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// prepare chooses the module to build in: the workshop, unless the job has its
+// own go.mod or needs a package from the module around it.
+func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, []listed, error) {
+	workshop, err := c.workshop()
+	if err != nil {
+		return toolchain{}, nil, err
+	}
+	files, err := s.files()
+	if err != nil {
+		return toolchain{}, nil, err
+	}
+	root := s.moduleRoot()
+	if root != s.dir {
+		t := toolchain{dir: workshop, env: []string{"GOWORK=off", "GO111MODULE=on"}, flags: []string{"-mod=readonly"}, targets: files}
+		if err := t.check(ctx); err != nil {
+			return t, nil, err
+		}
+		packages, err := t.list(ctx)
+		if err != nil || root == "" || !slices.ContainsFunc(packages, func(p listed) bool { return p.Error != nil }) {
+			return t, packages, err
+		}
+	}
+	t := toolchain{dir: s.dir, targets: []string{s.path}}
+	if err := t.check(ctx); err != nil {
+		return t, nil, err
+	}
+	packages, err := t.list(ctx)
+	if err != nil {
+		return t, nil, err
+	}
+	var edits []string
+	for _, p := range packages {
+		if module := strings.TrimSuffix(p.ImportPath, "/mr"); slices.Contains(standIns, module) && (p.Module == nil || !p.Module.Main) {
+			edits = append(edits, "-require="+module+"@v0.0.0", "-replace="+module+"="+filepath.Join(workshop, module))
+		}
+	}
+	if len(edits) == 0 {
+		return t, packages, nil
+	}
+	if err := t.editModule(ctx, root, temp, edits); err != nil {
+		return t, nil, err
+	}
+	packages, err = t.list(ctx)
+	return t, packages, err
+}
+
+// editModule makes t use an edited copy of go.mod.
+func (t *toolchain) editModule(ctx context.Context, root, temp string, edits []string) error {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		text, err := os.ReadFile(filepath.Join(root, name))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(temp, name), text, 0o666)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	modFile := filepath.Join(temp, "go.mod")
+	t.env, t.flags = []string{"GOWORK=off"}, []string{"-mod=readonly", "-modfile=" + modFile}
+	_, err := t.run(ctx, slices.Concat([]string{"mod", "edit"}, edits, []string{modFile})...)
+	return err
+}

@@ -1,0 +1,116 @@
+package compile
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// A toolchain runs the go command on one job, as this binary was built.
+type toolchain struct {
+	dir     string // in the main module
+	env     []string
+	flags   []string
+	targets []string // the job's files, or its folder
+}
+
+func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stderr = t.dir, &stderr
+	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that an interruption reaches the compilers
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("compiling was interrupted: %w", ctx.Err())
+	}
+	if text := strings.TrimPrefix(stderr.String(), "# command-line-arguments\n"); err != nil && text != "" {
+		return nil, fmt.Errorf("go %s failed:\n%s", args[0], strings.TrimSpace(text))
+	}
+	return out, err
+}
+
+func (t toolchain) onTargets(ctx context.Context, args ...string) ([]byte, error) {
+	return t.run(ctx, slices.Concat(args, []string{"-buildvcs=false", "-pgo=off"}, host().flags(), t.flags, t.targets)...)
+}
+
+// check fails unless the tools can make a plugin for this binary.
+func (t toolchain) check(ctx context.Context) error {
+	wanted := release(host().goVersion)
+	need := "compiling a job needs " + wanted + ", the Go version that built this binary"
+	if _, err := exec.LookPath("go"); err != nil {
+		return fmt.Errorf("%s, and there is no go command on PATH", need)
+	}
+	out, err := t.run(ctx, "env", "GOVERSION", "CC")
+	if err != nil {
+		return fmt.Errorf("%s: %w", need, err)
+	}
+	version, cc, _ := strings.Cut(string(out), "\n")
+	if release(version) != wanted {
+		return fmt.Errorf("%s, and the go command on PATH is %s; set GOTOOLCHAIN=%s, or build mr again", need, version, wanted)
+	}
+	compiler, _, _ := strings.Cut(strings.TrimSpace(cc), " ")
+	if _, err := exec.LookPath(compiler); err != nil {
+		return fmt.Errorf("compiling a job needs a C compiler, and %s is not on PATH; install it, or set CC", compiler)
+	}
+	return nil
+}
+
+// A listed is a package as go list describes it.
+type listed struct {
+	ImportPath, Name, Dir string
+	Standard              bool
+	Module                *struct {
+		GoMod string
+		Main  bool
+	}
+	Error *struct{}
+
+	GoFiles, CgoFiles, IgnoredGoFiles, HFiles, SFiles, SysoFiles []string
+	EmbedPatterns                                                []string
+}
+
+// list returns the packages of the job that are not standard; its own comes last.
+func (t toolchain) list(ctx context.Context) ([]listed, error) {
+	out, err := t.onTargets(ctx, "list", "-e", "-deps", "-json")
+	var packages []listed
+	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
+		var p listed
+		if err = decoder.Decode(&p); !p.Standard {
+			packages = append(packages, p)
+		}
+	}
+	return packages, err
+}
+
+func (t toolchain) build(ctx context.Context, temp, output string) error {
+	t.env = append(t.env, "GOTMPDIR="+temp)
+	_, err := t.onTargets(ctx, "build", "-buildmode=plugin", "-o", output)
+	if err != nil {
+		// The compiler names files from where it ran, which means nothing to the user.
+		return errors.New(relocate(err.Error(), t.dir))
+	}
+	return nil
+}
+
+func relocate(message, dir string) string {
+	here, _ := os.Getwd()
+	var b strings.Builder
+	for line := range strings.Lines(message) {
+		if strings.HasPrefix(line, "./") || strings.HasPrefix(line, "../") {
+			path, rest, _ := strings.Cut(line, ":")
+			line = filepath.Join(dir, path) + ":" + rest
+		}
+		b.WriteString(strings.TrimPrefix(line, here+"/"))
+	}
+	return b.String()
+}

@@ -1,0 +1,127 @@
+package coordinator
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/journal"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/service"
+)
+
+// A folder holds the output folder's lock for as long as the coordinator lives.
+// Its paths are absolute, since workers may run elsewhere.
+type folder struct {
+	*service.Lifecycle
+	sh      *shared
+	dir     jobdir.Dir
+	scratch string
+	lock    *jobdir.Lock
+}
+
+func newFolder(sh *shared) *folder {
+	f := &folder{sh: sh}
+	f.Lifecycle = service.New("folder", service.Hooks{Init: f.acquire, Start: f.announce, Stop: f.release})
+	return f
+}
+
+func (f *folder) acquire(context.Context) error {
+	dir, err := realFolder(f.sh.OutputDir)
+	if err != nil {
+		return fmt.Errorf("output folder %s: %w", f.sh.OutputDir, err)
+	}
+	parent := f.sh.Scratch
+	if parent != "" {
+		if parent, err = realFolder(parent); err != nil {
+			return fmt.Errorf("scratch folder %s: %w", f.sh.Scratch, err)
+		}
+	}
+	f.dir = jobdir.Dir(dir)
+	f.scratch = f.dir.Scratch(parent)
+	if f.lock, err = f.dir.Lock(); err != nil {
+		return err
+	}
+	return f.checkOverwrite(true)
+}
+
+// realFolder creates a folder, and returns the one path that all its names lead to.
+func realFolder(path string) (string, error) {
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return "", err
+	}
+	dir, err := os.Getwd()
+	if err == nil && !filepath.IsAbs(path) {
+		path = dir + "/" + path
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (f *folder) announce(context.Context) error {
+	socket, err := filepath.Abs(f.sh.Socket)
+	if err != nil {
+		return err
+	}
+	return f.lock.Announce(jobdir.Address{RunID: f.sh.runID, Socket: socket})
+}
+
+func (f *folder) release() error {
+	if f.lock == nil {
+		return nil
+	}
+	return f.lock.Release()
+}
+
+// checkOverwrite refuses a folder that holds a result, unless that is what an
+// interrupted publication left. A whole result counts as such only if the job may resume.
+func (f *folder) checkOverwrite(mayResume bool) error {
+	names, err := output.Results(output.Disk{}, string(f.dir))
+	if err != nil || len(names) == 0 || f.sh.Overwrite {
+		return err
+	}
+	if past, err := f.readJournal(); err == nil && past.Publishing {
+		var published status.Summary
+		text, err := os.ReadFile(filepath.Join(string(f.dir), output.SuccessName))
+		if errors.Is(err, fs.ErrNotExist) ||
+			mayResume && json.Unmarshal(text, &published) == nil && published.JobID == string(past.Header.JobID) {
+			return nil
+		}
+	}
+	return plan.Refuse("%s already holds a result; replace it with -overwrite, or choose another folder with -o", display.Line(f.sh.OutputDir))
+}
+
+func (f *folder) readJournal() (*journal.State, error) {
+	data, err := os.ReadFile(f.dir.Journal())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	past, err := journal.Replay(data)
+	if err != nil {
+		return nil, fmt.Errorf("journal %s: %w; -fresh discards it", f.dir.Journal(), err)
+	}
+	return past, nil
+}
+
+// outputs returns the folder and the result in it, none of which may be an input.
+func (f *folder) outputs() ([]fs.FileInfo, error) {
+	names, err := output.Results(output.Disk{}, string(f.dir))
+	var infos []fs.FileInfo
+	for _, name := range append(names, ".") {
+		if info, err := os.Stat(filepath.Join(string(f.dir), name)); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos, err
+}
+
+func (f *folder) spoolDir() string { return filepath.Join(f.scratch, "spool") }
+
+func (f *folder) publishedPath(n int) string { return string(f.dir) + "/" + output.PartName(n) }

@@ -1,0 +1,127 @@
+// Package input turns what the user named into files, files into splits, and
+// splits into text.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/sys"
+)
+
+// A File is an input as it was when it was listed.
+type File struct {
+	Name    string // as the user typed it, which is what Map sees
+	Path    string // where a worker finds it
+	Size    int64  // what a file gains after listing is not read
+	ModTime int64  // in Unix nanoseconds
+	Inode   uint64
+	Ends    uint32 // checksum of the first and last bytes, which tells growth from rewriting
+	Hash    string // of the contents, for a spooled stream only
+}
+
+// Identity is equal for two listings only if the file looks unchanged.
+func (f File) Identity() string {
+	if f.Hash != "" {
+		return f.Hash
+	}
+	return fmt.Sprintf("%d bytes, modified %d, ends %08x", f.Size, f.ModTime, f.Ends)
+}
+
+// An Error is a fault of one input. Another attempt would meet it again.
+type Error struct {
+	Name string
+	Err  error
+}
+
+func (e *Error) Error() string { return "input " + display.Line(e.Name) + ": " + e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+func blame(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := err.(*fs.PathError); ok {
+		err = pathErr.Err // The name is said once.
+	}
+	return &Error{name, err}
+}
+
+// A Store is where listed files are read from.
+type Store interface {
+	// Open fails if the file is no longer the one that was listed.
+	Open(File) (Handle, error)
+}
+
+// A Handle is an open file. Close fails if the file changed while it was open.
+type Handle interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Disk is the Store of this machine's files.
+type Disk struct{}
+
+var (
+	errShortened = errors.New("the file was shortened while the job ran")
+	errReplaced  = errors.New("the file was replaced while the job ran")
+	errRewritten = errors.New("the file was modified while the job ran")
+)
+
+type diskHandle struct {
+	*os.File
+	listed File
+}
+
+// Open implements Store.
+func (Disk) Open(f File) (Handle, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	h := diskHandle{file, f}
+	if err := h.checkUnchanged(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return h, nil
+}
+
+func (h diskHandle) Close() error { return errors.Join(h.checkUnchanged(), h.File.Close()) }
+
+func (h diskHandle) checkUnchanged() error {
+	info, err := os.Stat(h.listed.Path)
+	switch {
+	case err != nil:
+		return err
+	case sys.Inode(info) != h.listed.Inode:
+		return errReplaced
+	case info.Size() < h.listed.Size:
+		return errShortened
+	case info.Size() == h.listed.Size && info.ModTime().UnixNano() != h.listed.ModTime:
+		return errRewritten
+	case info.Size() > h.listed.Size:
+		ends, err := checksumEnds(h.File, h.listed.Size)
+		if err == nil && ends != h.listed.Ends {
+			return errRewritten
+		}
+		return err
+	}
+	return nil
+}
+
+func checksumEnds(r io.ReaderAt, size int64) (uint32, error) {
+	buf := make([]byte, min(size, 4096))
+	var sum uint32
+	for _, offset := range []int64{0, size - int64(len(buf))} {
+		if _, err := r.ReadAt(buf, offset); err != nil {
+			return 0, err
+		}
+		sum = crc32.Update(sum, crc32.IEEETable, buf)
+	}
+	return sum, nil
+}

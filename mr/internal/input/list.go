@@ -1,0 +1,183 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/sys"
+)
+
+// Stdin is the name of standard input.
+const Stdin = "-"
+
+// A Lister expands the user's arguments to files.
+type Lister struct {
+	// SpoolDir gets a copy of each stream, since tasks may read an input twice.
+	SpoolDir string
+	// Outputs are the files and folders that no input may be.
+	Outputs []fs.FileInfo
+
+	files []File
+}
+
+// CheckExist fails for the first argument that names nothing.
+func CheckExist(args []string) error {
+	for _, name := range args {
+		if _, err := os.Stat(name); err != nil && name != Stdin {
+			return blame(name, err)
+		}
+	}
+	return nil
+}
+
+// List returns the files in order, having checked that each can be read.
+func (l *Lister) List(ctx context.Context, args []string) ([]File, error) {
+	for _, name := range args {
+		var err error
+		if name == Stdin {
+			err = l.spool(name, os.Stdin)
+		} else {
+			err = l.add(ctx, name, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return l.files, nil
+}
+
+// add lists a file or a folder, which was reached through the folders in parents.
+func (l *Lister) add(ctx context.Context, name string, parents []fs.FileInfo) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return blame(name, err)
+	}
+	isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
+	switch {
+	case slices.ContainsFunc(l.Outputs, isSame):
+		return blame(name, errors.New("it is also this job's output; choose another folder with -o"))
+	case slices.ContainsFunc(parents, isSame):
+		return blame(name, errors.New("it links to a folder that holds it"))
+	case info.IsDir():
+		return l.addFolder(ctx, name, append(parents, info))
+	case !info.Mode().IsRegular() && len(parents) > 0:
+		return blame(name, errors.New("it is in an input folder, but is not a regular file"))
+	}
+	return l.addFile(name, info)
+}
+
+func (l *Lister) addFolder(ctx context.Context, name string, parents []fs.FileInfo) error {
+	entries, err := os.ReadDir(name)
+	if err != nil {
+		return blame(name, err)
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return CompareNames(a.Name(), b.Name()) })
+	for _, entry := range entries {
+		if IsHidden(entry.Name()) {
+			continue
+		}
+		if err := l.add(ctx, strings.TrimSuffix(name, "/")+"/"+entry.Name(), parents); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Lister) addFile(name string, info fs.FileInfo) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return blame(name, err)
+	}
+	defer file.Close() // only read
+	// A name such as /dev/stdin means another file in a worker, and a file in
+	// /proc has text but no size.
+	path, err := resolve(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && hasData(file) {
+		return l.spool(name, file)
+	}
+	return l.describe(File{Name: name, Path: path}, file)
+}
+
+func resolve(name string) (string, error) {
+	if !filepath.IsAbs(name) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		name = dir + "/" + name // Not cleaned: "link/.." depends on the link.
+	}
+	return filepath.EvalSymlinks(name)
+}
+
+func hasData(file *os.File) bool {
+	n, _ := file.ReadAt(make([]byte, 1), 0)
+	return n > 0
+}
+
+func (l *Lister) spool(name string, stream io.Reader) error {
+	file, err := os.CreateTemp(l.SpoolDir, "input-")
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	if _, err = io.Copy(io.MultiWriter(file, hash), stream); err != nil {
+		err = &Error{name, fmt.Errorf("copy it to the scratch folder: %w", err)}
+	} else {
+		err = l.describe(File{Name: name, Path: file.Name(), Hash: hex.EncodeToString(hash.Sum(nil))}, file)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// describe completes f from the open file, and adds it to the list.
+func (l *Lister) describe(f File, file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return blame(f.Name, err)
+	}
+	f.Size, f.ModTime, f.Inode = info.Size(), info.ModTime().UnixNano(), sys.Inode(info)
+	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
+		return blame(f.Name, err)
+	}
+	head := make([]byte, min(f.Size, HeadSize))
+	if _, err := file.ReadAt(head, 0); err != nil {
+		return blame(f.Name, err)
+	}
+	l.files = append(l.files, f)
+	return f.CheckFormat(string(head))
+}
+
+// IsHidden reports whether a name found in an input folder is passed over.
+func IsHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
+
+// CompareNames orders names naturally: runs of digits compare as numbers.
+func CompareNames(a, b string) int {
+	const digits = "0123456789"
+	x, y := a, b
+	for x != "" && y != "" {
+		xRest, yRest := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
+		order := 0
+		if len(xRest) < len(x) && len(yRest) < len(y) {
+			m, n := strings.TrimLeft(x[:len(x)-len(xRest)], "0"), strings.TrimLeft(y[:len(y)-len(yRest)], "0")
+			order, x, y = cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n)), xRest, yRest
+		} else {
+			order, x, y = cmp.Compare(x[0], y[0]), x[1:], y[1:]
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
+}

@@ -1,0 +1,163 @@
+package job
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/lines"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/shuffle"
+)
+
+const pipeBlock = 64 << 10
+
+// Commands is a job of shell commands, by the rules of Hadoop Streaming.
+type Commands struct {
+	Mapper, Combiner, Reducer string // only Mapper is required
+	Digest                    string // see ComputeDigest
+}
+
+// Traits implements Job.
+func (c *Commands) Traits() Traits {
+	return Traits{Name: c.Mapper, Kind: CommandJob, Digest: c.Digest, Combines: c.Combiner != "", Reduces: c.Reducer != ""}
+}
+
+// Rules implements Job.
+func (c *Commands) Rules(partitions int, ranged bool, ranges []string) *shuffle.Rules {
+	return &shuffle.Rules{Partitions: partitions, Ranged: ranged, Ranges: ranges}
+}
+
+// ResultType implements Job.
+func (c *Commands) ResultType() shuffle.ValueType { return shuffle.String }
+
+// Setup implements Job.
+func (c *Commands) Setup(*Attempt) error { return nil }
+
+// Map implements Job, with one process for the piece.
+func (c *Commands) Map(a *Attempt, in input.Reader, sink Sink) error {
+	name := in.File.Name
+	a.Position = input.Split{in.Piece}.String
+	p := process{role: "mapper", command: c.Mapper, attempt: a, env: []string{
+		"mapreduce_map_input_file=" + name, "map_input_file=" + name,
+		"mapreduce_map_input_start=" + strconv.FormatInt(max(in.Start, 0), 10),
+		"mapreduce_map_input_length=" + strconv.FormatInt(in.End-in.Start, 10),
+	}}
+	err := p.run(func(stdin io.StringWriter) error {
+		return in.Blocks(func(b input.Block) error {
+			text := lines.Normalize(b.Text)
+			a.RecordsIn += int64(strings.Count(text, "\n"))
+			_, err := stdin.WriteString(text)
+			return err
+		})
+	}, func(stdout io.Reader) error { return readPairs(a, stdout, sink) })
+	// A filter such as grep may fail on a sample only because nothing in it matched.
+	if exit, ok := errors.AsType[*exitError](err); err == nil || ok && a.Sample && exit.state.Exited() {
+		a.Position = nil
+		return nil
+	}
+	return err
+}
+
+// Combine runs the combiner over a map task's sorted records.
+func (c *Commands) Combine(a *Attempt, in *shuffle.Stream, sink Sink) error {
+	p := process{role: "combiner", command: c.Combiner, attempt: a}
+	return p.run(
+		func(stdin io.StringWriter) error { return writePairs(in, stdin) },
+		func(stdout io.Reader) error { return readPairs(a, stdout, sink) })
+}
+
+// Reduce implements Job. As in Hadoop, the reducer runs for an empty partition too.
+func (c *Commands) Reduce(a *Attempt, in *shuffle.Stream, out *output.Writer) error {
+	if c.Reducer == "" {
+		return writeValues(in, out, false)
+	}
+	p := process{role: "reducer", command: c.Reducer, attempt: a}
+	return p.run(func(stdin io.StringWriter) error { return writePairs(in, stdin) }, func(stdout io.Reader) error {
+		buf := make([]byte, pipeBlock)
+		for {
+			n, err := stdout.Read(buf)
+			if err == io.EOF {
+				return nil
+			}
+			out.Print(string(buf[:n]))
+			if err := errors.Join(err, a.Meter.Step()); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+func readPairs(a *Attempt, stdout io.Reader, sink Sink) error {
+	blocks := lines.NewReader(stdout, 2*pipeBlock, lines.MaxLength)
+	for {
+		block, err := blocks.Next()
+		if err == io.EOF {
+			return nil
+		}
+		for _, line := range lines.All(block) {
+			if tab := strings.IndexByte(line, '\t'); tab >= 0 {
+				sink.String(line[:tab], line[tab+1:])
+			} else {
+				sink.String(line, "")
+			}
+		}
+		if err := errors.Join(err, a.Meter.Step()); err != nil {
+			return err
+		}
+	}
+}
+
+func writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
+	buf := make([]byte, 0, 2*pipeBlock)
+	flush := func() {
+		_, err := stdin.WriteString(string(buf))
+		in.Fail(err)
+		buf = buf[:0]
+	}
+	for in.NextKey() {
+		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
+			buf = append(append(append(append(buf, in.Key()...), '\t'), value...), '\n')
+			if len(buf) >= pipeBlock {
+				flush()
+			}
+		}
+	}
+	if in.Err() == nil {
+		flush()
+	}
+	return in.Err()
+}
+
+// ParamVariable returns the environment variable that holds a parameter.
+func ParamVariable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// report acts on a line of standard error, if it is meant for the engine.
+func (a *Attempt) report(line string) bool {
+	if note, ok := strings.CutPrefix(line, "reporter:status:"); ok {
+		a.Meter.SetNote(display.Line(note[:min(len(note), 200)]))
+		return true
+	}
+	counter, ok := strings.CutPrefix(line, "reporter:counter:")
+	if !ok {
+		return false
+	}
+	if fields := strings.Split(counter, ","); len(fields) == 3 {
+		if delta, err := strconv.ParseInt(strings.TrimSpace(fields[2]), 10, 64); err == nil {
+			a.Count(fields[0]+"."+fields[1], delta)
+			return true
+		}
+	}
+	a.Count("reporter.malformed", 1)
+	return false
+}

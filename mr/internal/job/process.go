@@ -1,0 +1,169 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/sys"
+)
+
+// guardScript leads a command's process group, and kills the group when its
+// standard input closes. The worker holds the other end, so that happens even
+// if the worker gets SIGKILL.
+const guardScript = `trap '' HUP INT TERM; read -r line; kill -s KILL 0`
+
+// A process is one run of a command.
+type process struct {
+	role    string
+	command string
+	attempt *Attempt
+	env     []string // beyond what every command gets
+}
+
+// run calls drain on the command's output, while another goroutine feeds its
+// input. No process of the command outlives run.
+func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) error) (err error) {
+	var stdin, stdout, stderr, lifeline pipe
+	for _, each := range []*pipe{&stdin, &stdout, &stderr, &lifeline} {
+		if each.r, each.w, err = os.Pipe(); err != nil {
+			return err
+		}
+		defer each.close()
+	}
+	sys.WidenPipe(stdin.w)
+	sys.WidenPipe(stdout.r)
+
+	guard := exec.Command("/bin/sh", "-c", guardScript)
+	guard.Stdin, guard.Dir, guard.SysProcAttr = lifeline.r, "/", &syscall.SysProcAttr{Setpgid: true}
+	if err := guard.Start(); err != nil {
+		return fmt.Errorf("start the %s: %w", p.role, err)
+	}
+	// The group's id is ours until the guard is waited for, which comes last.
+	kill := sync.OnceFunc(func() { _ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL) })
+	defer func() { kill(); _ = guard.Wait() }()
+
+	cmd := exec.Command("/bin/sh", "-c", p.command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, p.environment()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start the %s: %w", p.role, err)
+	}
+	meter := p.attempt.Meter
+	stopOn := func(err error) {
+		if err != nil {
+			meter.Stop(err)
+		}
+	}
+	stopOn(errors.Join(stdout.w.Close(), stderr.w.Close()))
+	defer context.AfterFunc(meter.Context(), func() { kill(); _ = stdout.r.SetDeadline(time.Now()) })()
+
+	var tail stderrTail
+	var helpers sync.WaitGroup
+	exited := make(chan struct{})
+	helpers.Go(func() { tail.read(stderr.r, p.attempt) })
+	helpers.Go(func() { p.watchReading(stdin.r, exited) })
+	helpers.Go(func() {
+		// After a failure the input stays open, lest the command take it for whole.
+		if err := feed(&feeder{pipe: stdin.w}); err != nil {
+			stopOn(err)
+		} else {
+			stopOn(stdin.w.Close())
+		}
+	})
+	stopOn(drain(stdout.r))
+	waitErr := cmd.Wait()
+	kill()
+	close(exited)
+	// A process that left the group may still hold these pipes.
+	_, _ = stdin.w.SetDeadline(time.Now()), stderr.r.SetDeadline(time.Now().Add(2*time.Second))
+	helpers.Wait()
+
+	if err := meter.Err(); err != nil {
+		return err
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
+		return &exitError{p, exit.ProcessState, tail.String()}
+	}
+	if text := tail.String(); text != "" && !p.attempt.Sample {
+		fmt.Fprintf(os.Stderr, "%s %d printed on standard error:%s\n", p.role, p.attempt.Task, display.Text(text))
+	}
+	return waitErr
+}
+
+func (p process) environment() []string {
+	a, env := p.attempt, os.Environ()
+	for name, value := range a.Params {
+		env = append(env, ParamVariable(name)+"="+value)
+	}
+	return append(append(env,
+		"mapreduce_task_partition="+strconv.Itoa(a.Task),
+		"mapreduce_task_attempt_id="+a.ID,
+		"mapreduce_task_ismap="+strconv.FormatBool(a.IsMap),
+	), p.env...)
+}
+
+// watchReading sees the progress of a command that slowly reads what is already in its pipe.
+func (p process) watchReading(stdin *os.File, exited <-chan struct{}) {
+	ticker := time.NewTicker(20 * time.Millisecond)
+	defer ticker.Stop()
+	for last := 0; ; {
+		select {
+		case <-exited:
+			return
+		case <-ticker.C:
+		}
+		if backlog := sys.PipeBacklog(stdin); backlog != last {
+			last = backlog
+			_ = p.attempt.Meter.Step() // A stop reaches the command another way.
+		}
+	}
+}
+
+type pipe struct{ r, w *os.File }
+
+// close is for ends that may be closed already; a pipe has nothing to flush.
+func (p *pipe) close() { _, _ = p.r.Close(), p.w.Close() }
+
+// A feeder drops what a command that has exited did not read. The exit status
+// decides success, and the rest of the input is still checked and counted.
+type feeder struct {
+	pipe   *os.File
+	exited bool
+}
+
+func (f *feeder) WriteString(s string) (int, error) {
+	if !f.exited {
+		n, err := f.pipe.WriteString(s)
+		if f.exited = errors.Is(err, os.ErrDeadlineExceeded); !f.exited {
+			return n, err
+		}
+	}
+	return len(s), nil
+}
+
+// An exitError is a command that did not exit with status 0.
+type exitError struct {
+	process process
+	state   *os.ProcessState
+	stderr  string
+}
+
+func (e *exitError) Error() string {
+	text := fmt.Sprintf("the %s `%s` ended with %v", e.process.role, e.process.command, e.state)
+	if e.stderr != "" {
+		return text + "; the end of its standard error:" + e.stderr
+	}
+	if e.state.ExitCode() == 1 {
+		text += "\nIf that only means no match, as with grep, end the command with || true to accept it."
+	}
+	return text
+}

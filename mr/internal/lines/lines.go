@@ -1,0 +1,151 @@
+// Package lines cuts a stream into blocks of whole lines. LF, CRLF and a lone
+// CR each end a line, and an unterminated last line counts.
+package lines
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"mapreduce/mr/internal/sys"
+)
+
+// MaxLength is the longest line that an input or a command may have.
+const MaxLength = 256 << 20
+
+// ErrTooLong means that the line after the blocks read so far passes the limit.
+var ErrTooLong = errors.New("the line is longer than the limit of 256 MiB")
+
+// A Reader returns blocks. It never writes to memory that it has returned, so
+// blocks and their substrings are ordinary strings that may be kept.
+type Reader struct {
+	src       io.Reader
+	blockSize int
+	maxLength int
+	pending   []byte // read but not returned; holds no line end, but for a last CR
+	err       error
+}
+
+// NewReader returns a reader whose blocks have about blockSize bytes.
+func NewReader(src io.Reader, blockSize, maxLength int) *Reader {
+	return &Reader{src: src, blockSize: blockSize, maxLength: maxLength}
+}
+
+// Next returns one or more whole lines with their ends, or io.EOF. If the
+// source fails, the line that it cut short is not returned.
+func (r *Reader) Next() (string, error) {
+	for r.err == nil {
+		searched := max(len(r.pending)-1, 0)
+		r.fill()
+		if len(r.pending) > r.maxLength && firstLineLength(r.pending) > r.maxLength {
+			r.err = ErrTooLong
+			break
+		}
+		if end := lastLineEnd(r.pending[searched:]); end > 0 {
+			return r.take(searched + end), nil
+		}
+	}
+	if r.err == io.EOF && len(r.pending) > 0 {
+		return r.take(len(r.pending)), nil
+	}
+	return "", r.err
+}
+
+func (r *Reader) fill() {
+	held := len(r.pending)
+	if held == cap(r.pending) {
+		size := max(r.blockSize, min(2*held, r.maxLength+len("\r\n")))
+		r.pending = append(make([]byte, 0, size), r.pending...)
+	}
+	var n int
+	n, r.err = r.src.Read(r.pending[held:min(held+r.blockSize, cap(r.pending))])
+	r.pending = r.pending[:held+n]
+}
+
+func (r *Reader) take(n int) string {
+	block := sys.String(r.pending[:n])
+	r.pending = r.pending[n:]
+	return block
+}
+
+func firstLineLength(b []byte) int {
+	if i := strings.IndexAny(sys.String(b), "\r\n"); i >= 0 {
+		return i
+	}
+	return len(b)
+}
+
+// lastLineEnd returns the length of the whole lines in b. A CR in the last
+// place does not count, since an LF may follow.
+func lastLineEnd(b []byte) int {
+	for i := len(b) - 1; i >= 0; i-- {
+		if b[i] == '\n' || b[i] == '\r' && i < len(b)-1 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// All yields each line of a block without its end, after its offset in the block.
+func All(block string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		hasCR := strings.IndexByte(block, '\r') >= 0
+		for start := 0; start < len(block); {
+			var length, next int
+			if hasCR {
+				length, next = measure(block[start:])
+			} else if length = strings.IndexByte(block[start:], '\n'); length >= 0 {
+				next = length + 1
+			} else {
+				length, next = len(block)-start, len(block)-start
+			}
+			if !yield(start, block[start:start+length]) {
+				return
+			}
+			start += next
+		}
+	}
+}
+
+// measure returns the length of the first line of s, without and with its end.
+func measure(s string) (length, next int) {
+	for i := range len(s) {
+		switch s[i] {
+		case '\r':
+			if i+1 < len(s) && s[i+1] == '\n' {
+				return i, i + 2
+			}
+			return i, i + 1
+		case '\n':
+			return i, i + 1
+		}
+	}
+	return len(s), len(s)
+}
+
+// StartFrom returns the offset of the first line that starts at or after pos,
+// or the block's length if there is none.
+func StartFrom(block string, pos int64) int {
+	if pos <= 0 {
+		return 0
+	}
+	if pos >= int64(len(block)) {
+		return len(block)
+	}
+	_, next := measure(block[pos-1:])
+	return int(pos) - 1 + next
+}
+
+var toLF = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Normalize ends every line of a block with an LF alone.
+func Normalize(block string) string {
+	if strings.IndexByte(block, '\r') >= 0 {
+		block = toLF.Replace(block)
+	}
+	if block != "" && block[len(block)-1] != '\n' {
+		block += "\n"
+	}
+	return block
+}

@@ -1,0 +1,72 @@
+// Package output writes a job's results, and publishes them all or not at all.
+package output
+
+import (
+	"fmt"
+	"strings"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/shuffle"
+)
+
+// A Format says how a key and a value make a line.
+type Format string
+
+// The formats.
+const (
+	Text      Format = "text"
+	TSV       Format = "tsv"
+	JSONL     Format = "jsonl"
+	ValueOnly Format = "value"
+)
+
+// Formats lists every format.
+var Formats = []Format{Text, TSV, JSONL, ValueOnly}
+
+// A Layout is a format as one job uses it.
+type Layout struct {
+	Format Format
+	Values shuffle.ValueType
+	// Lab is for file jobs, whose lines always have the separator, and whose
+	// text is written as it is.
+	Lab bool
+}
+
+// An UnwritableError says that a record would be misread in the chosen format.
+type UnwritableError struct {
+	Format Format
+	What   string
+}
+
+func (e *UnwritableError) Error() string {
+	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly", e.What, e.Format)
+}
+
+func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
+	separator := byte(' ')
+	switch l.Format {
+	case ValueOnly:
+		return append(append(dst, value...), '\n'), nil
+	case JSONL:
+		dst = shuffle.String.AppendJSON(append(dst, `{"Key":`...), key)
+		dst = l.Values.AppendJSON(append(dst, `,"Value":`...), value)
+		return append(dst, "}\n"...), nil
+	case TSV:
+		if separator = '\t'; strings.IndexByte(key, '\t') >= 0 {
+			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a tab"}
+		}
+	}
+	if !l.Lab || l.Format != Text {
+		if strings.IndexByte(key, '\n') >= 0 {
+			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a newline"}
+		}
+		if strings.IndexByte(value, '\n') >= 0 {
+			return dst, &UnwritableError{l.Format, "a value of the key " + display.Excerpt(key) + " has a newline"}
+		}
+	}
+	dst = append(dst, key...)
+	if value != "" || l.Lab {
+		dst = append(append(dst, separator), value...)
+	}
+	return append(dst, '\n'), nil
+}

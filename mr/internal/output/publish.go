@@ -1,0 +1,144 @@
+package output
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"mapreduce/mr/internal/sys"
+)
+
+// SuccessName is the file that marks a whole result, and holds its summary.
+const SuccessName = "_SUCCESS"
+
+var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)$`)
+
+// PartName returns the published name of output n.
+func PartName(n int) string { return "mr-out-" + strconv.Itoa(n) }
+
+// IsResult reports whether a name in an output folder belongs to a result.
+func IsResult(name string) bool { return name == SuccessName || partPattern.MatchString(name) }
+
+// A Volume is the file system that holds an output folder.
+type Volume interface {
+	// List returns the names in a folder.
+	List(dir string) ([]string, error)
+	Remove(path string) error
+	Rename(from, to string) error
+	// WriteFile creates or replaces a file, durably.
+	WriteFile(path string, data []byte) error
+	// Sync makes the changes to a folder's names durable.
+	Sync(dir string) error
+}
+
+// Results returns the names in dir that belong to a result, SuccessName first.
+func Results(v Volume, dir string) ([]string, error) {
+	names, err := v.List(dir)
+	names = slices.DeleteFunc(names, func(name string) bool { return !IsResult(name) })
+	slices.Sort(names)
+	return names, err
+}
+
+// A Publication is a whole result that is ready to replace the one in Dir.
+type Publication struct {
+	Dir string
+	// Parts are the paths of the outputs in order, on the same file system as
+	// Dir. After an interruption, some may be published paths already.
+	Parts   []string
+	Summary []byte
+	// TempPath is where the summary is written first.
+	TempPath string
+}
+
+// Publish may be cut off after any step: the folder then holds the old result
+// or the new one, or else has no _SUCCESS, and never parts of both.
+func (p Publication) Publish(v Volume) error {
+	if err := v.WriteFile(p.TempPath, p.Summary); err != nil {
+		return err
+	}
+	if err := p.removeOld(v); err != nil {
+		return err
+	}
+	for n, path := range p.Parts {
+		if final := p.Dir + "/" + PartName(n); path != final {
+			if err := v.Rename(path, final); err != nil {
+				return err
+			}
+		}
+	}
+	if err := v.Sync(p.Dir); err != nil {
+		return err
+	}
+	if err := v.Rename(p.TempPath, p.Dir+"/"+SuccessName); err != nil {
+		return err
+	}
+	return v.Sync(p.Dir)
+}
+
+func (p Publication) removeOld(v Volume) error {
+	names, err := Results(v, p.Dir)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	ours := map[string]bool{}
+	for _, path := range p.Parts {
+		ours[path] = true
+	}
+	for _, name := range names {
+		if path := p.Dir + "/" + name; !ours[path] {
+			err = v.Remove(path)
+		}
+		if err == nil && name == SuccessName {
+			err = v.Sync(p.Dir)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return v.Sync(p.Dir)
+}
+
+// Disk is the Volume of this machine's files.
+type Disk struct{}
+
+// List implements Volume. It refuses a folder in the place of a result, which
+// would stop a publication halfway.
+func (Disk) List(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if entry.IsDir() && IsResult(entry.Name()) {
+			return nil, fmt.Errorf("%s is a folder, where an output file would go", filepath.Join(dir, entry.Name()))
+		}
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+// Remove implements Volume.
+func (Disk) Remove(path string) error { return os.Remove(path) }
+
+// Rename implements Volume.
+func (Disk) Rename(from, to string) error { return os.Rename(from, to) }
+
+// Sync implements Volume.
+func (Disk) Sync(dir string) error { return sys.SyncDir(dir) }
+
+// WriteFile implements Volume.
+func (Disk) WriteFile(path string, data []byte) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return cmp.Or(err, file.Sync(), file.Close())
+}

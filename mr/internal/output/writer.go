@@ -1,0 +1,137 @@
+package output
+
+import (
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"io"
+	"os"
+	"strings"
+
+	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sys"
+)
+
+const (
+	writeSize     = 256 << 10
+	writebackSize = 4 << 20
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A Part is one finished, synced output that has yet to be published.
+type Part struct {
+	Path     string
+	Size     int64
+	Checksum uint32 // CRC-32C
+}
+
+// Intact reports whether the file still holds the bytes that were written.
+func (p Part) Intact() bool {
+	file, err := os.Open(p.Path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() // only read
+	sum := crc32.New(castagnoli)
+	size, err := io.Copy(sum, file)
+	return err == nil && size == p.Size && sum.Sum32() == p.Checksum
+}
+
+// A Writer writes one part. An error stops its meter, and Commit returns it.
+type Writer struct {
+	layout   Layout
+	meter    *progress.Meter
+	file     *os.File
+	part     Part
+	buf      []byte
+	flushing int64 // how much the disk has been asked to take
+	midLine  bool  // Print left a line open
+
+	// Lines counts what has been written.
+	Lines int64
+	// Tee, if set, also gets each line under its key.
+	Tee *shuffle.Writer
+}
+
+// Create starts a part. The caller must Commit or Discard it.
+func Create(path string, layout Layout, meter *progress.Meter) (*Writer, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{layout: layout, meter: meter, file: file, part: Part{Path: path}}, nil
+}
+
+// Write adds a record's line.
+func (w *Writer) Write(key, value string) { w.WriteOrdered(key, key, value) }
+
+// WriteOrdered adds a record whose place in the whole output is decided by order, not by its key.
+func (w *Writer) WriteOrdered(order, key, value string) {
+	buf, err := w.layout.appendLine(w.buf, key, value)
+	if err != nil {
+		w.meter.Stop(err)
+		return
+	}
+	if w.Tee != nil {
+		w.Tee.Add(order, sys.String(buf[len(w.buf):]))
+	}
+	w.Lines++
+	if w.buf = buf; len(buf) >= writeSize {
+		w.flush()
+	}
+}
+
+// Print adds text as it is.
+func (w *Writer) Print(text string) {
+	if text == "" {
+		return
+	}
+	w.Lines += int64(strings.Count(text, "\n"))
+	w.midLine = text[len(text)-1] != '\n'
+	if w.buf = append(w.buf, text...); len(w.buf) >= writeSize {
+		w.flush()
+	}
+}
+
+func (w *Writer) flush() {
+	buf := w.buf
+	if w.buf = buf[:0]; w.meter.Step() != nil {
+		return
+	}
+	if _, err := w.file.Write(buf); err != nil {
+		w.meter.Stop(err)
+	}
+	w.part.Checksum = crc32.Update(w.part.Checksum, castagnoli, buf)
+	if w.part.Size += int64(len(buf)); w.part.Size-w.flushing >= writebackSize {
+		sys.StartWriteback(w.file, w.flushing, writebackSize)
+		w.flushing += writebackSize
+	}
+}
+
+// Commit makes the part durable. After an error nothing is left of it.
+func (w *Writer) Commit() (Part, error) {
+	if w.flush(); w.midLine {
+		w.Lines++
+	}
+	if err := w.meter.Err(); err != nil {
+		return Part{}, errors.Join(err, w.Discard())
+	}
+	file := w.file
+	w.file = nil
+	if err := cmp.Or(file.Sync(), file.Close()); err != nil {
+		return Part{}, errors.Join(err, os.Remove(w.part.Path))
+	}
+	return w.part, nil
+}
+
+// Discard removes the part, unless Commit has been called.
+func (w *Writer) Discard() error {
+	if w.file == nil {
+		return nil
+	}
+	file := w.file
+	w.file = nil
+	return errors.Join(file.Close(), os.Remove(w.part.Path))
+}

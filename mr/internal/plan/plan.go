@@ -1,0 +1,161 @@
+// Package plan turns the user's options, the job's traits and the listed files
+// into tasks, or refuses a combination that has no meaning.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/task"
+)
+
+// The number of reduces: by default, at most, and when the input's size is to decide.
+const (
+	DefaultReduces = 10
+	MaxReduces     = 10_000
+	AutoReduces    = -1
+)
+
+// Options are the flags that shape a result.
+type Options struct {
+	Reduces int
+	Split   int64         // 0 chooses from the input's size
+	Format  output.Format // empty for the job's default
+	Header  bool
+	Sorted  bool
+	SkipBad int
+	Params  map[string]string
+}
+
+// A Refusal is the error for a wrong call, as opposed to a job that failed.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Refuse formats a Refusal.
+func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// A Plan is a job's tasks.
+type Plan struct {
+	Settings task.Settings
+	Samples  []input.Split
+	Maps     []input.Split
+}
+
+// Make plans a job. toStdout says that the result will be printed.
+func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Plan, error) {
+	if err := o.Check(traits); err != nil {
+		return nil, err
+	}
+	reduces, format := o.reduces(files), output.Text
+	if traits.Kind == job.CommandJob {
+		format = output.TSV
+	}
+	inFileOrder := reduces <= 1 || o.Sorted || traits.Kind == job.CommandJob && traits.Reduces
+	p := &Plan{Settings: task.Settings{
+		Reduces: reduces, Format: cmp.Or(o.Format, format), Params: o.Params,
+		SkipBad: o.SkipBad, Sorted: o.Sorted, Tee: toStdout && !inFileOrder,
+	}}
+	cutting := input.Cutting{WholeFiles: traits.Kind == job.FileJob, Share: traits.Kind == job.LineJob, Size: o.Split, Header: o.Header}
+	if o.Sorted && reduces > 1 {
+		p.Samples = cutting.Samples(files, reduces)
+	}
+	var err error
+	p.Maps, err = cutting.Splits(files)
+	return p, err
+}
+
+// Check refuses options that mean nothing for the job.
+func (o Options) Check(traits job.Traits) error {
+	switch {
+	case o.Sorted && traits.Partitions:
+		return Refusal("-sorted chooses the partitions itself, but the job has a Partition function; drop one of them")
+	case o.Reduces == 0 && o.Sorted:
+		return Refusal("-sorted needs reduces, and -reduces 0 has none")
+	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
+		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
+	case o.SkipBad > 0 && traits.Kind != job.LineJob:
+		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.Kind)
+	case traits.Kind == job.CommandJob && traits.Reduces && o.Format != "" && o.Format != output.TSV:
+		return Refuse("-format %s cannot apply: what a -reducer prints is the output, as printed", o.Format)
+	}
+	variables := map[string]string{}
+	for name := range o.Params {
+		variable := job.ParamVariable(name)
+		if other, taken := variables[variable]; taken && traits.Kind == job.CommandJob {
+			return Refuse("-param %s and -param %s would both be the variable %s", display.Line(min(name, other)), display.Line(max(name, other)), variable)
+		}
+		variables[variable] = name
+	}
+	return nil
+}
+
+func (o Options) reduces(files []input.File) int {
+	if o.Reduces != AutoReduces {
+		return o.Reduces
+	}
+	const perDefault, most = 2 << 30, 1000
+	return int(min(max((input.TextSize(files)*DefaultReduces+perDefault-1)/perDefault, DefaultReduces), most))
+}
+
+// Fingerprint spells each option by its flag's name, for a later run to compare.
+func (o Options) Fingerprint(files []input.File) map[string]string {
+	flags := map[string]string{
+		"-reduces": strconv.Itoa(o.reduces(files)), "-split": strconv.FormatInt(o.Split, 10), "-format": string(o.Format),
+		"-header": strconv.FormatBool(o.Header), "-sorted": strconv.FormatBool(o.Sorted), "-skip-bad": strconv.Itoa(o.SkipBad),
+	}
+	for name, value := range o.Params {
+		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)
+	}
+	return flags
+}
+
+// Shape returns the number of tasks in each phase.
+func (p *Plan) Shape() schedule.Shape {
+	return schedule.Shape{schedule.Sample: len(p.Samples), schedule.Map: len(p.Maps), schedule.Reduce: p.Settings.Reduces}
+}
+
+// Split returns the input of a sample or a map, and nil for a reduce.
+func (p *Plan) Split(id schedule.TaskID) input.Split {
+	switch id.Phase {
+	case schedule.Sample:
+		return p.Samples[id.Index]
+	case schedule.Map:
+		return p.Maps[id.Index]
+	}
+	return nil
+}
+
+// Describe names a task and its input, for people.
+func (p *Plan) Describe(id schedule.TaskID) string {
+	if id.Phase == schedule.Reduce {
+		return id.String()
+	}
+	return fmt.Sprintf("%v (%v)", id, p.Split(id))
+}
+
+// Outputs returns the tasks whose parts are mr-out-0, mr-out-1 and so on.
+func (p *Plan) Outputs() []schedule.TaskID {
+	phase := schedule.Reduce
+	if p.Settings.Reduces == 0 {
+		phase = schedule.Map
+	}
+	ids := make([]schedule.TaskID, p.Shape()[phase])
+	for i := range ids {
+		ids[i] = schedule.TaskID{Phase: phase, Index: i}
+	}
+	return ids
+}
+
+// TooManySkipped words the failure of a job with more bad lines than it may skip.
+func TooManySkipped(skipped []string, allowed int) string {
+	return fmt.Sprintf("Map panicked on at least %s, more than -skip-bad %d allows:\n  %s",
+		display.Count(len(skipped), "line"), allowed, strings.Join(skipped[:min(len(skipped), 10)], "\n  "))
+}

@@ -1,0 +1,78 @@
+// Package progress links a running attempt to whoever watches it: the attempt
+// shows that it moves, and learns that it should stop.
+package progress
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A Meter belongs to one attempt, and is safe for concurrent use.
+type Meter struct {
+	// attention is set by Read and Stop and cleared by the next Step, so that
+	// most steps cost one load.
+	attention atomic.Bool
+	bytes     atomic.Int64
+	note      atomic.Pointer[string]
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+}
+
+// A Reading is an attempt's progress at one moment.
+type Reading struct {
+	Moved bool   // it made a step since the last reading
+	Bytes int64  // how much of its input it has read
+	Note  string // what it last said of itself
+}
+
+// NewMeter returns a meter that has not moved.
+func NewMeter() *Meter {
+	m := &Meter{}
+	m.ctx, m.cancel = context.WithCancelCause(context.Background())
+	m.attention.Store(true)
+	return m
+}
+
+// Step marks a record read, merged or written. After Stop it returns the cause.
+func (m *Meter) Step() error {
+	if m.attention.Load() {
+		return m.attend()
+	}
+	return nil
+}
+
+func (m *Meter) attend() error {
+	m.attention.Store(false)
+	err := m.Err()
+	if err != nil {
+		m.attention.Store(true)
+	}
+	return err
+}
+
+// AddBytes counts input that has been read.
+func (m *Meter) AddBytes(n int64) { m.bytes.Add(n) }
+
+// SetNote replaces the attempt's note.
+func (m *Meter) SetNote(note string) { m.note.Store(&note) }
+
+// Stop makes every later Step fail. The first cause is kept.
+func (m *Meter) Stop(cause error) {
+	m.cancel(cause)
+	m.attention.Store(true)
+}
+
+// Err returns the cause given to Stop, or nil.
+func (m *Meter) Err() error { return context.Cause(m.ctx) }
+
+// Context ends at Stop.
+func (m *Meter) Context() context.Context { return m.ctx }
+
+// Read returns the current reading. A meter has one reader.
+func (m *Meter) Read() Reading {
+	r := Reading{Moved: !m.attention.Swap(true), Bytes: m.bytes.Load()}
+	if note := m.note.Load(); note != nil {
+		r.Note = *note
+	}
+	return r
+}

@@ -1,0 +1,58 @@
+package schedule
+
+import "fmt"
+
+// A Phase is a kind of task. One starts only when all before it are done.
+type Phase uint8
+
+// The phases. Only a sorted job has samples.
+const (
+	Sample Phase = iota
+	Map
+	Reduce
+
+	phaseCount
+)
+
+var phaseNames = [phaseCount]string{"sample", "map", "reduce"}
+
+func (p Phase) String() string { return phaseNames[p] }
+
+// MarshalText stores a phase by its name.
+func (p Phase) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (p *Phase) UnmarshalText(text []byte) error {
+	for phase, name := range phaseNames {
+		if name == string(text) {
+			*p = Phase(phase)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown phase %q", text)
+}
+
+// A Shape is the number of tasks in each phase.
+type Shape [phaseCount]int
+
+// A TaskID names a task within its job.
+type TaskID struct {
+	Phase Phase
+	Index int
+}
+
+func (id TaskID) String() string { return fmt.Sprintf("%v %d", id.Phase, id.Index) }
+
+// An AttemptID names one run of a task. Numbers start at 1, so the zero value is no attempt.
+type AttemptID struct {
+	Task   TaskID
+	Number int
+}
+
+func (id AttemptID) String() string { return fmt.Sprintf("%v.%d", id.Task, id.Number) }
+
+// A WorkerID names one connection of a worker, and is never used again.
+type WorkerID int
+
+// A Digest is equal for two outputs of a map only if they hold the same bytes.
+type Digest string

@@ -1,0 +1,155 @@
+package shuffle
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A line is keyOpening, a string, valuesOpening, values and commas, and lineClosing.
+const (
+	keyOpening    = `{"Key":`
+	valuesOpening = `,"Values":[`
+	lineClosing   = "]}\n"
+)
+
+// AppendJSON appends a value as JSON. NaN and the infinities, which JSON
+// lacks, become strings.
+//
+// A byte that is not part of valid UTF-8 becomes one of \udc80 to \udcff, as in
+// Python's surrogateescape. Text never holds those code points, so any bytes survive.
+func (t ValueType) AppendJSON(dst []byte, value string) []byte {
+	if t != String && value[len(value)-1] <= '9' {
+		return append(dst, value...)
+	}
+	return appendString(dst, value)
+}
+
+func appendString(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	if isPlain(s) {
+		dst = append(dst, s...)
+	} else {
+		dst = appendEscaped(dst, s)
+	}
+	return append(dst, '"')
+}
+
+// isPlain reports whether s is ASCII that needs no escape, eight bytes at a time.
+func isPlain(s string) bool {
+	if len(s) < 8 {
+		for i := range len(s) {
+			if c := s[i]; c-' ' >= utf8.RuneSelf-' ' || c == '"' || c == '\\' {
+				return false
+			}
+		}
+		return true
+	}
+	found := special(littleEndian(s[len(s)-8:]))
+	for ; len(s) >= 16; s = s[16:] {
+		found |= special(littleEndian(s)) | special(littleEndian(s[8:]))
+	}
+	if len(s) > 8 {
+		found |= special(littleEndian(s))
+	}
+	return found&(0x80*eachByte) == 0
+}
+
+const eachByte = 0x0101010101010101
+
+// special sets the top bit of some byte if any byte of w is a control, a quote,
+// a backslash or not ASCII. Flipping bit 1 moves the quote next to the controls.
+func special(w uint64) uint64 {
+	return w | (w ^ 0x02*eachByte - 0x21*eachByte) | (w ^ '\\'*eachByte - eachByte)
+}
+
+func littleEndian(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// The bytes with a two-character escape, and the second character of each.
+const (
+	shortEscaped = "\"\\\n\r\t"
+	shortEscapes = `"\nrt`
+)
+
+func appendEscaped(dst []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	copied := 0
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c >= utf8.RuneSelf {
+			if _, size := utf8.DecodeRuneInString(s[i:]); size > 1 {
+				i += size - 1
+				continue
+			}
+		} else if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		dst, copied = append(dst, s[copied:i]...), i+1
+		if short := strings.IndexByte(shortEscaped, c); short >= 0 {
+			dst = append(dst, '\\', shortEscapes[short])
+		} else if c < ' ' {
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		} else {
+			dst = append(dst, '\\', 'u', 'd', 'c', hex[c>>4], hex[c&15])
+		}
+	}
+	return append(dst, s[copied:]...)
+}
+
+// cutString reads a string that appendString wrote from the start of s.
+// mayEscape is false only if s is known to hold no backslash.
+func cutString(s string, mayEscape bool) (value, rest string, ok bool) {
+	if len(s) < 2 || s[0] != '"' {
+		return "", "", false
+	}
+	s = s[1:]
+	end := strings.IndexByte(s, '"')
+	if end < 0 {
+		return "", "", false
+	}
+	if mayEscape && strings.IndexByte(s[:end], '\\') >= 0 {
+		return cutEscaped(s, end)
+	}
+	return s[:end], s[end+1:], true
+}
+
+// cutEscaped is the slow half of cutString; quote is the place of the first quote in s.
+func cutEscaped(s string, quote int) (value, rest string, ok bool) {
+	var b strings.Builder
+	b.Grow(max(2*quote, 64))
+	for quote >= 0 {
+		slash := strings.IndexByte(s[:quote], '\\')
+		if slash < 0 {
+			b.WriteString(s[:quote])
+			return b.String(), s[quote+1:], true
+		}
+		c, size := unescape(s[slash:])
+		if size == 0 {
+			break
+		}
+		b.WriteString(s[:slash])
+		b.WriteByte(c)
+		if s, quote = s[slash+size:], quote-slash-size; quote < 0 {
+			quote = strings.IndexByte(s, '"')
+		}
+	}
+	return "", "", false
+}
+
+// unescape returns the byte that s starts by escaping, and the escape's length or 0.
+func unescape(s string) (c byte, size int) {
+	if short := strings.IndexByte(shortEscapes, s[1]); short >= 0 {
+		return shortEscaped[short], 2
+	}
+	if len(s) >= 6 && s[1] == 'u' {
+		code, err := strconv.ParseUint(s[2:6], 16, 16)
+		if err == nil && (code < ' ' || code >= 0xdc80 && code <= 0xdcff) {
+			return byte(code), 6
+		}
+	}
+	return 0, 0
+}

@@ -1,0 +1,105 @@
+package shuffle
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mapreduce/mr/internal/progress"
+)
+
+// A Workspace is what the shuffle uses for one attempt.
+type Workspace struct {
+	Memory *Memory
+	Meter  *progress.Meter
+	// TempPrefix starts the path of each spill, and must be the attempt's own.
+	TempPrefix string
+	// Spills counts the temporary files that were written.
+	Spills int64
+}
+
+func (ws *Workspace) tempPath() string {
+	ws.Spills++
+	return fmt.Sprintf("%s-%d", ws.TempPrefix, ws.Spills)
+}
+
+// Merge returns the stream of the segments, and meters the bytes it reads.
+func (ws *Workspace) Merge(rules *Rules, segments []Segment) (*Stream, error) {
+	return ws.merge(rules, segments, ws.Meter)
+}
+
+// merge first merges neighbours into temporary files, if there are more
+// segments than can be open at once.
+func (ws *Workspace) merge(rules *Rules, segments []Segment, byteMeter *progress.Meter) (*Stream, error) {
+	fanIn := ws.Memory.fanIn
+	segments = slices.Clone(segments)
+	var temporary []string
+	for next := 0; len(segments) > fanIn; next++ {
+		if next+2 > len(segments) {
+			next = 0
+		}
+		end := min(next+min(fanIn, len(segments)-fanIn+1), len(segments))
+		file, err := ws.Memory.writeFile(ws.tempPath(), rules.Values, func(w *writer) error {
+			return ws.copyMerged(w, rules, segments[next:end])
+		})
+		if err != nil {
+			return nil, errors.Join(err, removeAll(temporary))
+		}
+		var spent []string
+		for _, s := range segments[next:end] {
+			if i := slices.Index(temporary, s.Path); i >= 0 {
+				spent, temporary = append(spent, s.Path), slices.Delete(temporary, i, i+1)
+			}
+		}
+		temporary = append(temporary, file.Path)
+		if err := removeAll(spent); err != nil {
+			return nil, errors.Join(err, removeAll(temporary))
+		}
+		segments = slices.Replace(segments, next, end, Segment{file.Path, file.Size, file.Spans[0]})
+	}
+
+	s := &Stream{tree: make([]contender, len(segments)), meter: ws.Meter, temporary: temporary}
+	if rules.Combines() {
+		s.fold = &fold{rules: rules}
+	}
+	for _, segment := range segments {
+		source, err := openSegment(segment)
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		s.cursors = append(s.cursors, newCursor(source, ws.Memory.blockSize(len(segments)), byteMeter))
+	}
+	if len(segments) > 0 {
+		s.tree[0] = s.play(1)
+		s.winner = s.cursors[s.tree[0].index]
+	}
+	return s, nil
+}
+
+// copyMerged writes the merge of some segments of one partition.
+func (ws *Workspace) copyMerged(w *writer, rules *Rules, segments []Segment) (err error) {
+	s, err := ws.merge(rules, segments, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, s.Close()) }()
+	for w.err == nil && s.NextKey() {
+		w.key(segments[0].Partition, s.Key())
+		for value, ok := s.NextValue(); ok; value, ok = s.NextValue() {
+			w.value(value)
+		}
+	}
+	return cmp.Or(s.Err(), w.err)
+}
+
+// Segments returns a partition's segments in the files, in the files' order.
+func Segments(files []File, partition int) []Segment {
+	var segments []Segment
+	for _, f := range files {
+		if i, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p }); found {
+			segments = append(segments, Segment{f.Path, f.Size, f.Spans[i]})
+		}
+	}
+	return segments
+}

@@ -1,0 +1,79 @@
+package shuffle
+
+import "cmp"
+
+// Finish writes the task's one file at path, and removes its spills.
+func (c *Collector) Finish(path string) (file File, err error) {
+	c.flushBatch()
+	if len(c.spills) == 0 {
+		file, _, err = c.writeHeld(path)
+		return file, err
+	}
+	if c.held > 0 {
+		c.spill()
+	}
+	defer func() { err = cmp.Or(err, c.Discard()) }()
+	rules := c.buffer.rules
+	return c.ws.Memory.writeFile(path, rules.Values, func(w *writer) error {
+		for partition := range rules.Partitions {
+			if err := c.ws.copyMerged(w, rules, Segments(c.spills, partition)); err != nil {
+				return err
+			}
+		}
+		return c.ws.Meter.Err()
+	})
+}
+
+// Discard removes the spills.
+func (c *Collector) Discard() error {
+	var paths []string
+	for _, spill := range c.spills {
+		paths = append(paths, spill.Path)
+	}
+	c.spills = nil
+	return removeAll(paths)
+}
+
+func (c *Collector) writeHeld(path string) (file File, keys int, err error) {
+	if err := c.ws.Meter.Err(); err != nil {
+		return File{}, 0, err
+	}
+	c.table.drain()
+	file, err = c.ws.Memory.writeFile(path, c.buffer.rules.Values, func(w *writer) (err error) {
+		keys, err = c.buffer.writeSorted(w, c.ws.Meter)
+		return cmp.Or(err, c.ws.Meter.Err())
+	})
+	return file, keys, err
+}
+
+// spill empties the memory. The next fill is grouped only if this one's keys repeated.
+func (c *Collector) spill() {
+	file, keys, err := c.writeHeld(c.ws.tempPath())
+	c.keep(file, err)
+	repeated := 4*keys < 3*c.held
+	c.spilled += int64(c.held)
+	c.held, c.onTrial, c.table.slots = 0, false, nil
+	c.buffer.reset()
+	if repeated {
+		c.table.open()
+	}
+}
+
+// spillAlone writes a record that is larger than the memory.
+func (c *Collector) spillAlone(key, value string) {
+	rules := c.buffer.rules
+	c.spilled++
+	c.keep(c.ws.Memory.writeFile(c.ws.tempPath(), rules.Values, func(w *writer) error {
+		w.key(rules.partitionOf(key)+rangeOf(rules.Ranges, key), key)
+		w.value(value)
+		return c.ws.Meter.Err()
+	}))
+}
+
+func (c *Collector) keep(spill File, err error) {
+	if err != nil {
+		c.ws.Meter.Stop(err)
+		return
+	}
+	c.spills = append(c.spills, spill)
+}

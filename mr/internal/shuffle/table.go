@@ -1,0 +1,230 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+
+	"mapreduce/mr/internal/sys"
+)
+
+// A tag is a key as the table compares it. A key of up to 15 bytes is its own
+// tag, with its length plus one in the last byte. A longer key's tag is its
+// hash and longKey, and a match must be checked against its record.
+type tag struct{ lo, hi uint64 }
+
+const (
+	maxShortKey = 15
+	longKey     = 0xff << 56
+)
+
+// keyMasks[n] keeps the first n bytes of a tag.
+var keyMasks = func() (masks [maxShortKey + 1]tag) {
+	for n := range masks {
+		masks[n] = tag{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+var longKeySeed = maphash.MakeSeed()
+
+func shortTag(lo, hi uint64, length int) tag {
+	mask := &keyMasks[length&maxShortKey]
+	return tag{lo & mask.lo, hi&mask.hi | uint64(length+1)<<56}
+}
+
+func tagOf(key string) tag {
+	if len(key) > maxShortKey {
+		return tag{maphash.String(longKeySeed, key), longKey}
+	}
+	lo, hi := sys.Copy16(key)
+	return shortTag(lo, hi, len(key))
+}
+
+// hash is good in its high bits, which choose the slot.
+func (t tag) hash() uint64 {
+	hi, lo := bits.Mul64(t.lo^0x9e3779b97f4a7c15, t.hi^0xd6e8feb86659fd93)
+	return (hi ^ lo) * 0xbf58476d1ce4e5b9
+}
+
+// shortKey spells a short tag's key in buf.
+func (t tag) shortKey(buf *[16]byte) string {
+	binary.LittleEndian.PutUint64(buf[:], t.lo)
+	binary.LittleEndian.PutUint64(buf[8:], t.hi)
+	return sys.String(buf[:buf[maxShortKey]-1])
+}
+
+// A slot is one key's group, in half a cache line. The zero slot is empty.
+type slot struct {
+	tag
+	// value is the combined number, or else the length of the chain's last
+	// chunk in the high half and where that chunk ends in the low half.
+	value  Number
+	record uint32 // unused for a short key with a number
+	tail   uint32 // where the chain's next item goes
+}
+
+const (
+	slotSize   = 32
+	firstSlots = 1 << 10
+	maxChunk   = 4 << 10
+)
+
+// A table groups values by key in front of a buffer, so that a repeated key is
+// stored, partitioned and sorted once. It probes linearly. While it is open the
+// buffer has no entries; drain makes one for each group.
+type table struct {
+	buffer  *buffer
+	slots   []slot // a power of two of them, at the end of memory; nil when closed
+	shift   uint   // turns a hash into an index
+	groups  int
+	combine func(a, b Number) Number // if nil, values are kept in chains
+	// groupCost is the room that drain and the sort will need for each group.
+	groupCost int
+	keyBuf    [16]byte
+	numberBuf [maxNumberLength]byte
+}
+
+func (t *table) open() {
+	t.groups, t.groupCost = 0, 2*entrySize
+	if t.combine != nil {
+		t.groupCost += 1 + maxShortKey + 1 + maxNumberLength + 1
+	}
+	t.resize(min(firstSlots, 1<<(bits.Len(uint(len(t.buffer.slots)))-3)))
+}
+
+func (t *table) resize(size int) {
+	start := len(t.buffer.slots) - size
+	t.slots, t.shift = t.buffer.slots[start:], uint(65-bits.Len(uint(size)))
+	clear(t.slots)
+	t.buffer.top = start * slotSize / entrySize
+	t.buffer.low = t.buffer.top
+}
+
+func (t *table) free() int { return t.buffer.free() - (t.groups+1)*t.groupCost }
+
+// crowded reports whether probes are getting long.
+func (t *table) crowded() bool { return 2*t.groups >= len(t.slots) }
+
+// grow doubles the table, if that leaves room for more groups. The groups wait
+// in the free space meanwhile, and move in hash order, which is sequential.
+func (t *table) grow() bool {
+	if t.free() < len(t.slots)*slotSize+t.groups*t.groupCost/4 {
+		return false
+	}
+	waiting := t.buffer.slots[(t.buffer.used+slotSize-1)/slotSize:][:0]
+	for i := range t.slots {
+		if t.slots[i].hi != 0 {
+			waiting = append(waiting, t.slots[i])
+		}
+	}
+	t.resize(2 * len(t.slots))
+	for _, s := range waiting {
+		i := s.hash() >> t.shift
+		for t.slots[i].hi != 0 {
+			i = (i + 1) & uint64(len(t.slots)-1)
+		}
+		t.slots[i] = s
+	}
+	return true
+}
+
+// find returns the key's slot, or the empty one where it belongs. It moves a
+// key that it finds to the front of its probe, so hot keys stay there.
+func (t *table) find(p *pair, key string) *slot {
+	first := p.hash >> t.shift
+	for i := first; ; i = (i + 1) & uint64(len(t.slots)-1) {
+		s := &t.slots[i]
+		if s.hi == 0 {
+			return s
+		}
+		if s.tag != p.tag {
+			continue
+		}
+		if s.hi == longKey {
+			if stored, _ := t.buffer.keyAt(s.record); stored != key {
+				continue
+			}
+		}
+		if i != first {
+			*s, t.slots[first] = t.slots[first], *s
+		}
+		return &t.slots[first]
+	}
+}
+
+// insert starts a group in an empty slot, if there is room.
+func (t *table) insert(s *slot, p *pair, key, value string) bool {
+	chunk := valueSize(value) + linkSize
+	if t.combine != nil {
+		chunk = 1 + maxNumberLength + 1
+	}
+	if keySize(key)+chunk > t.free() || 4*t.groups >= 3*len(t.slots) {
+		return false
+	}
+	t.groups++
+	*s = slot{tag: p.tag, value: p.number}
+	if t.combine != nil && p.hi != longKey {
+		return true
+	}
+	b := t.buffer
+	s.record, s.tail = uint32(b.used), uint32(b.put(b.used, len(key), key))
+	b.used = int(s.tail) + chunk
+	if t.combine == nil {
+		s.value = Number(chunk)<<32 | Number(b.used)
+		s.tail = uint32(b.put(int(s.tail), len(value)+valueMark, value))
+	}
+	return true
+}
+
+// extend adds a value to a group's chain, if there is room. Chunks double, so
+// a long chain is mostly sequential.
+func (t *table) extend(s *slot, value string) bool {
+	b, need := t.buffer, valueSize(value)+linkSize
+	if need > int(uint32(s.value)-s.tail) {
+		chunk := max(min(2*int(uint32(s.value>>32)), maxChunk), need)
+		if chunk > t.free() {
+			return false
+		}
+		b.bytes[s.tail] = linkMark
+		binary.LittleEndian.PutUint32(b.bytes[s.tail+1:], uint32(b.used))
+		s.tail = uint32(b.used)
+		b.used += chunk
+		s.value = Number(chunk)<<32 | Number(b.used)
+	}
+	s.tail = uint32(b.put(int(s.tail), len(value)+valueMark, value))
+	return true
+}
+
+// drain turns every group into a record with an entry, and closes the table.
+func (t *table) drain() {
+	b := t.buffer
+	for i := range t.slots {
+		s := &t.slots[i]
+		if s.hi == 0 {
+			continue
+		}
+		var key string
+		if s.hi == longKey {
+			key, _ = b.keyAt(s.record)
+		} else {
+			key = s.shortKey(&t.keyBuf)
+		}
+		if t.combine != nil {
+			value := t.spell(s.value)
+			if s.hi != longKey {
+				b.add(key, value) // groupCost kept the room.
+				continue
+			}
+			s.tail = uint32(b.put(int(s.tail), len(value)+valueMark, value))
+		}
+		b.bytes[s.tail] = endMark
+		b.addEntry(key, s.record)
+	}
+	t.slots, t.groups = nil, 0
+}
+
+// spell returns a number's text, valid until the next call.
+func (t *table) spell(n Number) string {
+	return sys.String(t.buffer.rules.Values.Append(t.numberBuf[:0], n))
+}

@@ -1,0 +1,159 @@
+package shuffle
+
+import (
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"os"
+)
+
+const (
+	writeSize = 256 << 10
+	// lineSize is where a line is closed and its key repeated, so that a reader
+	// never holds all the values of a hot key.
+	lineSize = 16 << 10
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A File is a finished, sorted file.
+type File struct {
+	Path  string
+	Size  int64
+	Spans []Span // of the partitions that are not empty, in order
+}
+
+// A Span is the place of one partition in a file.
+type Span struct {
+	Partition      int
+	Offset, Length int64
+	Checksum       uint32 // CRC-32C
+}
+
+// A Segment is a span with the file that holds it.
+type Segment struct {
+	Path     string
+	FileSize int64
+	Span
+}
+
+// A writer writes a File: key, then value once or more, for each key in order.
+type writer struct {
+	out     *os.File
+	values  ValueType
+	file    File
+	span    Span   // the open one
+	buf     []byte // not yet written
+	summed  int    // how much of buf is in a span
+	current string // the key; must stay valid until the next
+	room    int    // bytes of values left for this line
+	open    bool   // a line lacks its closing
+	err     error
+}
+
+func (m *Memory) newWriter(path string, values ValueType) (*writer, error) {
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &writer{out: out, values: values, file: File{Path: path}, buf: m.writeBuffer[:0]}, nil
+}
+
+func (w *writer) key(partition int, key string) {
+	w.closeLine()
+	if partition != w.span.Partition {
+		w.closeSpan()
+		w.span.Partition = partition
+	}
+	w.current = key
+}
+
+func (w *writer) value(value string) {
+	buf := w.buf
+	if w.open {
+		buf = append(buf, ',')
+	} else {
+		buf = append(appendString(append(buf, keyOpening...), w.current), valuesOpening...)
+		w.open, w.room = true, max(lineSize, len(w.current))
+	}
+	w.buf = w.values.AppendJSON(buf, value)
+	if w.room -= len(w.buf) - len(buf) + 1; w.room <= 0 {
+		w.closeLine()
+	}
+}
+
+func (w *writer) closeLine() {
+	if w.open {
+		w.buf, w.open = append(w.buf, lineClosing...), false
+		if len(w.buf) >= writeSize {
+			w.flush()
+		}
+	}
+}
+
+func (w *writer) sum() {
+	w.span.Checksum = crc32.Update(w.span.Checksum, castagnoli, w.buf[w.summed:])
+	w.span.Length += int64(len(w.buf) - w.summed)
+	w.summed = len(w.buf)
+}
+
+func (w *writer) closeSpan() {
+	w.sum()
+	if w.span.Length > 0 {
+		w.file.Spans = append(w.file.Spans, w.span)
+		w.file.Size += w.span.Length
+	}
+	w.span = Span{Offset: w.file.Size}
+}
+
+func (w *writer) flush() {
+	w.sum()
+	if w.err == nil {
+		_, w.err = w.out.Write(w.buf)
+	}
+	w.buf, w.summed = w.buf[:0], 0
+}
+
+var errAbandoned = errors.New("abandoned")
+
+// writeFile keeps the file only if fill and every write succeed. It is not
+// synced: a file that a power cut damages fails its checksum, and is made again.
+func (m *Memory) writeFile(path string, values ValueType, fill func(*writer) error) (file File, err error) {
+	w, err := m.newWriter(path, values)
+	if err != nil {
+		return File{}, err
+	}
+	err = errAbandoned // stands if job code panics
+	defer func() {
+		if err = cmp.Or(err, w.out.Close()); err != nil {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}()
+	if err := fill(w); err != nil {
+		return File{}, err
+	}
+	w.closeLine()
+	w.closeSpan()
+	w.flush()
+	return w.file, w.err
+}
+
+// A Writer writes records that are already in order, as one partition of strings.
+type Writer struct {
+	w       *writer
+	started bool
+}
+
+// Add takes a key that may be kept, and a value that it copies.
+func (sorted *Writer) Add(key, value string) {
+	if !sorted.started || key != sorted.w.current {
+		sorted.w.key(0, key)
+		sorted.started = true
+	}
+	sorted.w.value(value)
+}
+
+// WriteSorted makes a file of what fill adds.
+func (ws *Workspace) WriteSorted(path string, fill func(*Writer) error) (File, error) {
+	return ws.Memory.writeFile(path, String, func(w *writer) error { return fill(&Writer{w: w}) })
+}

@@ -1,0 +1,159 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/schedule"
+)
+
+const (
+	redrawInterval = 100 * time.Millisecond
+	plainInterval  = 30 * time.Second
+	eraseLine      = "\r\x1b[K"
+)
+
+// A Console is standard error, shared by the progress line and all else that is
+// said there. It is safe for concurrent use. Nothing can be done about an error
+// in writing to it, so it reports none.
+type Console struct {
+	out      *os.File
+	terminal bool
+	colours  palette
+	quiet    bool
+
+	mu      sync.Mutex
+	drawn   bool // the progress line is on the screen
+	midLine bool // somebody's text lacks its line end
+}
+
+// NewConsole returns a console that, if quiet, shows no progress and no summary.
+func NewConsole(out *os.File, quiet bool) *Console {
+	info, err := out.Stat()
+	terminal := err == nil && info.Mode()&os.ModeCharDevice != 0 && os.Getenv("TERM") != "dumb"
+	return &Console{out: out, terminal: terminal, colours: palette(terminal && os.Getenv("NO_COLOR") == ""), quiet: quiet}
+}
+
+// ForChildren returns where child processes should write.
+func (c *Console) ForChildren() io.Writer {
+	if c.terminal && !c.quiet {
+		return c
+	}
+	return c.out
+}
+
+// Write puts text above the progress line.
+func (c *Console) Write(text []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.drawn {
+		fmt.Fprint(c.out, eraseLine)
+		c.drawn = false
+	}
+	if len(text) > 0 {
+		_, _ = c.out.Write(text)
+		c.midLine = text[len(text)-1] != '\n'
+	}
+	return len(text), nil
+}
+
+// Say prints a line that even a quiet console must not hide.
+func (c *Console) Say(text string) { fmt.Fprintln(c, display.Text(text)) }
+
+// Inform prints a line unless the console is quiet.
+func (c *Console) Inform(text string) {
+	if !c.quiet {
+		c.Say(text)
+	}
+}
+
+// Conclude prints the summary of a job that succeeded.
+func (c *Console) Conclude(s Summary) {
+	if !c.quiet {
+		fmt.Fprint(c, s.text(c.colours))
+	}
+	fmt.Fprint(c, s.skippedText())
+}
+
+// Follow shows the model's progress until ctx ends: on a terminal as one line
+// that is redrawn, and elsewhere as a line for each phase and every half minute.
+func (c *Console) Follow(ctx context.Context, m *Model) {
+	if c.quiet {
+		return
+	}
+	defer c.Write(nil)
+	ticker := time.NewTicker(redrawInterval)
+	defer ticker.Stop()
+	var p pace
+	var printed time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		st := m.stage()
+		isNew := p.update(st, time.Now())
+		if c.terminal {
+			c.draw(p.line(st, c.colours, true))
+		} else if isNew && st.planned || time.Since(printed) > plainInterval && time.Since(p.since) > plainInterval {
+			fmt.Fprintln(c, p.line(st, false, false))
+			printed = time.Now()
+		}
+	}
+}
+
+func (c *Console) draw(line string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.midLine {
+		// With wrapping off, a narrow terminal cuts the line instead of scrolling.
+		fmt.Fprint(c.out, eraseLine+"\x1b[?7l"+line+"\x1b[?7h")
+		c.drawn = true
+	}
+}
+
+// A pace measures the speed of the current phase, from when it was first seen.
+type pace struct {
+	first      stage
+	since, now time.Time
+}
+
+func (p *pace) update(st stage, now time.Time) (isNew bool) {
+	isNew = p.since.IsZero() || st.phase != p.first.phase || st.planned != p.first.planned
+	if p.now = now; isNew {
+		p.first, p.since = st, now
+	}
+	return isNew
+}
+
+func (p *pace) line(st stage, colours palette, withBar bool) string {
+	if !st.planned {
+		return "listing the input and waiting for a worker"
+	}
+	fields := []string{colours.paint(bold, fmt.Sprintf("%-6v", st.phase))}
+	if withBar {
+		const width = 20
+		filled := int(st.fraction() * width)
+		fields = append(fields, colours.paint(cyan, strings.Repeat("█", filled))+colours.paint(faint, strings.Repeat("░", width-filled)))
+	}
+	fields = append(fields, fmt.Sprintf("%3d%%", int(100*st.fraction())), fmt.Sprintf("%d/%d tasks", st.Done, st.Total))
+	elapsed, gained := p.now.Sub(p.since), st.fraction()-p.first.fraction()
+	if elapsed >= time.Second/2 && gained > 0 && st.Done < st.Total {
+		if st.phase != schedule.Sample {
+			fields = append(fields, display.Bytes(int64(float64(st.read-p.first.read)/elapsed.Seconds()))+"/s")
+		}
+		left := time.Duration(min(elapsed.Seconds()*(1-st.fraction())/gained, 1e9)+1) * time.Second
+		fields = append(fields, left.String()+" left")
+	}
+	if st.note != "" {
+		fields = append(fields, colours.paint(faint, display.Line(st.note)))
+	}
+	return strings.Join(fields, "  ")
+}

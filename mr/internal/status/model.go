@@ -1,0 +1,218 @@
+package status
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/task"
+)
+
+// A Summary is what _SUCCESS holds, and what mr status -json prints.
+type Summary struct {
+	Version int               `json:"version"`
+	JobID   string            `json:"id"`
+	Name    string            `json:"name"`
+	State   schedule.JobState `json:"state"`
+	Cause   string            `json:"cause,omitempty"`
+	Started time.Time         `json:"started"`
+	Seconds float64           `json:"seconds"`
+	Output  string            `json:"output"`
+
+	Samples Tally `json:"samples,omitzero"`
+	Maps    Tally `json:"maps"`
+	Reduces Tally `json:"reduces"`
+
+	InputFiles int   `json:"input_files"`
+	InputBytes int64 `json:"input_bytes"`
+	// Restored counts the tasks that an earlier run had finished.
+	Restored int              `json:"restored"`
+	Counters map[string]int64 `json:"counters"`
+	Skipped  []string         `json:"skipped,omitempty"`
+}
+
+// A Tally counts the tasks of one phase.
+type Tally struct {
+	Total int `json:"total"`
+	Done  int `json:"done"`
+}
+
+// JSON returns the summary as it is stored and served.
+func (s Summary) JSON() ([]byte, error) {
+	text, err := json.MarshalIndent(s, "", "  ")
+	return append(text, '\n'), err
+}
+
+func (s *Summary) tally(p schedule.Phase) *Tally {
+	return [...]*Tally{schedule.Sample: &s.Samples, schedule.Map: &s.Maps, schedule.Reduce: &s.Reduces}[p]
+}
+
+func (s Summary) elapsed() time.Duration { return time.Duration(s.Seconds * float64(time.Second)) }
+
+// An attempt is one bar of the timeline.
+type attempt struct {
+	Launched
+	state      schedule.AttemptState
+	start, end time.Duration
+	cause      string
+	reading    progress.Reading
+}
+
+// A Model is all that is known of one run of a job. It is safe for concurrent use.
+type Model struct {
+	mu         sync.Mutex
+	summary    Summary
+	now        time.Duration // of the last record
+	attempts   []*attempt    // in the order of launch
+	byID       map[schedule.AttemptID]*attempt
+	running    map[schedule.AttemptID]*attempt
+	done       map[schedule.TaskID]*Done
+	partitions []int64
+}
+
+// NewModel returns the model of a job that has yet to begin.
+func NewModel() *Model {
+	return &Model{
+		summary: Summary{Version: Version, State: schedule.JobRunning, Counters: map[string]int64{task.Retries: 0}},
+		byID:    map[schedule.AttemptID]*attempt{},
+		running: map[schedule.AttemptID]*attempt{},
+		done:    map[schedule.TaskID]*Done{},
+	}
+}
+
+// Apply adds a record to the model.
+func (m *Model) Apply(r Record) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := &m.summary
+	if s.State == schedule.JobRunning {
+		m.now = max(m.now, r.At)
+	}
+	switch {
+	case r.Began != nil:
+		s.Started, s.Output = r.Began.Time, r.Began.Output
+	case r.Planned != nil:
+		s.JobID, s.Name, s.InputFiles, s.InputBytes = r.Planned.JobID, r.Planned.Name, r.Planned.InputFiles, r.Planned.InputBytes
+		for phase, total := range r.Planned.Shape {
+			s.tally(schedule.Phase(phase)).Total = total
+		}
+	case r.Launched != nil:
+		a := &attempt{Launched: *r.Launched, state: schedule.AttemptRunning, start: m.now}
+		m.attempts, m.byID[a.Attempt], m.running[a.Attempt] = append(m.attempts, a), a, a
+		if a.Attempt.Number > 1 {
+			s.Counters[task.Retries]++
+		}
+	case r.Ended != nil && m.byID[r.Ended.Attempt] != nil:
+		m.end(m.byID[r.Ended.Attempt], r.Ended.State, r.Ended.Cause)
+	case r.Done != nil:
+		m.done[r.Done.Task] = r.Done
+		m.count(r.Done, 1)
+	case r.Undone != nil && m.done[*r.Undone] != nil:
+		m.count(m.done[*r.Undone], -1)
+		delete(m.done, *r.Undone)
+	case r.Partitions != nil:
+		m.partitions = r.Partitions
+	case r.Closed != nil:
+		s.State, s.Cause = r.Closed.State, r.Closed.Cause
+		for _, a := range m.running {
+			m.end(a, schedule.AttemptKilled, schedule.CauseJobEnded)
+		}
+	}
+}
+
+func (m *Model) end(a *attempt, state schedule.AttemptState, cause string) {
+	a.state, a.cause, a.end = state, cause, m.now
+	delete(m.running, a.Attempt)
+}
+
+func (m *Model) count(d *Done, sign int) {
+	m.summary.tally(d.Task.Phase).Done += sign
+	if d.Restored {
+		m.summary.Restored += sign
+	}
+	for name, n := range d.Counters {
+		m.summary.Counters[name] += int64(sign) * n
+	}
+}
+
+// SetProgress notes how far a running attempt is. The history does not keep it.
+func (m *Model) SetProgress(id schedule.AttemptID, reading progress.Reading) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if a := m.running[id]; a != nil {
+		a.reading = reading
+	}
+}
+
+// Summary returns how the job stands now.
+func (m *Model) Summary() Summary {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := m.summary
+	s.Counters = maps.Clone(s.Counters)
+	s.Seconds = m.elapsed().Round(time.Millisecond).Seconds()
+	if s.Counters[task.SkippedLines] > 0 {
+		for _, d := range slices.SortedFunc(maps.Values(m.done), func(a, b *Done) int { return cmp.Compare(a.Task.Index, b.Task.Index) }) {
+			s.Skipped = append(s.Skipped, d.Skipped...)
+		}
+	}
+	return s
+}
+
+func (m *Model) elapsed() time.Duration {
+	if m.summary.State == schedule.JobRunning && !m.summary.Started.IsZero() {
+		return max(m.now, time.Since(m.summary.Started))
+	}
+	return m.now
+}
+
+// A stage is how far the current phase is.
+type stage struct {
+	planned bool
+	phase   schedule.Phase
+	Tally
+	read, size int64 // bytes
+	note       string
+}
+
+func (s stage) fraction() float64 {
+	switch {
+	case s.Done == s.Total:
+		return 1
+	case s.size == 0:
+		return float64(s.Done) / float64(s.Total)
+	}
+	return min(float64(s.read)/float64(s.size), 0.99)
+}
+
+func (m *Model) stage() stage {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := &m.summary
+	st := stage{planned: s.JobID != ""}
+	switch {
+	case s.Samples.Done < s.Samples.Total:
+		st.phase = schedule.Sample
+	case s.Maps.Done < s.Maps.Total || s.Reduces.Total == 0:
+		st.phase, st.read, st.size = schedule.Map, s.Counters[task.MapBytesIn], s.InputBytes
+	default:
+		st.phase, st.read, st.size = schedule.Reduce, s.Counters[task.ReduceBytesIn], s.Counters[task.MapBytesOut]
+	}
+	st.Tally = *s.tally(st.phase)
+	furthest := map[schedule.TaskID]int64{}
+	for id, a := range m.running {
+		if id.Task.Phase == st.phase {
+			furthest[id.Task] = max(furthest[id.Task], min(a.reading.Bytes, a.Bytes))
+			st.note = max(st.note, a.reading.Note) // any one, but the same each time
+		}
+	}
+	for _, n := range furthest {
+		st.read += n
+	}
+	return st
+}

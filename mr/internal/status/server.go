@@ -1,0 +1,84 @@
+package status
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"mapreduce/mr/service"
+)
+
+// NewPageServer returns the service of the live page. A bare :PORT means loopback.
+func NewPageServer(address string, m *Model, console *Console) service.Service {
+	if strings.HasPrefix(address, ":") {
+		address = "127.0.0.1" + address
+	}
+	var listener net.Listener
+	return service.New("page", service.Hooks{
+		Init: func(context.Context) (err error) {
+			if listener, err = net.Listen("tcp", address); err != nil {
+				return fmt.Errorf("-http: %w", err)
+			}
+			console.Say("watch the job at http://" + listener.Addr().String() + "/")
+			return nil
+		},
+		Run: func(ctx context.Context) error {
+			handler := pageHandler(m)
+			if listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+				handler = refuseForeignHosts(handler)
+			}
+			server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+			defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				console.Say("the live page has stopped: " + err.Error()) // The job matters more.
+			}
+			return nil
+		},
+		Stop: func() error {
+			if listener != nil {
+				_ = listener.Close() // Serve has closed it, if it ran.
+			}
+			return nil
+		},
+	})
+}
+
+func pageHandler(m *Model) http.Handler {
+	mux := http.NewServeMux()
+	serve := func(pattern, contentType string, render func() ([]byte, error)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			body, err := render()
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+				return
+			}
+			w.Header().Set("Content-Type", contentType)
+			w.Header().Set("Cache-Control", "no-store")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+		})
+	}
+	serve("GET /{$}", "text/html; charset=utf-8", func() ([]byte, error) { return m.render(true) })
+	serve("GET /status.json", "application/json", func() ([]byte, error) { return m.Summary().JSON() })
+	return mux
+}
+
+// refuseForeignHosts keeps a web site from reading the page by pointing its own name at loopback.
+func refuseForeignHosts(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host, _, err := net.SplitHostPort(r.Host)
+		if err != nil {
+			host = strings.Trim(r.Host, "[]")
+		}
+		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
+			http.Error(w, "this page answers only to localhost", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,51 @@
+package sys
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"syscall"
+)
+
+// The hints in this file change only speed, so a kernel may refuse them.
+
+func preferHugePages(mem []byte) { _ = syscall.Madvise(mem, syscall.MADV_HUGEPAGE) }
+
+// StartWriteback asks the disk to begin on a range, so that a later Sync has less to wait for.
+func StartWriteback(f *os.File, offset, length int64) {
+	const syncFileRangeWrite = 2
+	_ = control(f, func(fd int) error { return syscall.SyncFileRange(fd, offset, length, syncFileRangeWrite) })
+}
+
+// WidenPipe enlarges a pipe's buffer, so that its two ends take turns less often.
+func WidenPipe(f *os.File) {
+	_ = control(f, func(fd int) error {
+		_, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETPIPE_SZ, 1<<20)
+		return errno
+	})
+}
+
+// DieWithParent returns the attributes of a child that is killed when this process ends.
+func DieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+
+// CheckPeer fails unless the process at the other end belongs to this user.
+func CheckPeer(conn *net.UnixConn) error {
+	return control(conn, func(fd int) error {
+		peer, err := syscall.GetsockoptUcred(fd, syscall.SOL_SOCKET, syscall.SO_PEERCRED)
+		if err == nil && int(peer.Uid) != os.Geteuid() {
+			return fmt.Errorf("the other end belongs to user %d, not to user %d", peer.Uid, os.Geteuid())
+		}
+		return err
+	})
+}
+
+func control(conn syscall.Conn, use func(fd int) error) error {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var useErr error
+	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
+	return errors.Join(err, useErr)
+}

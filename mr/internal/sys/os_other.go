@@ -1,0 +1,24 @@
+//go:build !linux
+
+package sys
+
+import (
+	"net"
+	"os"
+	"syscall"
+)
+
+func preferHugePages([]byte) {}
+
+// StartWriteback does nothing here.
+func StartWriteback(*os.File, int64, int64) {}
+
+// WidenPipe does nothing here.
+func WidenPipe(*os.File) {}
+
+// DieWithParent has no attribute to offer here. A supervised worker still
+// exits when its connection closes.
+func DieWithParent() *syscall.SysProcAttr { return nil }
+
+// CheckPeer accepts any peer here, where the socket's owner and mode are the only guard.
+func CheckPeer(*net.UnixConn) error { return nil }

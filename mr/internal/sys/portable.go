@@ -1,0 +1,25 @@
+//go:build !linux || !(amd64 || arm64) || purego
+
+// This file is the twin of unsafe.go, which states the contracts.
+
+package sys
+
+import (
+	"os"
+	"reflect"
+)
+
+// String returns a copy of b.
+func String(b []byte) string { return string(b) }
+
+// View returns as many new T as would fit in mem.
+func View[T comparable](mem []byte) []T { return make([]T, len(mem)/int(reflect.TypeFor[T]().Size())) }
+
+// CanLoad16 is always true here.
+func CanLoad16(string) bool { return true }
+
+// Load16 returns the first 16 bytes of s as little-endian words.
+func Load16(s string) (lo, hi uint64) { return Copy16(s) }
+
+// PipeBacklog is not known here.
+func PipeBacklog(*os.File) int { return 0 }

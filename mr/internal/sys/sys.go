@@ -1,0 +1,60 @@
+// Package sys holds all that depends on the operating system or on package
+// unsafe, so that the rest of the engine is plain, portable Go.
+package sys
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// Reserve returns zeroed memory outside the Go heap, where the garbage
+// collector neither scans it nor doubles it. Only touched pages become resident.
+func Reserve(size int) ([]byte, error) {
+	mem, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_NORESERVE)
+	if err != nil {
+		return nil, fmt.Errorf("reserve %d bytes of memory: %w", size, err)
+	}
+	preferHugePages(mem)
+	return mem, nil
+}
+
+// Release gives back what Reserve returned.
+func Release(mem []byte) error { return syscall.Munmap(mem) }
+
+// OpenFileLimit returns how many files this process may have open.
+func OpenFileLimit() (int, error) {
+	var limit syscall.Rlimit
+	err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)
+	return int(min(limit.Cur, 1<<30)), err
+}
+
+// Inode returns the number that tells a file from one that replaced it.
+func Inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+// Owner returns the id of the user who owns a file.
+func Owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
+
+// SyncDir makes the creations, renames and removals in a folder durable.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// IsDiskFull reports whether err comes from a lack of room.
+func IsDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
+}
+
+// Copy16 is Load16 for any string, with zeros past its end.
+func Copy16(s string) (lo, hi uint64) {
+	var b [16]byte
+	copy(b[:], s)
+	return binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[8:])
+}

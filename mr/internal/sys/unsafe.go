@@ -1,0 +1,45 @@
+//go:build linux && (amd64 || arm64) && !purego
+
+// This is the only file that uses package unsafe. portable.go is its twin.
+
+package sys
+
+import (
+	"os"
+	"syscall"
+	"unsafe"
+)
+
+// String returns b as a string, which is valid for as long as b is unchanged.
+func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// View returns as many T as fit in mem, a result of Reserve. T must hold no
+// pointer. Views may or may not share memory, so use each place in one way at a time.
+func View[T comparable](mem []byte) []T {
+	var t T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(mem))), len(mem)/int(unsafe.Sizeof(t)))
+}
+
+// CanLoad16 reports whether Load16 may be given s, which is not empty: the 16
+// bytes from its start lie in one page, so reading them cannot fault.
+func CanLoad16(s string) bool { return uintptr(unsafe.Pointer(unsafe.StringData(s)))%4096 <= 4096-16 }
+
+// Load16 returns the first 16 bytes of s as little-endian words, with no branch
+// on its length. Bytes past the end of s are arbitrary, and must be masked.
+//
+//go:norace
+//go:nocheckptr
+func Load16(s string) (lo, hi uint64) {
+	words := (*[2]uint64)(unsafe.Pointer(unsafe.StringData(s)))
+	return words[0], words[1]
+}
+
+// PipeBacklog returns how many bytes wait in a pipe, or 0 if that is not known.
+func PipeBacklog(f *os.File) int {
+	var n int32
+	_ = control(f, func(fd int) error {
+		_, _, errno := syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), syscall.TIOCINQ, uintptr(unsafe.Pointer(&n)))
+		return errno
+	})
+	return int(n)
+}

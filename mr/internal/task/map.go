@@ -1,0 +1,96 @@
+package task
+
+import (
+	"cmp"
+	"os"
+
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/shuffle"
+)
+
+func (a *attempt) mapSplit(sink job.Sink) error {
+	for _, piece := range a.Split {
+		if err := a.Job.Map(a.user, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter}, sink); err != nil {
+			return err
+		}
+	}
+	a.result.Counters[MapRecordsIn] = a.user.RecordsIn
+	a.result.Counters[MapBytesIn] = a.Split.Bytes()
+	if a.SkipBad > 0 {
+		a.result.Counters[SkippedLines] = int64(len(a.user.Skipped))
+	}
+	return nil
+}
+
+func (a *attempt) sample() error {
+	sampler := shuffle.NewSampler(a.rules)
+	add := sampler.Add
+	if a.Job.Traits().Groups {
+		add = func(key string) { sampler.Add(job.GroupPrefix(key)) } // No boundary may cut a group.
+	}
+	err := a.mapSplit(job.Sink{
+		String: func(key, _ string) { add(key) },
+		Number: func(key string, _ shuffle.Number) { add(key) },
+	})
+	a.result.Sample = sampler.Sample
+	return err
+}
+
+func (a *attempt) mapOnly() error {
+	return a.writePart(func(out *output.Writer) error {
+		err := a.mapSplit(job.Sink{
+			String: out.Write,
+			Number: func(key string, n shuffle.Number) { out.Write(key, a.rules.Values.Format(n)) },
+		})
+		a.result.Counters[MapRecordsOut] = out.Lines
+		return err
+	})
+}
+
+func (a *attempt) mapAndSort() (err error) {
+	var file shuffle.File
+	var records int64
+	path := a.path(a.ScratchDir, "mr")
+	if commands, ok := a.Job.(*job.Commands); ok && commands.Combiner != "" {
+		file, records, err = a.mapAndCombine(commands, path)
+	} else {
+		file, records, err = a.collect(a.rules, path, a.mapSplit)
+	}
+	a.result.Intermediate = file
+	a.result.Counters[MapRecordsOut], a.result.Counters[MapBytesOut] = records, file.Size
+	return err
+}
+
+// collect sorts what produce emits into a file, and counts it.
+func (a *attempt) collect(rules *shuffle.Rules, path string, produce func(job.Sink) error) (_ shuffle.File, records int64, err error) {
+	collector := a.ws.NewCollector(rules)
+	defer func() { err = cmp.Or(err, collector.Discard()) }()
+	if err := produce(job.Sink{String: collector.EmitString, Number: collector.NumberEmitter()}); err != nil {
+		return shuffle.File{}, 0, err
+	}
+	file, err := collector.Finish(path)
+	return file, collector.Records(), err
+}
+
+// mapAndCombine sorts twice, since a combiner may print any keys in any order.
+func (a *attempt) mapAndCombine(commands *job.Commands, path string) (_ shuffle.File, records int64, err error) {
+	whole := &shuffle.Rules{Partitions: 1}
+	uncombined, records, err := a.collect(whole, a.ws.TempPrefix+"-uncombined", a.mapSplit)
+	if err != nil {
+		return shuffle.File{}, 0, err
+	}
+	defer func() { err = cmp.Or(err, os.Remove(uncombined.Path)) }()
+	file, _, err := a.collect(a.rules, path, func(sink job.Sink) error {
+		if records == 0 {
+			return nil
+		}
+		stream, err := a.ws.Merge(whole, shuffle.Segments([]shuffle.File{uncombined}, 0))
+		if err != nil {
+			return err
+		}
+		return cmp.Or(commands.Combine(a.user, stream, sink), stream.Close())
+	})
+	return file, records, err
+}

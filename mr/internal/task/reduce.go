@@ -1,0 +1,54 @@
+package task
+
+import (
+	"cmp"
+
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/shuffle"
+)
+
+func (a *attempt) reduce() (err error) {
+	stream, err := a.ws.Merge(a.rules, a.Segments)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, stream.Close()) }()
+	err = a.writePart(func(out *output.Writer) (err error) {
+		if !a.Tee {
+			return a.Job.Reduce(a.user, stream, out)
+		}
+		a.result.Intermediate, err = a.ws.WriteSorted(a.path(a.ScratchDir, "lines"), func(tee *shuffle.Writer) error {
+			out.Tee = tee
+			return a.Job.Reduce(a.user, stream, out)
+		})
+		return err
+	})
+	a.result.Counters[ReduceRecordsIn], a.result.Counters[ReduceBytesIn] = stream.Values, a.InputBytes()
+	return err
+}
+
+// InputBytes returns the size of what the attempt reads.
+func (s *Spec) InputBytes() int64 {
+	n := s.Split.Bytes()
+	for _, segment := range s.Segments {
+		n += segment.Length
+	}
+	return n
+}
+
+// writePart stages the output that fill writes.
+func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
+	layout := output.Layout{Format: a.Format, Values: a.Job.ResultType(), Lab: a.Job.Traits().Kind == job.FileJob}
+	out, err := output.Create(a.path(a.StageDir, "part"), layout, a.user.Meter)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, out.Discard()) }()
+	if err := fill(out); err != nil {
+		return err
+	}
+	a.result.Part, err = out.Commit()
+	a.result.Counters[OutputRecords], a.result.Counters[OutputBytes] = out.Lines, a.result.Part.Size
+	return err
+}

@@ -1,0 +1,127 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sys"
+)
+
+// A Runner runs the attempts of one job, one at a time.
+type Runner struct {
+	Job    job.Job
+	Store  input.Store
+	Memory *shuffle.Memory
+}
+
+// An attempt is one run of a Spec.
+type attempt struct {
+	Runner
+	*Spec
+	user   *job.Attempt
+	ws     *shuffle.Workspace
+	rules  *shuffle.Rules
+	result Result
+}
+
+// Run returns a result, or else a failure.
+func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
+	id := spec.Attempt
+	a := &attempt{
+		Runner: r, Spec: spec,
+		user: &job.Attempt{
+			ID:   fmt.Sprintf("attempt_%s_0001_%c_%06d_%d", spec.RunID, id.Task.Phase.String()[0], id.Task.Index, id.Number),
+			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
+			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter,
+		},
+		rules:  r.Job.Rules(spec.Reduces, spec.Sorted, spec.Ranges),
+		result: Result{Counters: map[string]int64{}},
+	}
+	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, TempPrefix: a.path(spec.ScratchDir, "spill-"+id.Task.Phase.String())}
+
+	// Job code gets a goroutine of its own, since it may end one with runtime.Goexit.
+	done := make(chan error)
+	go func() {
+		err := errors.New("the job ended its goroutine with runtime.Goexit")
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = job.Recovered(cause)
+			}
+			done <- err
+		}()
+		err = a.run()
+	}()
+	if err := cmp.Or(<-done, meter.Err()); err != nil {
+		return Result{}, a.explain(err)
+	}
+	maps.Copy(a.result.Counters, a.user.Counters())
+	a.result.Counters[Spills] = a.ws.Spills
+	a.result.Skipped = a.user.Skipped
+	return a.result, nil
+}
+
+func (a *attempt) run() error {
+	if err := a.Job.Setup(a.user); err != nil {
+		return err
+	}
+	switch {
+	case a.Attempt.Task.Phase == schedule.Sample:
+		return a.sample()
+	case a.Attempt.Task.Phase == schedule.Reduce:
+		return a.reduce()
+	case a.Reduces == 0:
+		return a.mapOnly()
+	}
+	return a.mapAndSort()
+}
+
+// path returns a name in dir that no other attempt uses.
+func (a *attempt) path(dir, prefix string) string {
+	return filepath.Join(dir, fmt.Sprintf("%s-%d-%s-%d", prefix, a.Attempt.Task.Index, a.RunID, a.Attempt.Number))
+}
+
+func (a *attempt) explain(err error) *Failure {
+	// Damaged data may have upset the job before its checksum was reached.
+	if damaged := a.damagedSegments(); len(damaged) > 0 {
+		return &Failure{Cause: damaged[0].Error(), Damaged: damaged}
+	}
+	if sys.IsDiskFull(err) {
+		return &Failure{Cause: "the disk is full: " + err.Error(), Final: true}
+	}
+	if _, ok := errors.AsType[*input.Error](err); ok {
+		return &Failure{Cause: err.Error(), Final: true}
+	}
+	_, final := errors.AsType[*output.UnwritableError](err)
+	if a.user.Position == nil || errors.Is(err, ErrStopped) {
+		return &Failure{Cause: err.Error(), Final: final}
+	}
+	return &Failure{Cause: "at " + a.user.Position() + "\n" + err.Error(), Final: final}
+}
+
+// ErrStopped is the cause to stop a meter with when nobody wants the attempt any more.
+var ErrStopped = errors.New("the attempt was stopped")
+
+func (a *attempt) damagedSegments() (damaged []shuffle.DamageError) {
+	meter := a.user.Meter
+	if errors.Is(meter.Err(), ErrStopped) {
+		return nil
+	}
+	if meter.Err() != nil {
+		meter = progress.NewMeter()
+	}
+	for _, segment := range a.Segments {
+		if damage, ok := errors.AsType[*shuffle.DamageError](segment.Verify(meter)); ok {
+			damaged = append(damaged, *damage)
+		}
+	}
+	return damaged
+}

@@ -1,0 +1,69 @@
+// Package task runs one attempt: input through Map into the shuffle, or the
+// shuffle through Reduce into an output. It knows nothing of who asked.
+package task
+
+import (
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
+)
+
+// Settings are the same for all of a job's tasks.
+type Settings struct {
+	Reduces int // 0 in a map-only job
+	Format  output.Format
+	Params  map[string]string
+	SkipBad int
+	Sorted  bool
+	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
+	Tee bool
+}
+
+// A Spec is all that an attempt needs.
+type Spec struct {
+	Settings
+	Attempt schedule.AttemptID
+	// RunID tells this coordinator's attempts from those of any other.
+	RunID string
+
+	Split    input.Split       // of a sample or a map
+	Ranges   []string          // of a sorted job's map
+	Segments []shuffle.Segment // of a reduce
+
+	ScratchDir string // for intermediate files and spills
+	StageDir   string // for outputs
+}
+
+// A Result is what an attempt made.
+type Result struct {
+	Sample       shuffle.Sample
+	Intermediate shuffle.File // a map's output, or a reduce's tee
+	Part         output.Part
+	Counters     map[string]int64
+	Skipped      []string
+}
+
+// A Failure says why an attempt has no result.
+type Failure struct {
+	Cause string
+	// Final means that another attempt would fail in the same way.
+	Final bool
+	// Damaged lists the segments that are to blame, if the attempt is not.
+	Damaged []shuffle.DamageError
+}
+
+// The engine's counters.
+const (
+	MapRecordsIn    = "mr.map.records.in"
+	MapBytesIn      = "mr.map.bytes.in"
+	MapRecordsOut   = "mr.map.records.out"
+	MapBytesOut     = "mr.map.bytes.out"
+	ReduceRecordsIn = "mr.reduce.records.in"
+	ReduceBytesIn   = "mr.reduce.bytes.in"
+	OutputRecords   = "mr.output.records"
+	OutputBytes     = "mr.output.bytes"
+	Spills          = "mr.spills"
+	SkippedLines    = "mr.skipped.lines"
+	Retries         = "mr.retries"
+)
