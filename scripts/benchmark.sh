@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Builds everything, then measures it against each installed peer. See docs/performance.md, or -h.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+"$root/scripts/build.sh"
+go -C "$root" build -o bin/benchmark ./scripts/benchmark
+exec "$root/bin/benchmark" -bin "$root/bin" "$@"

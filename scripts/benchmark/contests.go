@@ -1,0 +1,129 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// A contest is contestants that do the same work. The first is the one to compare with.
+type contest struct {
+	entrants     []contestant
+	ordered      bool // each output must be one sorted whole
+	inputsDiffer bool // so the outputs do too
+	repeats      int  // multiplies the runs of a short or close contest
+}
+
+var (
+	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch"}
+	onRequest = []string{"scale-wc", "scale-sort", "on-spark"}
+)
+
+var contests = map[string]func(*bench) contest{
+	"wc": func(b *bench) contest {
+		text := b.input("text", b.mib, 8)
+		return contest{entrants: append(b.atBothBudgets(b.plugin("wc"), text), duckDBWords(text), sparkWords(text))}
+	},
+	"logsum": func(b *bench) contest {
+		logs := b.input("logs", b.mib, 8)
+		return contest{entrants: append(b.atBothBudgets(b.plugin("logsum"), logs), duckDBLogs(logs), mawkLogs(logs), sparkLogs(logs))}
+	},
+	"sort": func(b *bench) contest {
+		records := b.input("records", b.mib, 8)
+		ours := b.atBothBudgets("-sorted", b.plugin("sort"), records)
+		return contest{ordered: true, entrants: append(ours, duckDBSort(records), gnuSort(records), sparkSort(records))}
+	},
+	"classicwc": func(b *bench) contest {
+		text := b.input("text", max(b.mib/8, 1), 8)
+		sequential := append([]string{filepath.Join(b.bin, "mrsequential"), b.plugin("classicwc")}, filesOf(text)...)
+		return contest{entrants: []contestant{b.mr("mr", b.plugin("classicwc"), text), {name: "mrsequential", command: sequential, outputs: "mr-out-0"}}}
+	},
+	"cat": func(b *bench) contest {
+		records := b.input("records", b.mib, 8)
+		return contest{ordered: true, entrants: append(b.atBothBudgets("-sorted", "-mapper", "cat", records), gnuSort(records))}
+	},
+	"one-file": func(b *bench) contest {
+		return contest{inputsDiffer: true, entrants: []contestant{
+			b.mr("wc, 8 files", b.plugin("wc"), b.input("text", b.mib, 8)), b.mr("wc, 1 file", b.plugin("wc"), b.input("text", b.mib, 1)),
+		}}
+	},
+	"cores": func(b *bench) contest {
+		text := b.input("text", b.mib, 8)
+		one := b.mr("wc, 1 worker on 1 core", "-workers", "1", b.plugin("wc"), text)
+		one.command = append([]string{"taskset", "-c", "0"}, one.command...)
+		return contest{entrants: []contestant{b.mr("wc, 2 workers", b.plugin("wc"), text), one}}
+	},
+	"tiny": func(b *bench) contest {
+		return contest{repeats: 5, entrants: []contestant{b.mr("wc from cached source, 3 lines", "wc", b.input("text", 0, 3))}}
+	},
+	"tasks": func(b *bench) contest {
+		c := contest{inputsDiffer: true}
+		for _, files := range []int{10_000, 1000, 40_000} {
+			c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d maps of one line", files), b.plugin("classicwc"), b.input("text", 0, files)))
+		}
+		return c
+	},
+	"watch": func(b *bench) contest {
+		text, address := b.input("text", b.mib, 8), freeAddress()
+		watched := b.mr("wc, page fetched each second", "-http", address, b.plugin("wc"), text)
+		watched.alongside = func(done <-chan struct{}) { poll("http://"+address+"/", done) }
+		return contest{repeats: 3, entrants: []contestant{b.mr("wc, -quiet", "-quiet", b.plugin("wc"), text), watched}}
+	},
+	"scale-wc":   func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
+	"scale-sort": func(b *bench) contest { return b.tenfold("records", "-sorted", b.plugin("sort")) },
+}
+
+func (b *bench) plugin(name string) string { return filepath.Join(b.bin, name+".so") }
+
+func (b *bench) mr(name string, args ...string) contestant {
+	return contestant{name: name, command: append([]string{filepath.Join(b.bin, "mr"), "run", "-workers", "2"}, args...), outputs: "mr-output/mr-out-*"}
+}
+
+func (b *bench) atBothBudgets(args ...string) []contestant {
+	return []contestant{b.mr("mr", args...), b.mr("mr -memory 32MiB", append([]string{"-memory", "32MiB"}, args...)...)}
+}
+
+func (b *bench) tenfold(kind string, args ...string) contest {
+	c := contest{inputsDiffer: true, ordered: slices.Contains(args, "-sorted")}
+	for _, times := range []int{1, 10} {
+		c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d MiB", times*b.mib), append(slices.Clone(args), b.input(kind, times*b.mib, times*8))...))
+	}
+	return c
+}
+
+func filesOf(dir string) []string {
+	files, _ := filepath.Glob(filepath.Join(dir, "*.txt"))
+	return files
+}
+
+func freeAddress() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal("benchmark: ", err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// poll fetches a page as often as the page itself does.
+func poll(url string, done <-chan struct{}) {
+	for fetched := false; ; {
+		select {
+		case <-done:
+			if !fetched {
+				log.Println("watch: the job ended before its page was fetched")
+			}
+			return
+		case <-time.After(time.Second):
+		}
+		if response, err := http.Get(url); err == nil {
+			_, err = io.Copy(io.Discard, response.Body)
+			fetched = response.Body.Close() == nil && err == nil || fetched
+		}
+	}
+}

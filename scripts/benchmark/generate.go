@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"math/bits"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// A dataset is generated input. The same fields give the same bytes.
+type dataset struct {
+	Kind  string
+	MiB   int
+	Files int
+	Seed  uint64
+}
+
+// A shape returns a function that appends one line, without its end.
+type shape func(*rand.Rand) func(line []byte) []byte
+
+var shapes = map[string]shape{"text": prose, "logs": accessLog, "records": records}
+
+func (d dataset) name() string {
+	return fmt.Sprintf("%s-%dMiB-in-%d-seed%d", d.Kind, d.MiB, d.Files, d.Seed)
+}
+
+func (d dataset) write(dir string) error {
+	partial := dir + ".partial"
+	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(partial, 0o777)); err != nil {
+		return err
+	}
+	appendLine := shapes[d.Kind](rand.New(rand.NewPCG(d.Seed, d.Seed)))
+	for i := range d.Files {
+		file, err := os.Create(filepath.Join(partial, fmt.Sprintf("%05d.txt", i)))
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriterSize(file, 1<<20)
+		for left := max(d.MiB<<20/d.Files, 1); left > 0 && err == nil; {
+			var n int
+			n, err = out.Write(append(appendLine(out.AvailableBuffer()), '\n'))
+			left -= n
+		}
+		if err := errors.Join(err, out.Flush(), file.Close()); err != nil {
+			return err
+		}
+	}
+	return os.Rename(partial, dir)
+}
+
+// prose has a million words in a Zipf distribution. Frequent words are short,
+// one word in fifty has a letter outside ASCII, and one in ten is followed by punctuation.
+func prose(r *rand.Rand) func([]byte) []byte {
+	foreign := []rune("åçíöдπ")
+	vocabulary := make([]string, 1<<20)
+	for rank := range vocabulary {
+		letters := make([]rune, 2+r.IntN(3)+(bits.Len(uint(rank/31))+2)/3)
+		for i := range letters {
+			letters[i] = 'a' + r.Int32N(26)
+		}
+		if r.Float64() < 0.02 {
+			letters[r.IntN(len(letters))] = foreign[r.IntN(len(foreign))]
+		}
+		vocabulary[rank] = string(letters)
+	}
+	ranks := rand.NewZipf(r, 1.15, 2, uint64(len(vocabulary)-1))
+	return func(line []byte) []byte {
+		for {
+			line = append(line, vocabulary[ranks.Uint64()]...)
+			if mark := r.IntN(10 * len(punctuation)); mark < len(punctuation) {
+				line = append(line, punctuation[mark])
+			}
+			if len(line) >= 69 {
+				return line
+			}
+			line = append(line, ' ')
+		}
+	}
+}
+
+const punctuation = ".,!;"
+
+// accessLog is in the Common Log Format, with 131,072 clients in a Zipf distribution.
+func accessLog(r *rand.Rand) func([]byte) []byte {
+	clients, pages := rand.NewZipf(r, 1.05, 50, 1<<17-1), rand.NewZipf(r, 1.2, 2, 50_000)
+	day := time.Date(2026, time.January, 2, 0, 0, 0, 0, time.UTC)
+	return func(line []byte) []byte {
+		client, status := clients.Uint64(), 200
+		if r.IntN(3) == 0 {
+			status = []int{206, 404, 503}[r.IntN(3)]
+		}
+		line = fmt.Appendf(line, "198.%d.%d.%d - - [", 18+client>>16, byte(client>>8), byte(client))
+		line = day.Add(time.Duration(r.Int64N(int64(24*time.Hour)))).AppendFormat(line, "02/Jan/2006:15:04:05 -0700")
+		line = fmt.Appendf(line, `] "GET /products/%d/about.html HTTP/1.1" %d `, pages.Uint64(), status)
+		return strconv.AppendInt(line, 200+r.Int64N(50_000), 10)
+	}
+}
+
+// records are 100 bytes: a random key of 10, a space, and a random payload.
+func records(r *rand.Rand) func([]byte) []byte {
+	const symbols = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	random := func(line []byte, n int) []byte {
+		var word uint64
+		for i := range n {
+			if i%10 == 0 {
+				word = r.Uint64()
+			}
+			line, word = append(line, symbols[word%64]), word/64
+		}
+		return line
+	}
+	return func(line []byte) []byte { return random(append(random(line, 10), ' '), 88) }
+}
