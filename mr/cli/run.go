@@ -70,9 +70,11 @@ func (r *runFlags) run(args []string) error {
 	if err != nil {
 		return err
 	}
+	// The collector's threads would only take a core from another worker.
+	threads := max(runtime.GOMAXPROCS(0)/r.workers, 1)
 	return local.Run(ctx, config, local.Workers{Count: r.workers, Command: func(socket string) []string {
 		return []string{self, "worker", "-socket=" + socket, "-memory=" + strconv.FormatInt(r.worker.Memory, 10),
-			"-cpuprofile=" + r.worker.Profile, "-name=" + code.Name, "-plugin=" + code.Plugin, "-digest=" + code.Digest,
+			"-threads=" + strconv.Itoa(threads), "-cpuprofile=" + r.worker.Profile, "-name=" + code.Name, "-plugin=" + code.Plugin, "-digest=" + code.Digest,
 			"-mapper=" + code.Mapper, "-combiner=" + code.Combiner, "-reducer=" + code.Reducer}
 	}})
 }
@@ -84,6 +86,7 @@ var supervisedCommand = command{
 		var config worker.Config
 		var code job.Code
 		flags.Int64Var(&config.Memory, "memory", worker.DefaultMemory, "")
+		threads := flags.Int("threads", 0, "")
 		for name, target := range map[string]*string{
 			"socket": &config.Socket, "cpuprofile": &config.Profile, "name": &code.Name, "plugin": &code.Plugin,
 			"digest": &code.Digest, "mapper": &code.Mapper, "combiner": &code.Combiner, "reducer": &code.Reducer,
@@ -94,6 +97,7 @@ var supervisedCommand = command{
 			if config.Socket == "" {
 				return plan.Refusal("mr run starts this command; to start a worker yourself, use mrworker")
 			}
+			runtime.GOMAXPROCS(*threads)
 			// Ctrl-C reaches the whole process group, and is for the coordinator to act on.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 			if config.Profile != "" {

@@ -16,6 +16,9 @@ import (
 const (
 	writeSize     = 256 << 10
 	writebackSize = 4 << 20
+	// Only the last cachedSize of a part stays in the page cache. The rest would
+	// push out the intermediate files that other reduces have yet to read.
+	cachedSize = 8 << 20
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -106,7 +109,9 @@ func (w *Writer) flush() {
 	w.part.Checksum = crc32.Update(w.part.Checksum, castagnoli, buf)
 	if w.part.Size += int64(len(buf)); w.part.Size-w.flushing >= writebackSize {
 		sys.StartWriteback(w.file, w.flushing, writebackSize)
-		w.flushing += writebackSize
+		if w.flushing += writebackSize; w.flushing > cachedSize {
+			sys.Uncache(w.file, w.flushing-cachedSize)
+		}
 	}
 }
 

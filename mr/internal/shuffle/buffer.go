@@ -26,7 +26,6 @@ type buffer struct {
 	rules    *Rules
 	used     int // bytes of records
 	low, top int // the entries are Memory.entries[low:top], newest first
-	touched  byte
 }
 
 func (b *buffer) reset() { b.used, b.low, b.top = 0, len(b.entries), len(b.entries) }
@@ -122,12 +121,13 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 	if b.rules.Combines() {
 		folded = &fold{rules: b.rules}
 	}
+	meanSize := uint64(b.used / max(len(sorted), 1))
 	for i, e := range sorted {
-		if i%touchAhead == 0 {
+		if i%prefetchAhead == 0 {
 			if err := meter.Step(); err != nil || w.err != nil {
 				return keys, err
 			}
-			b.touch(sorted[i:min(i+touchAhead, len(sorted))])
+			b.prefetch(sorted[min(i+prefetchAhead, len(sorted)):], meanSize)
 		}
 		key, chain := b.keyAt(e.record)
 		if i == 0 || key != w.current {
@@ -147,17 +147,17 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 	return keys, nil
 }
 
-const touchAhead = 32
+const prefetchAhead = 8
 
-// touch loads the start of some records in a loop that waits for none of them,
-// so that their cache misses overlap.
-func (b *buffer) touch(entries []entry) {
-	mem, sum := b.bytes, b.touched
-	last := len(mem) - 1
-	for _, e := range entries {
-		sum += mem[e.record] + mem[min(int(e.record)+64, last)] + mem[min(int(e.record)+127, last)]
+// prefetch asks for the start of the first records among entries.
+func (b *buffer) prefetch(entries []entry, meanSize uint64) {
+	var offsets [3 * prefetchAhead]uint64
+	entries = entries[:min(len(entries), prefetchAhead)]
+	for i, e := range entries {
+		start := uint64(e.record)
+		offsets[3*i], offsets[3*i+1], offsets[3*i+2] = start, start+min(meanSize, 64), start+min(meanSize, 128)
 	}
-	b.touched = sum
+	sys.Prefetch(b.bytes, offsets[:3*len(entries)])
 }
 
 func (b *buffer) writeChain(w *writer, folded *fold, pos int, meter *progress.Meter) error {

@@ -3,25 +3,32 @@ package shuffle
 import "mapreduce/mr/internal/sys"
 
 const (
-	batchSize = 64
+	batchSize = 32
+	// cachedBytes of records stay in the cache without help.
+	cachedBytes = 256 << 10
 	// trialGroups is how many keys are seen before judging whether they repeat.
 	trialGroups = 1 << 16
 )
 
 // A pair is an emitted record on its way to the table.
 type pair struct {
-	tag
-	hash   uint64
+	key    string
 	number Number
+	hash   uint64
+	tag
+	value string // unless the table combines
 }
 
 // A Collector takes one map task's records, and spills them when memory is
 // full. Emitting cannot fail: an error stops the workspace's meter instead.
+//
+// A probe of a large table misses the cache. So records wait in a ring of two
+// batches: when one is full its slots are prefetched, and it goes into the table
+// only after the job has filled the other.
 type Collector struct {
-	batch   [batchSize]pair
-	keys    [batchSize]string // of the pairs with long keys
-	values  [batchSize]string // unless the table combines
-	batched int
+	ring    [2 * batchSize]pair
+	emitted uint   // records, since the ring was last empty
+	waiting []pair // the batch that is being prefetched
 	table   table
 	buffer  buffer
 	ws      *Workspace
@@ -30,8 +37,6 @@ type Collector struct {
 	held    int   // records taken since the last spill
 	spilled int64 // and before it
 	spills  []File
-	keyBuf  [16]byte
-	touched uint64
 }
 
 // NewCollector returns a collector that has the workspace's memory until Finish.
@@ -48,77 +53,97 @@ func (c *Collector) Records() int64 { return c.spilled + int64(c.held) }
 
 // EmitString takes a record of a job whose values are strings.
 func (c *Collector) EmitString(key, value string) {
-	if c.table.slots == nil && c.batched == 0 && c.buffer.add(key, value) {
+	if c.table.slots == nil && c.emitted > 0 {
+		c.emptyRing()
+	}
+	if c.table.slots == nil && c.buffer.add(key, value) {
 		c.held++
 		return
 	}
-	c.values[c.batched%batchSize] = value
-	c.enqueue(key, 0)
+	p := &c.ring[c.emitted%uint(len(c.ring))]
+	p.key, p.value = key, value
+	if c.emitted++; c.emitted%batchSize == 0 {
+		c.turnRing()
+	}
 }
 
 // NumberEmitter returns the function that takes the records of a job whose values are numbers.
 func (c *Collector) NumberEmitter() func(key string, value Number) {
-	if c.table.combine != nil {
-		return c.enqueue
+	if c.table.combine == nil {
+		return func(key string, value Number) { c.EmitString(key, c.buffer.rules.Values.Format(value)) }
 	}
-	return func(key string, value Number) { c.EmitString(key, c.buffer.rules.Values.Format(value)) }
-}
-
-func (c *Collector) enqueue(key string, number Number) {
-	i := uint(c.batched) % batchSize
-	var t tag
-	if uint(len(key)-1) < maxShortKey && sys.CanLoad16(key) {
-		lo, hi := sys.Load16(key)
-		t = shortTag(lo, hi, len(key))
-	} else {
-		t, c.keys[i] = tagOf(key), key
-	}
-	c.batch[i] = pair{t, t.hash(), number}
-	if c.batched++; c.batched == batchSize {
-		c.flushBatch()
-	}
-}
-
-// flushBatch first loads each pair's slot in a loop that waits for none of
-// them, so that the cache misses overlap.
-func (c *Collector) flushBatch() {
-	batch := c.batch[:c.batched]
-	c.batched = 0
-	slots, shift, combine := c.table.slots, c.table.shift&63, c.table.combine
-	if slots != nil {
-		sum := c.touched
-		for i := range batch {
-			sum += slots[batch[i].hash>>shift].hi
+	return func(key string, value Number) {
+		p := &c.ring[c.emitted%uint(len(c.ring))]
+		p.key, p.number = key, value
+		if c.emitted++; c.emitted%batchSize == 0 {
+			c.turnRing()
 		}
-		c.touched = sum
+	}
+}
+
+// turnRing prefetches for the newest batch, and stores the one before it.
+func (c *Collector) turnRing() {
+	start := (c.emitted - 1) % uint(len(c.ring)) &^ (batchSize - 1)
+	batch := c.ring[start : start+(c.emitted-1)%batchSize+1]
+	var offsets [batchSize]uint64
+	shift := c.table.shift & 63
+	for i := range batch {
+		p := &batch[i]
+		var t tag
+		if uint(len(p.key)-1) < maxShortKey && sys.CanLoad16(p.key) {
+			lo, hi := sys.Load16(p.key)
+			t = shortTag(lo, hi, len(p.key))
+		} else {
+			t = tagOf(p.key)
+		}
+		p.tag, p.hash = t, t.hash()
+		offsets[i%batchSize] = p.hash >> shift * slotSize
+	}
+	sys.Prefetch(c.table.slots, offsets[:len(batch)])
+	c.storeWaiting()
+	c.waiting = batch
+}
+
+// emptyRing stores every record that has been emitted.
+func (c *Collector) emptyRing() {
+	if c.emitted%batchSize != 0 {
+		c.turnRing()
+	}
+	c.storeWaiting()
+	c.emitted = 0
+}
+
+func (c *Collector) storeWaiting() {
+	batch := c.waiting
+	c.waiting = nil
+	t := &c.table
+	if t.slots != nil && t.buffer.used > cachedBytes {
+		t.prefetchRecords(batch)
 	}
 	for i := range batch {
 		p := &batch[i]
-		if index := p.hash >> shift; index < uint64(len(slots)) {
-			if s := &slots[index]; s.lo == p.lo && s.hi == p.hi && p.hi != longKey {
-				if combine != nil {
-					s.value = combine(s.value, p.number)
+		if index := p.hash >> (t.shift & 63); index < uint64(len(t.slots)) {
+			if s := &t.slots[index]; s.lo == p.lo && s.hi == p.hi && p.hi != longKey {
+				if t.combine != nil {
+					s.value = t.combine(s.value, p.number)
 					c.held++
 					continue
 				}
-				if c.table.extend(s, c.values[i]) {
+				if t.extend(s, p.value) {
 					c.held++
 					continue
 				}
 			}
 		}
-		c.add(p, c.keys[i], c.values[i])
-		slots, shift = c.table.slots, c.table.shift&63
+		c.add(p)
 	}
 }
 
-// add is the general way in for a pair. key is set only if it is long.
-func (c *Collector) add(p *pair, key, value string) {
-	if p.hi != longKey {
-		key = p.shortKey(&c.keyBuf)
-	}
+// add is the general way in for a pair.
+func (c *Collector) add(p *pair) {
+	key, value := p.key, p.value
 	for {
-		if c.table.slots != nil && c.addGrouped(p, key, value) {
+		if c.table.slots != nil && c.addGrouped(p) {
 			return
 		}
 		if c.table.combine != nil {
@@ -136,17 +161,17 @@ func (c *Collector) add(p *pair, key, value string) {
 	}
 }
 
-func (c *Collector) addGrouped(p *pair, key, value string) bool {
+func (c *Collector) addGrouped(p *pair) bool {
 	t := &c.table
-	s := t.find(p, key)
+	s := t.find(p)
 	switch {
 	case s.hi == 0:
-		if !t.insert(s, p, key, value) {
+		if !t.insert(s, p) {
 			return false
 		}
 	case t.combine != nil:
 		s.value = t.combine(s.value, p.number)
-	case !t.extend(s, value):
+	case !t.extend(s, p.value):
 		return false
 	}
 	c.held++

@@ -129,9 +129,20 @@ func (t *table) grow() bool {
 	return true
 }
 
+// prefetchRecords overlaps the second cache miss of pairs whose slots are loaded:
+// the key to compare, if it is long, and the end of the chain.
+func (t *table) prefetchRecords(batch []pair) {
+	var offsets [2 * batchSize]uint64
+	for i := range batch {
+		s := &t.slots[batch[i].hash>>(t.shift&63)]
+		offsets[2*i], offsets[2*i+1] = uint64(s.record), uint64(s.tail)
+	}
+	sys.Prefetch(t.buffer.bytes, offsets[:2*len(batch)])
+}
+
 // find returns the key's slot, or the empty one where it belongs. It moves a
 // key that it finds to the front of its probe, so hot keys stay there.
-func (t *table) find(p *pair, key string) *slot {
+func (t *table) find(p *pair) *slot {
 	first := p.hash >> t.shift
 	for i := first; ; i = (i + 1) & uint64(len(t.slots)-1) {
 		s := &t.slots[i]
@@ -142,7 +153,7 @@ func (t *table) find(p *pair, key string) *slot {
 			continue
 		}
 		if s.hi == longKey {
-			if stored, _ := t.buffer.keyAt(s.record); stored != key {
+			if stored, _ := t.buffer.keyAt(s.record); stored != p.key {
 				continue
 			}
 		}
@@ -154,7 +165,8 @@ func (t *table) find(p *pair, key string) *slot {
 }
 
 // insert starts a group in an empty slot, if there is room.
-func (t *table) insert(s *slot, p *pair, key, value string) bool {
+func (t *table) insert(s *slot, p *pair) bool {
+	key, value := p.key, p.value
 	chunk := valueSize(value) + linkSize
 	if t.combine != nil {
 		chunk = 1 + maxNumberLength + 1

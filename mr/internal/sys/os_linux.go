@@ -18,6 +18,15 @@ func StartWriteback(f *os.File, offset, length int64) {
 	_ = control(f, func(fd int) error { return syscall.SyncFileRange(fd, offset, length, syncFileRangeWrite) })
 }
 
+// Uncache frees the memory that holds the start of a file, as far as that is on the disk.
+func Uncache(f *os.File, length int64) {
+	const dontNeed = 4
+	_ = control(f, func(fd int) error {
+		_, _, errno := syscall.Syscall6(syscall.SYS_FADVISE64, uintptr(fd), 0, uintptr(length), dontNeed, 0, 0)
+		return errno
+	})
+}
+
 // WidenPipe enlarges a pipe's buffer, so that its two ends take turns less often.
 func WidenPipe(f *os.File) {
 	_ = control(f, func(fd int) error {

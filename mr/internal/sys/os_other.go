@@ -13,6 +13,9 @@ func preferHugePages([]byte) {}
 // StartWriteback does nothing here.
 func StartWriteback(*os.File, int64, int64) {}
 
+// Uncache does nothing here.
+func Uncache(*os.File, int64) {}
+
 // WidenPipe does nothing here.
 func WidenPipe(*os.File) {}
 

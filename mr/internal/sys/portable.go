@@ -23,3 +23,6 @@ func Load16(s string) (lo, hi uint64) { return Copy16(s) }
 
 // PipeBacklog is not known here.
 func PipeBacklog(*os.File) int { return 0 }
+
+// Prefetch does nothing here.
+func Prefetch[T comparable]([]T, []uint64) {}

@@ -43,3 +43,12 @@ func PipeBacklog(f *os.File) int {
 	})
 	return int(n)
 }
+
+// Prefetch asks the processor to start loading the bytes at some offsets in mem,
+// and does not wait for them. It has no other effect, whatever the offsets are.
+func Prefetch[T comparable](mem []T, offsets []uint64) {
+	prefetch(unsafe.Pointer(unsafe.SliceData(mem)), offsets)
+}
+
+//go:noescape
+func prefetch(base unsafe.Pointer, offsets []uint64)

@@ -20,11 +20,17 @@ import (
 // to end its commands and remove its files.
 const lastGrace = 100 * time.Millisecond
 
+// ballastSize is of heap that is never touched, and so never resident. A worker's
+// real heap is so small that it would be collected every few blocks of input.
+// Unlike a higher GOGC, ballast does not multiply the heap of a job that has a large one.
+const ballastSize = 12 << 20
+
 // An executor runs one attempt at a time, each on a goroutine of its own.
 type executor struct {
 	*service.Lifecycle
-	runner task.Runner
-	post   func(event.Event)
+	runner  task.Runner
+	post    func(event.Event)
+	ballast []byte
 
 	mu      sync.Mutex
 	attempt schedule.AttemptID
@@ -33,7 +39,7 @@ type executor struct {
 }
 
 func newExecutor(code job.Job, memory int64, post func(event.Event)) *executor {
-	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}}, post: post}
+	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}}, post: post, ballast: make([]byte, ballastSize)}
 	x.Lifecycle = service.New("executor", service.Hooks{
 		Init: func(context.Context) (err error) {
 			x.runner.Memory, err = shuffle.NewMemory(memory)
