@@ -19,39 +19,48 @@ func Setup(_ map[string]string, counter func(string, int64)) error {
 }
 
 func Map(_, line string, emit func(string, int64)) {
-	line = strings.TrimSpace(line)
-	client, rest := cut(line, ' ')
-	status, rest := cut(afterRequest(rest), ' ')
-	size, _ := cut(rest, ' ')
-	if size == "-" {
-		size = "0"
-	}
-	if bytes, err := strconv.Atoi(size); err == nil && bytes >= 0 && len(status) == 3 {
-		emit(client, int64(bytes))
-	} else if line != "" {
+	if client, bytes, ok := parse(line); ok {
+		emit(client, bytes)
+	} else if strings.TrimSpace(line) != "" {
 		count("malformed", 1)
 	}
 }
 
 func Combine(a, b int64) int64 { return a + b }
 
-// afterRequest returns what follows the quoted request, within which a quote is escaped.
-func afterRequest(s string) string {
-	_, s = cut(s, '"')
-	for {
-		text, rest := cut(s, '"')
-		backslashes := len(text) - len(strings.TrimRight(text, `\`))
-		if s = rest; backslashes%2 == 0 {
-			return strings.TrimPrefix(rest, " ")
-		}
+func parse(line string) (client string, bytes int64, ok bool) {
+	const status = len(` 200 `)
+	space, rest := strings.IndexByte(line, ' '), afterRequest(line)
+	if space <= 0 || len(rest) <= status || rest[0] != ' ' || rest[status-1] != ' ' {
+		return "", 0, false
 	}
+	size := rest[status:]
+	if end := strings.IndexByte(size, ' '); end >= 0 {
+		size = size[:end]
+	}
+	if size == "-" {
+		return line[:space], 0, true
+	}
+	n, err := strconv.Atoi(size)
+	return line[:space], int64(n), err == nil && n >= 0
 }
 
-func cut(s string, separator byte) (before, after string) {
-	if i := strings.IndexByte(s, separator); i >= 0 {
-		return s[:i], s[i+1:]
+// afterRequest returns what follows the first quoted field, in which \" is no end.
+func afterRequest(line string) string {
+	rest := line[strings.IndexByte(line, '"')+1:]
+	for {
+		quote := strings.IndexByte(rest, '"')
+		if quote < 0 {
+			return ""
+		}
+		escaped := false
+		for i := quote - 1; i >= 0 && rest[i] == '\\'; i-- {
+			escaped = !escaped
+		}
+		if rest = rest[quote+1:]; !escaped {
+			return rest
+		}
 	}
-	return s, ""
 }
 
 func main() {}

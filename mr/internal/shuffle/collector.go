@@ -85,7 +85,7 @@ func (c *Collector) NumberEmitter() func(key string, value Number) {
 func (c *Collector) turnRing() {
 	start := (c.emitted - 1) % uint(len(c.ring)) &^ (batchSize - 1)
 	batch := c.ring[start : start+(c.emitted-1)%batchSize+1]
-	var offsets [batchSize]uint64
+	var offsets [2 * batchSize]uint64
 	shift := c.table.shift & 63
 	for i := range batch {
 		p := &batch[i]
@@ -97,9 +97,11 @@ func (c *Collector) turnRing() {
 			t = tagOf(p.key)
 		}
 		p.tag, p.hash = t, t.hash()
-		offsets[i%batchSize] = p.hash >> shift * slotSize
+		// A probe that passes its first slot mostly ends at the next.
+		offset := p.hash >> shift * slotSize
+		offsets[2*i], offsets[2*i+1] = offset, offset+slotSize
 	}
-	sys.Prefetch(c.table.slots, offsets[:len(batch)])
+	sys.Prefetch(c.table.slots, offsets[:2*len(batch)])
 	c.storeWaiting()
 	c.waiting = batch
 }
