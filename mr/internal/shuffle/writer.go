@@ -51,14 +51,6 @@ type writer struct {
 	err     error
 }
 
-func (m *Memory) newWriter(path string, values ValueType) (*writer, error) {
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	return &writer{out: out, values: values, file: File{Path: path}, buf: m.writeBuffer[:0]}, nil
-}
-
 func (w *writer) key(partition int, key string) {
 	w.closeLine()
 	if partition != w.span.Partition {
@@ -119,10 +111,14 @@ var errAbandoned = errors.New("abandoned")
 // writeFile keeps the file only if fill and every write succeed. It is not
 // synced: a file that a power cut damages fails its checksum, and is made again.
 func (m *Memory) writeFile(path string, values ValueType, fill func(*writer) error) (file File, err error) {
-	w, err := m.newWriter(path, values)
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return File{}, err
 	}
+	// fill may write a file too, for a merge of several passes, and that one grows its own buffer.
+	w := &writer{out: out, values: values, file: File{Path: path}, buf: m.writeBuffer[:0]}
+	defer func(lent []byte) { m.writeBuffer = lent }(m.writeBuffer)
+	m.writeBuffer = nil
 	err = errAbandoned // stands if job code panics
 	defer func() {
 		if err = cmp.Or(err, w.out.Close()); err != nil {

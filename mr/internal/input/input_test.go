@@ -1,0 +1,121 @@
+package input
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mapreduce/mr/internal/lines"
+	"mapreduce/mr/internal/progress"
+)
+
+func listOne(t *testing.T, text string) []File {
+	path := filepath.Join(t.TempDir(), "in.txt")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	files, err := (&Lister{}).List(t.Context(), []string{path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func readSplits(files []File, c Cutting) (got []string, err error) {
+	splits, err := c.Splits(files)
+	for _, piece := range slices.Concat(splits...) {
+		err = errors.Join(err, Reader{piece, Disk{}, progress.NewMeter()}.Blocks(func(b Block) error {
+			for _, line := range lines.All(b.Text) {
+				got = append(got, line)
+			}
+			return nil
+		}))
+	}
+	return got, err
+}
+
+func TestEachLineIsReadOnceAtEverySplitSize(t *testing.T) {
+	cases := map[string][]string{
+		"a\r\nb\r\nc":        {"a", "b", "c"},
+		"\ufeffa\n\ufeffa\n": {"a", "\ufeffa"},
+		"\ufeff":             nil,
+		"\ufeff\r\n":         {""},
+		"\r\r\n\n\rx\r":      {"", "", "", "", "x"},
+	}
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 60 {
+		var text string
+		var want []string
+		for range r.IntN(8) {
+			want = append(want, strings.Repeat("x", 1+r.IntN(9)))
+			text += want[len(want)-1] + []string{"\n", "\r", "\r\n"}[r.IntN(3)]
+		}
+		cases[text] = want
+	}
+	for text, want := range cases {
+		files := listOne(t, text)
+		for size := range int64(len(text)) + 1 {
+			for dropped, header := range []bool{false, true} {
+				got, err := readSplits(files, Cutting{Size: size + 1, Share: true, Header: header})
+				if want := want[min(dropped, len(want)):]; err != nil || !slices.Equal(got, want) {
+					t.Fatalf("%q in splits of %d, header %v: got %q (%v), want %q", text, size+1, header, got, err, want)
+				}
+			}
+		}
+	}
+}
+
+func TestAFileThatChangesAfterItIsListed(t *testing.T) {
+	rewrite := func(text string) func(string) error {
+		return func(path string) error {
+			return errors.Join(os.WriteFile(path, []byte(text), 0o666), os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
+		}
+	}
+	for _, c := range []struct {
+		change func(path string) error
+		want   string
+	}{
+		{rewrite("a\nb\nc\n"), ""},
+		{rewrite("a\n"), "shortened"},
+		{rewrite("x\ny\n"), "modified"},
+		{rewrite("x\ny\nz\n"), "modified"},
+		{os.Remove, "no such file"},
+		{func(path string) error { return errors.Join(os.Rename(path, path+".1"), rewrite("a\nb\n")(path)) }, "replaced"},
+	} {
+		files := listOne(t, "a\nb\n")
+		if err := c.change(files[0].Path); err != nil {
+			t.Fatal(err)
+		}
+		got, err := readSplits(files, Cutting{})
+		if c.want == "" && (err != nil || !slices.Equal(got, []string{"a", "b"})) {
+			t.Errorf("a file that grew gave %q and %v", got, err)
+		}
+		if c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "in.txt")) {
+			t.Errorf("got %v, want the file's name and %q", err, c.want)
+		}
+	}
+}
+
+func TestNaturalOrder(t *testing.T) {
+	want := []string{"", "9", "10", "a", "a01", "a1", "a1b", "a2", "a99999999999999999999999", "mr-out-2", "mr-out-10"}
+	for i, a := range want {
+		for j, b := range want {
+			if order := CompareNames(a, b); order < 0 != (i < j) || order == 0 != (i == j) {
+				t.Errorf("%q and %q compare as %d", a, b, order)
+			}
+		}
+	}
+}
+
+func TestManySmallFilesShareFewTasks(t *testing.T) {
+	files := slices.Repeat([]File{{Name: "small", Size: 100}}, 20_000)
+	splits, err := Cutting{Share: true}.Splits(files)
+	if err != nil || len(splits) > 100 || len(slices.Concat(splits...)) != len(files) {
+		t.Errorf("%d splits of %d pieces (%v)", len(splits), len(slices.Concat(splits...)), err)
+	}
+}

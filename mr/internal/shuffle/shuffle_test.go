@@ -1,0 +1,226 @@
+package shuffle
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"mapreduce/mr/internal/progress"
+)
+
+var seeds = flag.Uint64("seeds", 150, "how many seeds the property test tries")
+
+func newWorkspace(t *testing.T, budget int64) (ws *Workspace, dir string) {
+	memory, err := NewMemory(budget)
+	check(t, err)
+	t.Cleanup(func() { check(t, memory.Close()) })
+	dir = t.TempDir()
+	return &Workspace{Memory: memory, Meter: progress.NewMeter(), TempPrefix: filepath.Join(dir, "spill")}, dir
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func randomText(r *rand.Rand, alphabet string, length int) string {
+	text := make([]byte, length)
+	for i := range text {
+		text[i] = alphabet[r.IntN(len(alphabet))]
+	}
+	return string(text)
+}
+
+const awkward = "ab\x00\x01\"\\\n\r\xff\xc3\xa9,]"
+
+var keyShapes = []func(*rand.Rand) string{
+	func(r *rand.Rand) string { return randomText(r, awkward, r.IntN(4)) },
+	func(r *rand.Rand) string { return randomText(r, "\x00a", r.IntN(20)) },
+	func(r *rand.Rand) string { return strconv.FormatUint(r.Uint64()>>r.IntN(64), 36) },
+	func(r *rand.Rand) string { return strings.Repeat("shared/", 9) + strconv.Itoa(r.IntN(300)) },
+	func(r *rand.Rand) string { return strings.Repeat("x", r.IntN(700)) + "y" },
+	func(r *rand.Rand) string { return "hot" + strings.Repeat(strconv.Itoa(r.IntN(99)), r.IntN(20)/19) },
+}
+
+// Neither function may swap its operands, so any change of order shows.
+func concatenate(a, b string) string  { return (a + b)[max(len(a+b)-40, 0):] }
+func firstAndLast(a, b Number) Number { return a&^0xffff | b&0xffff }
+
+func randomRules(r *rand.Rand, key func(*rand.Rand) string) *Rules {
+	rules := &Rules{Partitions: 1 + r.IntN(6), Values: ValueType(r.IntN(2))}
+	if combines := r.IntN(2) == 0; combines && rules.Values == String {
+		rules.CombineStrings = concatenate
+	} else if combines {
+		rules.CombineNumbers = firstAndLast
+	}
+	switch r.IntN(3) {
+	case 0:
+		rules.Partition = func(key string) int { return len(key) % rules.Partitions }
+	case 1:
+		sampler := NewSampler(rules)
+		for range r.IntN(50) {
+			sampler.Add(key(r))
+		}
+		rules.Ranged, rules.Ranges = true, Ranges([]Sample{sampler.Sample}, rules.Partitions)
+	}
+	return rules
+}
+
+func TestAnyRecordsComeOutAsFromAMapOfSlices(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(seed, 0))
+			key := keyShapes[r.IntN(len(keyShapes))]
+			counts := make([]int, 1+r.IntN(7))
+			for i := range counts {
+				counts[i] = r.IntN(1 << r.IntN(12))
+			}
+			checkShuffle(t, r, MinMemory<<r.IntN(9)+r.Int64N(999), randomRules(r, key), key, counts)
+		})
+	}
+}
+
+func TestKeysThatStopOrStartRepeating(t *testing.T) {
+	for _, rules := range []*Rules{{Partitions: 3}, {Partitions: 3, Values: Int64, CombineNumbers: firstAndLast}} {
+		calls := 0
+		key := func(r *rand.Rand) string {
+			if calls++; calls < trialGroups*5/4 {
+				return strconv.Itoa(calls)
+			}
+			return strconv.Itoa(r.IntN(1000))
+		}
+		checkShuffle(t, rand.New(rand.NewPCG(1, 1)), 16<<20, rules, key, []int{3 * trialGroups})
+	}
+}
+
+// checkShuffle runs a map task for each count of records.
+func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKey func(*rand.Rand) string, counts []int) {
+	ws, dir := newWorkspace(t, budget)
+	want := map[string][]string{}
+	var files []File
+	for task, count := range counts {
+		c := ws.NewCollector(rules)
+		emitNumber := c.NumberEmitter()
+		for range count {
+			key, number, value := nextKey(r), r.Int64()>>r.IntN(64)-5, randomText(r, awkward, r.IntN(12))
+			if r.IntN(2000) == 0 {
+				value = randomText(r, awkward, 20_000)
+			}
+			if rules.Values == String {
+				c.EmitString(key, value)
+			} else {
+				emitNumber(key, number)
+				value = strconv.FormatInt(number, 10)
+			}
+			want[key] = appendOrCombine(rules, want[key], value)
+		}
+		file, err := c.Finish(filepath.Join(dir, fmt.Sprint("mr-", task)))
+		check(t, errors.Join(err, ws.Meter.Err()))
+		if files = append(files, file); c.Records() != int64(count) {
+			t.Errorf("counted %d of %d records", c.Records(), count)
+		}
+		checkIsJSONLines(t, file.Path)
+	}
+	sorted := slices.Sorted(maps.Keys(want))
+	for partition := range rules.Partitions {
+		stream, err := ws.Merge(rules, Segments(files, partition))
+		check(t, err)
+		for _, key := range sorted {
+			if rules.partitionOf(key)+rangeOf(rules.Ranges, key) != partition {
+				continue
+			}
+			if !stream.NextKey() || stream.Key() != key {
+				t.Fatalf("partition %d has the key %q (%v), want %q", partition, stream.Key(), stream.Err(), key)
+			}
+			var got []string
+			for value, ok := stream.NextValue(); ok; value, ok = stream.NextValue() {
+				got = append(got, value)
+			}
+			if !slices.Equal(got, want[key]) {
+				t.Fatalf("the key %q has %.200q, want %.200q", key, got, want[key])
+			}
+		}
+		if stream.NextKey() {
+			t.Fatalf("partition %d has the extra key %q", partition, stream.Key())
+		}
+		check(t, errors.Join(stream.Err(), stream.Close()))
+	}
+	if spills, _ := filepath.Glob(ws.TempPrefix + "*"); len(spills) > 0 {
+		t.Errorf("left behind: %v", spills)
+	}
+}
+
+func appendOrCombine(rules *Rules, values []string, value string) []string {
+	switch {
+	case len(values) > 0 && rules.CombineStrings != nil:
+		return []string{rules.CombineStrings(values[0], value)}
+	case len(values) > 0 && rules.CombineNumbers != nil:
+		a, _ := strconv.ParseInt(values[0], 10, 64)
+		b, _ := strconv.ParseInt(value, 10, 64)
+		return []string{strconv.FormatInt(rules.CombineNumbers(a, b), 10)}
+	}
+	return append(values, value)
+}
+
+func checkIsJSONLines(t *testing.T, path string) {
+	data, err := os.ReadFile(path)
+	check(t, err)
+	for line := range bytes.Lines(data) {
+		if !json.Valid(line) || !bytes.HasPrefix(line, []byte(`{"Key":"`)) {
+			t.Fatalf("%s has the line %q", path, line)
+		}
+	}
+}
+
+func TestEveryChangedByteIsNoticed(t *testing.T) {
+	ws, dir := newWorkspace(t, MinMemory)
+	rules := &Rules{Partitions: 1}
+	c := ws.NewCollector(rules)
+	for _, key := range []string{"pear", "pl\"um", "pear"} {
+		c.EmitString(key, "ripe")
+	}
+	file, err := c.Finish(filepath.Join(dir, "mr-0"))
+	check(t, err)
+	data, err := os.ReadFile(file.Path)
+	check(t, err)
+	if want := `{"Key":"pear","Values":["ripe","ripe"]}` + "\n" + `{"Key":"pl\"um","Values":["ripe"]}` + "\n"; string(data) != want {
+		t.Fatalf("the file holds %s", data)
+	}
+	for i := range data {
+		for _, damaged := range [][]byte{data[:i], slices.Concat(data[:i], []byte{data[i] ^ 1}, data[i+1:]), slices.Insert(slices.Clone(data), i, ' ')} {
+			check(t, os.WriteFile(file.Path, damaged, 0o666))
+			stream, err := ws.Merge(rules, Segments([]File{file}, 0))
+			if err == nil {
+				for stream.NextKey() {
+				}
+				err = errors.Join(stream.Err(), stream.Close())
+			}
+			if _, ok := errors.AsType[*DamageError](err); !ok {
+				t.Fatalf("%q gave %v", damaged, err)
+			}
+		}
+	}
+}
+
+func TestHashIsTheLabs(t *testing.T) {
+	for _, key := range []string{"", "a", "naïve", "\xff\x00"} {
+		h := fnv.New32a()
+		h.Write([]byte(key))
+		if got, want := Hash(key, 1009), int(h.Sum32()&0x7fffffff)%1009; got != want {
+			t.Errorf("%q is in partition %d, want %d", key, got, want)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package sys
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"syscall"
+	"testing"
+)
+
+// Copy16 is what the portable twin does. An unreadable page follows the strings, so a stray load would crash.
+func TestLoad16AgreesWithItsTwinUpToTheEndOfMemory(t *testing.T) {
+	page := os.Getpagesize()
+	mem, err := Reserve(2 * page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer Release(mem)
+	if err := syscall.Mprotect(mem[page:], syscall.PROT_NONE); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(mem[:page])
+	compared := 0
+	for start := page - 64; start < page; start++ {
+		for end := start + 1; end <= min(start+20, page); end++ {
+			s := String(mem[start:end])
+			if s != string(mem[start:end]) {
+				t.Fatalf("String gave %q", s)
+			}
+			if !CanLoad16(s) {
+				continue
+			}
+			lo, hi := Load16(s)
+			lo, hi = lo&(1<<(8*min(len(s), 8))-1), hi&(1<<(8*max(len(s)-8, 0))-1)
+			if wantLo, wantHi := Copy16(s); lo != wantLo || hi != wantHi {
+				t.Fatalf("%q loads as %x %x, want %x %x", s, lo, hi, wantLo, wantHi)
+			}
+			compared++
+		}
+	}
+	if compared < 900 {
+		t.Errorf("only %d strings could be loaded", compared)
+	}
+}
+
+func TestPrefetchChangesNothingWhateverTheOffsets(t *testing.T) {
+	mem, offsets := []uint32{1, 2, 3}, []uint64{0, 5, 1 << 40, math.MaxUint64}
+	Prefetch(mem, offsets)
+	Prefetch[byte](nil, offsets)
+	Prefetch(mem, nil)
+	if !slices.Equal(mem, []uint32{1, 2, 3}) || !slices.Equal(offsets, []uint64{0, 5, 1 << 40, math.MaxUint64}) {
+		t.Errorf("they became %v and %v", mem, offsets)
+	}
+}
