@@ -54,7 +54,7 @@ func MR(args []string) int {
 	for _, c := range subcommands {
 		names = append(names, strings.TrimPrefix(c.name, "mr "))
 	}
-	for _, c := range append(subcommands, supervisedCommand) {
+	for _, c := range append(subcommands, supervisedCommand, executorCommand) {
 		if c.name == "mr "+name {
 			return c.main(args)
 		}

@@ -14,6 +14,7 @@ import (
 	"mapreduce/mr/internal/local"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/spark"
 	"mapreduce/mr/internal/worker"
 )
 
@@ -34,7 +35,8 @@ var runCommand = command{
 		flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
 		flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
 		checkedFlag(flags, &r.workers, "workers", "the CPUs available", "run `N` worker processes", numberFrom(1, 1024))
-		return r.run
+		r.defineSparkFlags(flags)
+		return func(args []string) error { return r.run(flags, args) }
 	},
 }
 
@@ -43,9 +45,10 @@ type runFlags struct {
 	worker   *workerFlags
 	workers  int
 	toStdout bool
+	spark    spark.Config
 }
 
-func (r *runFlags) run(args []string) error {
+func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	name, inputs, err := r.worker.takeJob(args)
 	if err != nil {
 		return err
@@ -57,7 +60,12 @@ func (r *runFlags) run(args []string) error {
 	if r.toStdout {
 		config.Stdout = os.Stdout
 	}
-	if err := input.CheckExist(inputs); err != nil {
+	if r.spark.Master != "" || r.spark.Settings != nil {
+		err = r.checkSpark(flags, inputs)
+	} else {
+		err = input.CheckExist(inputs)
+	}
+	if err != nil {
 		return err
 	}
 	ctx, stop := interruptible()
@@ -65,6 +73,10 @@ func (r *runFlags) run(args []string) error {
 	code, err := r.worker.resolve(ctx, name, config.Console)
 	if err != nil {
 		return err
+	}
+	if r.spark.Master != "" {
+		r.spark.Config, r.spark.Code, r.spark.Memory = config, code, r.worker.Memory
+		return spark.Run(ctx, r.spark)
 	}
 	self, err := os.Executable()
 	if err != nil {

@@ -16,16 +16,19 @@ import (
 
 var (
 	leftFile os.FileInfo
-	isLeft   = map[string]bool{}
+	isLeft   map[string]bool // by file name
 	count    func(name string, delta int64)
 )
 
 func Setup(params map[string]string, counter func(string, int64)) (err error) {
-	if params["left"] == "" {
+	left := params["left"]
+	if left == "" {
 		return errors.New("join needs -param left=FILE, one of its two inputs")
 	}
-	count = counter
-	leftFile, err = os.Stat(params["left"])
+	count, isLeft = counter, map[string]bool{left: true}
+	if !strings.Contains(left, ":/") { // On Spark, an input may be a URI.
+		leftFile, err = os.Stat(left)
+	}
 	return err
 }
 

@@ -92,7 +92,8 @@ type shared struct {
 	refusal chan error
 }
 
-func newID() string {
+// NewID draws an id for a run.
+func NewID() string {
 	var id [4]byte
 	rand.Read(id[:])
 	return hex.EncodeToString(id[:])
@@ -101,7 +102,7 @@ func newID() string {
 // New returns a coordinator that has yet to start.
 func New(config Config) *Coordinator {
 	c := &Coordinator{shared: &shared{
-		Config: config, runID: newID(), events: event.NewDispatcher(), model: status.NewModel(),
+		Config: config, runID: NewID(), events: event.NewDispatcher(), model: status.NewModel(),
 		ended: make(chan struct{}), refusal: make(chan error, 1),
 	}}
 	sh := c.shared

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/output"
@@ -95,7 +94,7 @@ func (f *folder) checkOverwrite(mayResume bool) error {
 			return nil
 		}
 	}
-	return plan.Refuse("%s already holds a result; replace it with -overwrite, or choose another folder with -o", display.Line(f.sh.OutputDir))
+	return plan.RefuseOverwrite(f.sh.OutputDir)
 }
 
 func (f *folder) readJournal() (*journal.State, error) {

@@ -68,11 +68,7 @@ func (l *ledger) begin(job planned) error {
 	l.job, l.ranges = job, job.past.Ranges
 	shape := job.plan.Shape()
 	l.mapFiles, l.mapWinners = make([]shuffle.File, shape[schedule.Map]), make([]schedule.AttemptID, shape[schedule.Map])
-	record := &status.Planned{JobID: string(job.JobID), Name: job.Name, Shape: shape, InputFiles: len(job.files)}
-	for _, file := range job.files {
-		record.InputBytes += file.Size
-	}
-	l.sh.recorder.note(status.Record{Planned: record})
+	l.sh.recorder.note(status.Record{Planned: status.NewPlanned(string(job.JobID), job.Name, shape, job.files)})
 	finished := job.past.Digests()
 	maps.DeleteFunc(finished, func(id schedule.TaskID, _ schedule.Digest) bool { return job.restored[id] == nil })
 	for id, result := range job.restored {
@@ -206,7 +202,7 @@ func (l *ledger) publish(schedule.Publish) error {
 func (l *ledger) jobEnded(e schedule.JobEnded) error {
 	closed := status.Closed{State: e.State, Cause: e.Cause}
 	if e.Culprit != nil {
-		closed.Cause = l.job.plan.Describe(*e.Culprit) + " " + e.Cause
+		closed.Cause = plan.Describe(*e.Culprit, l.job.plan.Split(*e.Culprit)) + " " + e.Cause
 	}
 	l.sh.recorder.note(status.Record{Closed: &closed})
 	if l.sh.Supervisor != nil {

@@ -132,7 +132,7 @@ func (p *planner) startAfresh(job *planned, reason string) error {
 		sh.Console.Say("starting afresh, not resuming the unfinished job: " + reason)
 	}
 	header := *p.survey.header
-	header.JobID, header.Code = journal.JobID(newID()+newID()), p.traits.Digest
+	header.JobID, header.Code = journal.JobID(NewID()+NewID()), p.traits.Digest
 	job.JobID, job.past = header.JobID, &journal.State{}
 	if err := p.prune(job); err != nil {
 		return err

@@ -20,6 +20,9 @@ import (
 // Stdin is the name of standard input.
 const Stdin = "-"
 
+// ErrIsOutput is the fault of an input that the job would replace.
+var ErrIsOutput = errors.New("it is also this job's output; choose another folder with -o")
+
 // A Lister expands the user's arguments to files.
 type Lister struct {
 	// SpoolDir gets a copy of each stream, since tasks may read an input twice.
@@ -68,7 +71,7 @@ func (l *Lister) add(ctx context.Context, name string, parents []fs.FileInfo) er
 	isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
 	switch {
 	case slices.ContainsFunc(l.Outputs, isSame):
-		return blame(name, errors.New("it is also this job's output; choose another folder with -o"))
+		return blame(name, ErrIsOutput)
 	case slices.ContainsFunc(parents, isSame):
 		return blame(name, errors.New("it links to a folder that holds it"))
 	case info.IsDir():

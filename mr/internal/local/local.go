@@ -5,16 +5,11 @@ package local
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/protocol"
 )
-
-const socketDirPrefix = "mr-run-"
 
 // Workers describes the processes to keep running.
 type Workers struct {
@@ -26,17 +21,13 @@ type Workers struct {
 // Run returns when the job has ended and no worker is left. The end of ctx interrupts the job.
 func Run(ctx context.Context, config coordinator.Config, workers Workers) (err error) {
 	removeDeadSocket(jobdir.Dir(config.OutputDir))
-	parent := os.TempDir()
-	if len(parent) > protocol.MaxSocketPath/2 {
-		parent = "/tmp"
-	}
-	dir, err := os.MkdirTemp(parent, socketDirPrefix)
+	socket, removeSocket, err := protocol.PrivateSocket()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer func() { err = errors.Join(err, removeSocket()) }()
 
-	config.Socket = filepath.Join(dir, "socket")
+	config.Socket = socket
 	s := newSupervisor(workers.Count, workers.Command(config.Socket), config.Console)
 	config.Supervisor = s
 	c := coordinator.New(config)
@@ -44,19 +35,10 @@ func Run(ctx context.Context, config coordinator.Config, workers Workers) (err e
 	return c.Run(ctx)
 }
 
-// removeDeadSocket clears up after a run that was killed. It is a courtesy, so it may fail.
+// removeDeadSocket clears up after a run that was killed.
 func removeDeadSocket(dir jobdir.Dir) {
 	address, err := dir.Address()
-	if err != nil || !strings.HasPrefix(filepath.Base(filepath.Dir(address.Socket)), socketDirPrefix) {
-		return
-	}
-	if running, err := dir.IsLocked(); err != nil || running {
-		return
-	}
-	client, err := protocol.Dial(address.Socket)
-	if err == nil {
-		_ = client.Close()
-	} else if errors.Is(err, protocol.ErrAbsent) {
-		_, _ = os.Remove(address.Socket), os.Remove(filepath.Dir(address.Socket))
+	if running, lockErr := dir.IsLocked(); err == nil && lockErr == nil && !running {
+		protocol.RemoveIfDead(address.Socket)
 	}
 }

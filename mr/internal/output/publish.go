@@ -27,7 +27,7 @@ func IsResult(name string) bool { return name == SuccessName || partPattern.Matc
 
 // A Volume is the file system that holds an output folder.
 type Volume interface {
-	// List returns the names in a folder.
+	// List returns the names in a folder, or else FolderInTheWay.
 	List(dir string) ([]string, error)
 	Remove(path string) error
 	Rename(from, to string) error
@@ -35,6 +35,11 @@ type Volume interface {
 	WriteFile(path string, data []byte) error
 	// Sync makes the changes to a folder's names durable.
 	Sync(dir string) error
+}
+
+// FolderInTheWay is the error for a folder with a result's name, which would stop a publication halfway.
+func FolderInTheWay(path string) error {
+	return fmt.Errorf("%s is a folder, where an output file would go", path)
 }
 
 // Results returns the names in dir that belong to a result, SuccessName first.
@@ -107,8 +112,7 @@ func (p Publication) removeOld(v Volume) error {
 // Disk is the Volume of this machine's files.
 type Disk struct{}
 
-// List implements Volume. It refuses a folder in the place of a result, which
-// would stop a publication halfway.
+// List implements Volume.
 func (Disk) List(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -117,7 +121,7 @@ func (Disk) List(dir string) ([]string, error) {
 	var names []string
 	for _, entry := range entries {
 		if entry.IsDir() && IsResult(entry.Name()) {
-			return nil, fmt.Errorf("%s is a folder, where an output file would go", filepath.Join(dir, entry.Name()))
+			return nil, FolderInTheWay(filepath.Join(dir, entry.Name()))
 		}
 		names = append(names, entry.Name())
 	}

@@ -42,6 +42,11 @@ func (r Refusal) Error() string { return string(r) }
 // Refuse formats a Refusal.
 func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
+// RefuseOverwrite is the Refusal of an output folder that holds a result.
+func RefuseOverwrite(dir string) error {
+	return Refuse("%s already holds a result; replace it with -overwrite, or choose another folder with -o", display.Line(dir))
+}
+
 // A Plan is a job's tasks.
 type Plan struct {
 	Settings task.Settings
@@ -134,11 +139,11 @@ func (p *Plan) Split(id schedule.TaskID) input.Split {
 }
 
 // Describe names a task and its input, for people.
-func (p *Plan) Describe(id schedule.TaskID) string {
+func Describe(id schedule.TaskID, split input.Split) string {
 	if id.Phase == schedule.Reduce {
 		return id.String()
 	}
-	return fmt.Sprintf("%v (%v)", id, p.Split(id))
+	return fmt.Sprintf("%v (%v)", id, split)
 }
 
 // Outputs returns the tasks whose parts are mr-out-0, mr-out-1 and so on.

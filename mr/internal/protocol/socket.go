@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/rpc"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,8 +17,8 @@ import (
 	"mapreduce/mr/internal/sys"
 )
 
-// MaxSocketPath is the longest path that a Unix socket can have.
-const MaxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
+// maxSocketPath is the longest path that a Unix socket can have.
+const maxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 
 // ErrAbsent is wrapped by the error of a Dial that found nobody listening.
 var ErrAbsent = errors.New("no coordinator is listening")
@@ -27,13 +28,32 @@ func DefaultSocket() string {
 	return cmp.Or(os.Getenv("MR_SOCKET"), "/var/tmp/5840-mr-"+strconv.Itoa(os.Getuid()))
 }
 
+const privatePrefix = "mr-run-"
+
+// PrivateSocket returns a path for a socket in a new folder of its own, and what removes that.
+func PrivateSocket() (path string, remove func() error, err error) {
+	parent := os.TempDir()
+	if len(parent) > maxSocketPath/2 || !filepath.IsAbs(parent) {
+		parent = "/tmp"
+	}
+	dir, err := os.MkdirTemp(parent, privatePrefix)
+	return filepath.Join(dir, "socket"), func() error { return os.RemoveAll(dir) }, err
+}
+
+// RemoveIfDead removes a private socket that nobody listens on. It is a courtesy, so it may fail.
+func RemoveIfDead(path string) {
+	if dir := filepath.Dir(path); strings.HasPrefix(filepath.Base(dir), privatePrefix) && removeStale(path) == nil {
+		_ = os.Remove(dir)
+	}
+}
+
 // address keeps a name from being taken for an abstract socket, which has no owner or mode.
 func address(path string) (*net.UnixAddr, error) {
 	if strings.HasPrefix(path, "@") {
 		path = "./" + path
 	}
-	if len(path) > MaxSocketPath {
-		return nil, fmt.Errorf("socket %s: the path is longer than the limit of %d bytes", path, MaxSocketPath)
+	if len(path) > maxSocketPath {
+		return nil, fmt.Errorf("socket %s: the path is longer than the limit of %d bytes", path, maxSocketPath)
 	}
 	return &net.UnixAddr{Net: "unix", Name: path}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"time"
 
+	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/schedule"
 )
@@ -31,6 +32,7 @@ type Record struct {
 	Done       *Done            `json:",omitempty"`
 	Undone     *schedule.TaskID `json:",omitempty"`
 	Partitions []int64          `json:",omitempty"` // the bytes that each reduce reads
+	Retries    int64            `json:",omitempty"` // that have no records of their own, as on Spark
 	Closed     *Closed          `json:",omitempty"`
 }
 
@@ -48,6 +50,15 @@ type Planned struct {
 	Shape      schedule.Shape
 	InputFiles int
 	InputBytes int64
+}
+
+// NewPlanned returns the record of a job over the files.
+func NewPlanned(jobID, name string, shape schedule.Shape, files []input.File) *Planned {
+	p := &Planned{JobID: jobID, Name: name, Shape: shape, InputFiles: len(files)}
+	for _, file := range files {
+		p.InputBytes += file.Size
+	}
+	return p
 }
 
 // Launched says that a worker was given an attempt.

@@ -117,6 +117,8 @@ func (m *Model) Apply(r Record) {
 		delete(m.done, *r.Undone)
 	case r.Partitions != nil:
 		m.partitions = r.Partitions
+	case r.Retries != 0:
+		s.Counters[task.Retries] += r.Retries
 	case r.Closed != nil:
 		s.State, s.Cause = r.Closed.State, r.Closed.Cause
 		for _, a := range m.running {

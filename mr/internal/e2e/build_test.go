@@ -1,0 +1,155 @@
+package e2e
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func emitting(imports, key string) string {
+	return "package main\n" + imports + "\nfunc Map(_, _ string, emit func(string, int64)) { emit(" + key + ", 1) }\n"
+}
+
+func TestEachFormOfJob(t *testing.T) {
+	const helper = "package helper\nconst Key = \"first\"\n"
+	u := newUser(t, files{
+		"in": "a\n", "single.go": emitting("", `"first"`),
+		"folder/map.go": emitting("", "key"), "folder/key.go": "package main\nconst key = \"first\"\n", "folder/x_test.go": "not Go",
+		"module/go.mod": "module mine\ngo 1.24\n", "module/helper/helper.go": helper,
+		"module/job.go":       emitting(`import ("mine/helper"; "mapreduce/mr")`, "mr.KeyValue{Key: helper.Key}.Key"),
+		"module/inner/job.go": emitting(`import "mine/helper"`, "helper.Key"),
+		"embeds/job.go":       emitting("import _ \"embed\"\n//go:embed key.txt\nvar key string", "key"), "embeds/key.txt": "first",
+	})
+	jobs := []string{"single.go", "folder", "module", "module/inner/job.go", "embeds"}
+	for _, job := range jobs {
+		u.equal(u.printed(job, "in"), "first 1\n")
+	}
+	u.shell("sed -i s/first/later/ single.go folder/key.go module/helper/helper.go embeds/key.txt").exits(0)
+	for _, job := range jobs {
+		u.equal(u.printed(job, "in"), "later 1\n")
+	}
+	u.equal(u.read("module/go.mod"), "module mine\ngo 1.24\n")
+	u.env = append(u.env, "PATH=")
+	u.equal(u.printed("module", "in"), "later 1\n") // from the cache, with no go command
+}
+
+func TestALabJobRunsUnchanged(t *testing.T) {
+	u := newUser(t, files{"b": "\ufeff\r\n", "a": "12345"})
+	u.equal(u.printed(testJob("lab"), "b", "./a"), "5 b ./a\n")
+}
+
+func TestWrongJobsAreExplained(t *testing.T) {
+	u := newUser(t, files{
+		"in": "a\n", "junk.so": "junk", "typo.go": emitting("", "missing"), "library.go": "package library\n",
+		"nomap.go":  "package main\nfunc Reduce() {}\n",
+		"reduce.go": emitting("", `"k"`) + "func Reduce(string, []string) string { return \"\" }\n",
+	})
+	u.run("junk.so", "in").exits(1, "junk.so", "not a Go plugin", "mr build")
+	u.run("typo.go", "in").exits(1, "\ntypo.go:3", "undefined: missing")
+	u.run("library.go", "in").exits(1, "package main")
+	u.run("nomap.go", "in").exits(1, "no exported function Map", "[]mr.KeyValue")
+	u.run("reduce.go", "in").exits(1, "func(string, []string) string", "values []int64")
+	u.run("wcc", "in").exits(1, "did you mean wc?")
+	u.run("in", "wc").exits(1, "input wc")
+	u.start("mrworker", "missing.so").exits(1, "missing.so")
+}
+
+func TestMissingToolsAreNamed(t *testing.T) {
+	u := newUser(t, files{"job.go": emitting("", `"k"`), "old/go": "#!/bin/sh\nprintf 'go1.9\\ngcc\\n'\n"})
+	u.shell("PATH= "+bin+"/mr build job.go").exits(1, "needs go1.", "no go command")
+	u.shell("PATH=$PWD/old:$PATH mr build job.go").exits(1, "is go1.9", "GOTOOLCHAIN=go1.")
+	u.shell("CC=no-such-cc mr build job.go").exits(1, "C compiler", "no-such-cc")
+}
+
+func TestPluginsBuiltByHand(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "go.mod": "module lab\ngo 1.22\n", "job.go": `package main
+type KeyValue struct{ Key, Value string }
+func Map(name, _ string) []KeyValue { return []KeyValue{{name, ""}} }`})
+	build := func(flags string) {
+		u.shell("go build -buildmode=plugin -race=" + strconv.FormatBool(*raceBinaries) + " " + flags + " -o job.so job.go").exits(0)
+	}
+	build("")
+	u.equal(u.printed("job.so", "in"), "in \n")
+	version := strings.Fields(u.ok("mr", "version").out)[2]
+	u.write(files{"old.so": strings.ReplaceAll(u.read("job.so"), version, "go0"+version[3:])})
+	u.run("-overwrite", "old.so", "in").exits(1, "built by go0", "mr build -o ")
+	build("-trimpath")
+	u.run("-overwrite", "job.so", "in").exits(1, "the plugin was built with -trimpath", "mr build -o ", "go build -buildmode=plugin")
+	build("-race=" + strconv.FormatBool(!*raceBinaries))
+	u.start("mrworker", "job.so").exits(1, "built with -race", "mr build -o ")
+}
+
+func TestABinaryWithoutCgoRunsCommandsOnly(t *testing.T) {
+	u := newUser(t, files{"in": "a\n"})
+	u.shell("CGO_ENABLED=0 go -C " + repository + " build -o $PWD/mr ./cmd/mr").exits(0)
+	u.start(u.path("mr"), "run", "wc", "in").exits(1, "CGO_ENABLED=0", "-mapper")
+	u.equal(u.ok(u.path("mr"), "run", "-stdout", "-mapper", "cat", "in").out, "a\n")
+}
+
+func TestNoCommandSharesPackageMrWithAPlugin(t *testing.T) {
+	u := newUser(t, nil)
+	packages := u.ok("go", "-C", repository, "list", "-deps", "./cmd/...").out
+	u.contains(packages, "\nmapreduce/mr/cli\n")
+	u.lacks(packages, "\nmapreduce/mr\n")
+	u.equal(u.ok("go", "-C", repository, "list", "-m", "all").out, "mapreduce\n")
+}
+
+// The forwarding package comes from the page that documents it.
+func TestALabCheckoutUsesTheGoAPI(t *testing.T) {
+	page, err := os.ReadFile(repository + "/docs/migrating.md")
+	_, forwarder, _ := strings.Cut(string(page), "```go\n")
+	forwarder, _, _ = strings.Cut(forwarder, "```")
+	u := newUser(t, files{
+		"a": "12\n", "b": "34\n", "mr/mr.go": forwarder,
+		"go.mod": "module 6.5840\ngo 1.26\nrequire mapreduce v0.0.0\nreplace mapreduce => " + repository + "\n",
+		"main.go": `package main
+import ("os"; "time"; "6.5840/mr")
+func main() {
+	if os.Args[1] == "work" {
+		mr.Worker(Map, Reduce)
+		return
+	}
+	for c := mr.MakeCoordinator(os.Args[1:], 3); !c.Done(); {
+		time.Sleep(time.Millisecond)
+	}
+}`})
+	u.check(err)
+	u.ok("cp", testJob("lab/lab.go"), ".")
+	u.ok("go", "build", "-o", "lab")
+	coordinator := u.start(u.path("lab"), "a", "b")
+	u.ok(u.path("lab"), "work")
+	coordinator.exits(0)
+	u.equal(strconv.Itoa(len(u.parts(".")))+" "+u.result("."), "3 3 a b\n")
+	u.start(u.path("lab"), "missing").exits(1, "input missing")
+}
+
+func TestWrongCallsSayWhatToDo(t *testing.T) {
+	u := newUser(t, files{"in": "a\n"})
+	for call, advice := range map[string]string{
+		"mr":                                "mr run",
+		"mr stauts":                         "did you mean status?",
+		"mr run":                            "name a job",
+		"mr run wc":                         "at least one input",
+		"mr run in in":                      "the job comes before the inputs",
+		"mr run wc in -o out":               "flags must come before",
+		"mr run -worker 2 wc in":            "did you mean -workers?",
+		"mr run -memory lots wc in":         "such as 65536, 512KiB",
+		"mr run -memory 256 wc in":          "a number with no unit is bytes",
+		"mr run -timeout 10 wc in":          "with a unit",
+		"mr run -reduces -1 wc in":          "from 0 to 10000",
+		"mr run -format csv wc in":          "jsonl",
+		"mr run -param k wc in":             "NAME=VALUE",
+		"mr run -reducer cat in":            "need -mapper",
+		"mr run wc - -":                     "only once",
+		"mr run -skip-bad 1 -mapper cat in": "command job",
+		"mr status a b":                     "one output folder",
+		"mrcoordinator":                     "at least one input",
+		"mrworker wc in":                    "inputs go to mrcoordinator",
+	} {
+		u.start(strings.Fields(call)...).exits(2, advice)
+	}
+	for _, command := range []string{"mr", "mr run", "mr build", "mr status", "mr kill", "mr report", "mr version", "mrcoordinator", "mrworker"} {
+		u.contains(u.ok(append(strings.Fields(command), "-h")...).out, "Example:\n  mr")
+	}
+}

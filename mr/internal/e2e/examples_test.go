@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestExamples(t *testing.T) {
+	const request = ` - - [02/Jan/2026:10:00:00 +0000] "GET / HTTP/1.1" `
+	for name, c := range map[string]struct {
+		input    files
+		flags    []string
+		want     string
+		counters map[string]int64
+	}{
+		"wc":        {files{"in/a": "naïve 日本, naïve;x2y\n"}, nil, "naïve 2\nx 1\ny 1\n日本 1\n", nil},
+		"classicwc": {files{"in/a": "naïve 日本, naïve;x2y\n", "in/empty": ""}, nil, "naïve 2\nx 1\ny 1\n日本 1\n", nil},
+		"indexer":   {files{"in/9": "fig fig pear", "in/10": "fig"}, nil, "fig 2 in/10,in/9\npear 1 in/9\n", nil},
+		"grep":      {files{"in/a": "timed out\nfine\ntime out\ntimed out\n"}, []string{"-param", "pattern=timed? o", "-reduces", "0"}, "timed out\ntime out\ntimed out\n", nil},
+		"sort":      {files{"in/a": "b 2 x\na\nb 1\n"}, []string{"-sorted"}, "a\nb 2 x\nb 1\n", nil},
+		"logsum": {files{"in/a": "c1" + request + "200 10\nc2" + request + "304 -\n\nc1" + request + `200 5 "http://example.org/" "a browser 9"` + "\n" +
+			`c2 - - [x] "GET /\" 200 9 \\" 400 7` + "\nnonsense 12\nc1" + request + "200\nc1" + request + "200 -4\n"},
+			nil, "c1 15\nc2 7\n", map[string]int64{"malformed": 3}},
+		"sessions": {files{"in/a": "u1 2026-01-02T10:00:00.5Z /c\nu10 2026-01-01T00:00:00Z /x\nu1 2026-01-02T11:30:00+02:00 /a\n", "in/b": "u1 2026-01-02T10:00:00Z /b\n"},
+			nil, "u1 /a /b /c\nu10 /x\n", nil},
+		"join": {files{"in/users.csv": "\ufeffid,name\r\n\"1\",\"x, \"\"y\"\"\"\r\n2,z\r\n", "in/orders.csv": "id,item\n1,pen\n3,ink\n\n1,\"cup\"\n"},
+			[]string{"-header", "-format", "value", "-param", "left=./in/users.csv"}, "1,\"x, \"\"y\"\"\",pen\n1,\"x, \"\"y\"\"\",cup\n", map[string]int64{"unmatched": 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, c.input)
+			u.equal(u.printed(append(c.flags, name, "in")...), c.want)
+			for counter, want := range c.counters {
+				u.counter(counter, want)
+			}
+		})
+	}
+}
+
+func TestExamplesRefuseWhatTheyWouldMisread(t *testing.T) {
+	u := newUser(t, files{"semicolons": "1;x\n", "spanning": "1,\"x\ny\"\n", "clicks": "u1 yesterday /a\n"})
+	u.run("grep", "clicks").exits(1, "-param pattern=")
+	u.run("-param", "left=semicolons", "join", "semicolons").exits(1, "semicolons:1", "commas")
+	u.run("-param", "left=spanning", "join", "spanning").exits(1, "spanning:1", "quoted-field")
+	u.run("sessions", "clicks").exits(1, "clicks:1", "yesterday")
+}
+
+// TestTheGuide follows the guide to writing jobs. A block after a file name in
+// bold is saved, and the commands of each console block must print what it shows.
+func TestTheGuide(t *testing.T) {
+	u := newUser(t, nil)
+	guide, err := os.ReadFile(repository + "/docs/writing-jobs.md")
+	u.check(err)
+	commands := 0
+	for _, block := range regexp.MustCompile("(?s)(?:\\*\\*([\\w.]+)\\*\\*\n\n)?```(\\w*)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
+		if name, language, text := block[1], block[2], block[3]; name != "" {
+			u.write(files{name: text})
+		} else if language == "console" {
+			for _, step := range strings.Split("\n"+text, "\n$ ")[1:] {
+				command, want, _ := strings.Cut(step, "\n")
+				u.equal(strings.TrimSpace(u.shell(command).exits(0).out), strings.TrimSpace(want))
+				commands++
+			}
+		}
+	}
+	if commands < 10 {
+		t.Errorf("found only %d commands", commands)
+	}
+}

@@ -1,0 +1,131 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var twoMaps = files{"a": "map note runs\n", "b": "map wait gate\n"}
+
+const twoMapsResult = "map note runs 1\nmap wait gate 1\n"
+
+// awaitHalfDone returns the worker that waits in the second of twoMaps, once the first is journalled.
+func (u *user) awaitHalfDone(dir string) (worker int) {
+	worker = u.noted("gate", 1)[0]
+	u.await("the first map", func() bool { return u.status(dir).Maps.Done == 1 })
+	return worker
+}
+
+func TestEachWayOfStoppingCanBeResumed(t *testing.T) {
+	for name, c := range map[string]struct {
+		stop  func(*user, *process)
+		state string
+	}{
+		"SIGKILL": {func(_ *user, p *process) { p.signal(syscall.SIGKILL).exits(signalled) }, "interrupted"},
+		"SIGTERM": {func(_ *user, p *process) { p.signal(syscall.SIGTERM).exits(1, "same command again") }, "interrupted"},
+		"Ctrl-C": {func(u *user, p *process) {
+			u.check(syscall.Kill(-p.cmd.Process.Pid, syscall.SIGINT))
+			p.exits(1, "interrupted", "same command again")
+		}, "interrupted"},
+		"mr kill": {func(u *user, p *process) { u.ok("mr", "kill"); p.exits(1, "killed") }, "killed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, twoMaps)
+			args := []string{"-stdout", "-split", "14", probe, "a", "b"}
+			job := u.run(args...)
+			worker := u.awaitHalfDone("mr-output")
+			u.equal(u.status("mr-output").State, "running")
+			c.stop(u, job)
+			u.awaitGone(worker, u.noted("runs", 1)[0])
+			u.absent("mr-output/mr-out*", "mr-output/_SUCCESS")
+			u.equal(u.status("mr-output").State, c.state)
+			u.start("mr", "kill").exits(1, "no job is running")
+
+			u.shell(`printf '0000 {"torn' >> mr-output/.mr-job/journal; touch gate.go`).exits(0)
+			u.equal(u.run(args...).exits(0, "resuming", "1 of 2 maps").out, twoMapsResult)
+			u.equal(fmt.Sprint(len(u.noted("runs", 1)), u.ok("ls", u.temp).out), "1")
+			u.counter("lines", 2)
+		})
+	}
+}
+
+func TestWorkersRejoinARestartedCoordinator(t *testing.T) {
+	u := newUser(t, twoMaps)
+	coordinator := u.start("mrcoordinator", "-split", "14", "a", "b")
+	worker := u.start("mrworker", "-wait", "1m", probe)
+	u.awaitHalfDone(".")
+	coordinator.signal(syscall.SIGKILL).exits(signalled)
+	u.write(files{"gate.go": ""})
+	u.start("mrcoordinator", "-split", "14", "a", "b").exits(0, "resuming")
+	worker.exits(0)
+	u.equal(fmt.Sprint(len(u.noted("runs", 1)), u.result(".")), "1"+twoMapsResult)
+}
+
+func TestKillReachesMrcoordinatorsWorkers(t *testing.T) {
+	u := newUser(t, twoMaps)
+	coordinator, worker := u.start("mrcoordinator", "b"), u.start("mrworker", probe)
+	u.noted("gate", 1)
+	u.ok("mr", "kill")
+	coordinator.exits(1, "killed")
+	worker.exits(1, "killed")
+	u.contains(u.ok("mr", "status").out, "killed")
+}
+
+func TestAChangeStartsAfreshAndSaysWhy(t *testing.T) {
+	const run = `echo "$piped" | mr run -workers 1 -stdout $flags -mapper 'sh map.sh' a -`
+	for change, why := range map[string]string{
+		"true":                  "resuming the unfinished job: 1 of 2",
+		"echo '#' >> map.sh":    "the job's code has changed",
+		"piped=other":           "standard input has changed",
+		"touch -d 2020-01-01 a": `the input "a" has changed`,
+		"flags='-reduces 3'":    "-reduces has changed",
+		"flags='-param k=v'":    `-param "k" has changed`,
+		"flags=-fresh":          "succeeded",
+	} {
+		t.Run(change, func(t *testing.T) {
+			u := newUser(t, files{"a": "x\n", "map.sh": `if [ "$map_input_file" = a ]; then echo 1 >> runs; else ls mended >&2 || exit; fi; cat` + "\n"})
+			u.shell("piped=y flags=; "+run).exits(1, "failed 4 times")
+			u.contains(u.shell("piped=y flags=; touch mended; "+change+"; "+run).exits(0, why).out, "x\n")
+			if runs, resumed := len(u.noted("runs", 1)), change == "true"; (runs == 1) != resumed {
+				t.Errorf("the first map ran %d times", runs)
+			}
+		})
+	}
+}
+
+// A limit on the size of a file stands in for a full disk, which only root could arrange.
+func TestAFullDiskFailsByNameAndResumes(t *testing.T) {
+	u := newUser(t, files{"a": "map note runs\n", "b.gz": gzipped(numberedLines(30_000))})
+	run := "mr run -workers 1 -split 1K " + probe + " a b.gz"
+	u.shell("ulimit -f 200; "+run).exits(1, "the disk is full", "scratch/mr-1-")
+	u.shell(run).exits(0, "resuming")
+	u.equal(fmt.Sprint(len(u.noted("runs", 1)), strings.Count(u.result("mr-output"), "\n")), "1 30001")
+}
+
+// A folder in the place of the summary stops the publication at its first step,
+// and the test then takes the further steps that a killed coordinator might have.
+func TestAnInterruptedPublicationIsFinished(t *testing.T) {
+	const run, staged = "mr run -reduces 2 -workers 1 -mapper 'echo 1 >> runs; cat' -reducer 'echo 1 >> runs; mkdir -p $blocker; cat' new", "mr-output/.mr-job/staged/"
+	steps := []string{"true", "rm mr-output/_SUCCESS", "rm mr-output/mr-out-0", "rm mr-output/mr-out-*",
+		"mv " + staged + "part-0-* mr-output/mr-out-0", "mv " + staged + "part-1-* mr-output/mr-out-1"}
+	for taken := range steps {
+		t.Run(steps[taken], func(t *testing.T) {
+			u := newUser(t, files{"old": "old\n", "new": "a\nb\n"})
+			u.run("-mapper", "cat", "old").exits(0)
+			u.env = append(u.env, "blocker="+staged+"summary")
+			overwrite := strings.Replace(run, "run", "run -overwrite", 1)
+			u.shell(overwrite).exits(1, "publishing failed")
+			u.equal(u.result("mr-output"), "old\n")
+			u.shell(strings.Join(steps[:taken+1], "; ")).exits(0)
+			if taken == 0 {
+				u.shell(run).exits(2, "-overwrite")
+				u.shell(overwrite).exits(0, "resuming")
+			} else {
+				u.shell(run).exits(0, "resuming")
+			}
+			u.equal(fmt.Sprint(len(u.noted("runs", 1)), len(u.parts("mr-output")), u.result("mr-output")), "3 2a\t\nb\t\n")
+		})
+	}
+}

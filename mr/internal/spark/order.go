@@ -1,0 +1,59 @@
+package spark
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/task"
+)
+
+const maxShippedFile = 64 << 20
+
+// An order is what every task of a job is told.
+type order struct {
+	Code     job.Code
+	Settings task.Settings
+	Ranges   []string
+	RunID    string
+	Stage    string // the URI of the folder where outputs wait
+	Memory   int64
+	GiveUp   time.Duration
+	// Files stand in for the user's folder, by their paths within it.
+	Files map[string][]byte
+}
+
+// packFiles takes along the files that the commands' words and the parameters' values name.
+func (o *order) packFiles(console *status.Console) (err error) {
+	o.Files = map[string][]byte{}
+	for _, name := range slices.AppendSeq(o.Code.Words(), maps.Values(o.Settings.Params)) {
+		info, statErr := os.Stat(name)
+		switch {
+		case statErr != nil || !info.Mode().IsRegular() || filepath.IsAbs(name):
+		case !filepath.IsLocal(name) || info.Size() > maxShippedFile:
+			console.Say("not sending " + display.Line(name) + " to the executors: it is outside this folder, or larger than " + display.Bytes(maxShippedFile))
+		default:
+			if o.Files[filepath.Clean(name)], err = os.ReadFile(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// unpackFiles makes dir, and moves this process there.
+func (o *order) unpackFiles(dir string) error {
+	for name, data := range o.Files {
+		path := filepath.Join(dir, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o777)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(os.MkdirAll(dir, 0o777), os.Chdir(dir))
+}

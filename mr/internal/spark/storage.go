@@ -1,0 +1,172 @@
+package spark
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/output"
+)
+
+// chunkSize is the most data in one message.
+const chunkSize = 1 << 20
+
+// A storage is the file systems that Spark knows, by URI. It is an input.Store and an output.Volume.
+type storage struct{ *wire }
+
+type entry struct {
+	uri           string
+	isDir         bool
+	size, modTime int64
+}
+
+// find asks to "stat", "glob" or "list".
+func (s storage) find(how, uri string) (found []entry, err error) {
+	reply, err := s.ask(say(how, uri))
+	for fields := range slices.Chunk(reply, 4) {
+		found = append(found, entry{string(fields[0]), string(fields[1]) == "true", number(fields[2]), number(fields[3])})
+	}
+	slices.SortFunc(found, func(a, b entry) int { return input.CompareNames(a.uri, b.uri) })
+	return found, err
+}
+
+// listInputs gives files the names and the order that a local run would.
+func (s storage) listInputs(args []string, outputDir string) (files []input.File, err error) {
+	var add func(name string, e entry) error
+	add = func(name string, e entry) error {
+		if e.uri == outputDir || path.Dir(e.uri) == path.Clean(outputDir) && output.IsResult(path.Base(e.uri)) {
+			return &input.Error{Name: name, Err: input.ErrIsOutput}
+		}
+		if !e.isDir {
+			files = append(files, input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.modTime})
+			return files[len(files)-1].CheckFormat("") // Its first bytes are checked when they are read.
+		}
+		children, err := s.find("list", e.uri)
+		if err != nil {
+			return &input.Error{Name: name, Err: err}
+		}
+		for _, child := range children {
+			if base := path.Base(child.uri); err == nil && !input.IsHidden(base) {
+				err = add(strings.TrimSuffix(name, "/")+"/"+base, child)
+			}
+		}
+		return err
+	}
+	for _, name := range args {
+		found, err := s.find("stat", name)
+		isPattern := err == nil && len(found) == 0
+		if isPattern {
+			found, err = s.find("glob", name)
+			found = slices.DeleteFunc(found, func(e entry) bool { return input.IsHidden(path.Base(e.uri)) })
+		}
+		if len(found) == 0 {
+			return nil, &input.Error{Name: name, Err: cmp.Or(err, errors.New("no such file or directory"))}
+		}
+		for _, e := range found {
+			if isPattern {
+				name = e.uri
+			}
+			if err := add(name, e); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+type handle struct {
+	storage
+	file input.File
+}
+
+func (s storage) Open(f input.File) (input.Handle, error) {
+	h := handle{s, f}
+	return h, h.Close()
+}
+
+// Close has nothing to release, and only checks the file.
+func (h handle) Close() error {
+	found, err := h.find("stat", h.file.Path)
+	switch {
+	case err != nil:
+		return err
+	case len(found) == 0:
+		return fmt.Errorf("an executor does not find %s; every executor must reach the inputs and the output folder", h.file.Path)
+	case found[0].size != h.file.Size || found[0].modTime != h.file.ModTime:
+		return errors.New("the file was modified while the job ran")
+	}
+	return nil
+}
+
+func (h handle) ReadAt(p []byte, offset int64) (n int, err error) {
+	for n < len(p) {
+		reply, err := h.ask(say("read", h.file.Path, decimal(offset+int64(n)), decimal(min(len(p)-n, chunkSize))))
+		if err != nil {
+			return n, err
+		}
+		n += copy(p[n:], reply[0])
+	}
+	return n, nil
+}
+
+func (s storage) List(dir string) (names []string, err error) {
+	found, err := s.find("stat", dir)
+	if len(found) == 0 {
+		return nil, err
+	}
+	if !found[0].isDir {
+		return nil, fmt.Errorf("output folder %s: it is a file", dir)
+	}
+	found, err = s.find("list", dir)
+	for _, e := range found {
+		if names = append(names, path.Base(e.uri)); e.isDir && output.IsResult(path.Base(e.uri)) {
+			return nil, output.FolderInTheWay(e.uri)
+		}
+	}
+	return names, err
+}
+
+func (s storage) Remove(uri string) error      { return s.do("remove", uri) }
+func (s storage) Rename(from, to string) error { return s.do("rename", from, to) }
+
+// Sync has no counterpart in Hadoop's interface: names are as durable as the file system makes them.
+func (s storage) Sync(string) error { return nil }
+
+func (s storage) WriteFile(uri string, data []byte) error {
+	return s.upload(uri, bytes.NewReader(data))
+}
+
+func (s storage) upload(uri string, src io.Reader) error {
+	if err := s.do("create", uri); err != nil {
+		return err
+	}
+	err := inChunks(src, func(chunk []byte) error {
+		_, err := s.ask(append(say("write", uri), chunk))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.do("commit", uri)
+}
+
+func inChunks(src io.Reader, take func([]byte) error) error {
+	for buf := make([]byte, chunkSize); ; {
+		n, err := io.ReadFull(src, buf)
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil && err != io.ErrUnexpectedEOF {
+			return err
+		}
+		if err := take(buf[:n]); err != nil {
+			return err
+		}
+	}
+}
