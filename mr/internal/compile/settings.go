@@ -80,7 +80,7 @@ func checkHost() error {
 		return nil
 	}
 	return errors.New("this binary was built with CGO_ENABLED=0, as cross-compiled ones are, and Go needs cgo to load a plugin.\n" +
-		"Command jobs (-mapper) work. For Go jobs, build it here with a C compiler: CGO_ENABLED=1 go install ./cmd/...")
+		"Command jobs (-mapper) work. For Go jobs, run `CGO_ENABLED=1 go install ./cmd/...` on this machine, with a C compiler")
 }
 
 // CheckPlugin fails if the file is no plugin, or was not built as this binary was.

@@ -71,10 +71,6 @@ type files map[string]string
 
 func newUser(t *testing.T, initial files) *user {
 	t.Parallel()
-	return newSerialUser(t, initial)
-}
-
-func newSerialUser(t *testing.T, initial files) *user {
 	temp, err := os.MkdirTemp("", "mr-") // short enough for a socket
 	u := &user{T: t, dir: t.TempDir(), temp: temp, env: []string{"MR_SOCKET=" + temp + "/socket", "TMPDIR=" + temp}}
 	u.check(err)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -12,9 +13,8 @@ import (
 	"testing"
 )
 
-// startCluster starts a standalone master and two workers on loopback, and returns the flags that use them.
-func startCluster(u *user, sparkClass string) []string {
-	u.env = append(u.env, "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_DIRS="+u.temp, "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+// startCluster starts a standalone master and two workers on loopback, and returns the master's URL.
+func startCluster(u *user, sparkClass string) string {
 	listen := []string{"--host", "127.0.0.1", "--port", "0", "--webui-port", "0"}
 	u.write(files{"master.conf": "spark.master.rest.enabled false\n"})
 	master := u.start(append([]string{sparkClass, "org.apache.spark.deploy.master.Master", "--properties-file", "master.conf"}, listen...)...)
@@ -28,7 +28,7 @@ func startCluster(u *user, sparkClass string) []string {
 		u.start(append(append([]string{sparkClass, "org.apache.spark.deploy.worker.Worker", "--cores", "1", "--memory", "1g", "--work-dir", u.TempDir()}, listen...), url)...)
 	}
 	u.await("two workers", func() bool { return strings.Count(master.said(), "Registering worker") == 2 })
-	return []string{"-spark", url, "-spark-conf", "spark.ui.enabled=false", "-spark-conf", "spark.shuffle.io.maxRetries=0", "-spark-conf", "spark.locality.wait=0"}
+	return url
 }
 
 func (u *user) killParent(pid int) {
@@ -40,46 +40,57 @@ func (u *user) killParent(pid int) {
 	u.check(syscall.Kill(parent, syscall.SIGKILL))
 }
 
-func TestSpark(t *testing.T) {
+// newSparkUser skips the test if Spark is not installed.
+func newSparkUser(t *testing.T) (u *user, sparkClass string) {
 	sparkClass, err := exec.LookPath(os.Getenv("SPARK_HOME") + "/bin/spark-class")
 	if err != nil {
 		if sparkClass, err = exec.LookPath("spark-class"); err != nil {
 			t.Skip("Spark is not installed")
 		}
 	}
-	u := newUser(t, files{
-		"in/1.txt": "\ufeffnaïve b\r\n\xff a\r\xfe b\n" + numberedLines(2000), "in/10.txt.gz": gzipped("b a\n\xff b\n"), "in/9 é.txt": "b first", "in/_SUCCESS": "no",
-		"empty": "", "panics": "a\nmap panic boom\n", "numbers": "1 0.5\n0 2\n1 0.25\n",
-		"scripts/map.sh": `echo "reporter:counter:seen,splits,1" >&2; LC_ALL=C sed "s/ /$tab/"`,
+	u = newUser(t, files{
+		"in/1.txt": "\ufeffnaïve b\r\n\xff a\r\xfe b\n" + numberedLines(2000), "in/10.txt.gz": gzipped("b a\n\xff b\n"),
+		"in/9 é.txt": "b first", "in/_SUCCESS": "hidden",
 	})
-	u.env = append(u.env, "LC_ALL=C.UTF-8")
+	u.env = append(u.env, "LC_ALL=C.UTF-8", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_DIRS="+u.temp,
+		"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC") // which start sooner
+	return u, sparkClass
+}
+
+func (u *user) onSpark(master string, args ...string) *process {
+	return u.start(append([]string{"mr", "run", "-overwrite", "-o", "file://" + u.path("remote"), "-spark", master,
+		"-spark-conf", "spark.ui.enabled=false", "-spark-conf", "spark.shuffle.io.maxRetries=0", "-spark-conf", "spark.locality.wait=0"}, args...)...)
+}
+
+// sparkEqualsLocal runs the job here, and compares that with the last run on Spark.
+func (u *user) sparkEqualsLocal(args ...string) {
+	u.Helper()
+	u.run(append([]string{"-overwrite"}, args...)...).exits(0)
+	u.equal(strings.Join(u.parts("remote"), "|"), strings.Join(u.parts("mr-output"), "|"))
+	remote, local := u.status("remote").Counters, u.status("mr-output").Counters
+	if remote["mr.retries"] = 0; !maps.Equal(remote, local) {
+		u.Fatalf("the counters are %v on Spark, and %v here", remote, local)
+	}
+	u.equal(strings.Join(u.glob("remote/.*/*"), " "), "remote/.mr-job/history.jsonl")
+}
+
+func TestSparkCluster(t *testing.T) {
+	u, sparkClass := newSparkUser(t)
+	u.write(files{"empty": "", "panics": "a\nmap panic boom\n", "scripts/map.sh": `echo reporter:counter:seen,splits,1 >&2; LC_ALL=C sed "s/ /$tab/"`})
 	cluster := startCluster(u, sparkClass)
-	onSpark := func(flags []string, args ...string) *process {
-		return u.start(append(append([]string{"mr", "run", "-overwrite", "-o", "file://" + u.path("remote")}, flags...), args...)...)
-	}
-	equalsLocal := func(args ...string) {
-		t.Helper()
-		u.run(append([]string{"-overwrite"}, args...)...).exits(0)
-		u.equal(strings.Join(u.parts("remote"), "|"), strings.Join(u.parts("mr-output"), "|"))
-		remote, local := u.status("remote").Counters, u.status("mr-output").Counters
-		if remote["mr.retries"] = 0; !maps.Equal(remote, local) {
-			t.Fatalf("the counters are %v on Spark, and %v here", remote, local)
-		}
-		u.equal(strings.Join(u.glob("remote/.*/*"), " "), "remote/.mr-job/history.jsonl")
-	}
 	for _, args := range [][]string{
 		{"-split", "9K", "-reduces", "3", "-format", "jsonl", "wc", "in"},
 		{"-reduces", "2", "indexer", "in", "empty"},
 		{"-sorted", "-reduces", "2", "-param", "tab=\t", "-mapper", "sh scripts/map.sh", "-combiner", "cat", "-reducer", "cat", "in"},
 	} {
-		onSpark(cluster, args...).exits(0)
-		equalsLocal(args...)
+		u.onSpark(cluster, args...).exits(0)
+		u.sparkEqualsLocal(args...)
 	}
 
 	// One executor dies in a map, and another in a reduce, with the map outputs that it holds.
 	u.write(files{"in/gates": "map wait " + u.path("map") + "\nreduce wait " + u.path("reduce") + "\nmap print noise\n"})
 	args := []string{"-split", "9K", "-reduces", "3", probe, "in"}
-	job := onSpark(cluster, args...)
+	job := u.onSpark(cluster, args...)
 	for _, gate := range []string{"map", "reduce"} {
 		worker := u.noted(gate, 1)[0]
 		u.killParent(worker)
@@ -89,21 +100,28 @@ func TestSpark(t *testing.T) {
 	if job.exits(0); u.status("remote").Counters["mr.retries"] < 2 {
 		t.Errorf("the summary shows no retries: %s", u.read("remote/_SUCCESS"))
 	}
-	equalsLocal(args...)
+	u.sparkEqualsLocal(args...)
 
 	earlier := u.result("remote")
-	onSpark(cluster, probe, "panics").exits(1, "map 0 (panics) failed", "panics:2", "panic: boom", "main.explode")
+	u.onSpark(cluster, probe, "panics").exits(1, "map 0 (panics) failed", "panics:2", "panic: boom", "main.explode")
 	u.equal(u.result("remote"), earlier)
+}
 
-	// The rest is the same on any master, and quicker on this one.
-	inOneJVM := []string{"-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false"}
-	for _, args := range [][]string{{"-reduces", "2", "-split", "6", testJob("sum"), "numbers"}, {"-reduces", "0", "-header", "sort", "in"}} {
-		onSpark(inOneJVM, args...).exits(0)
-		equalsLocal(args...)
+var slow = flag.Bool("slow", false, "also run the Spark tests that need no cluster")
+
+func TestSparkInOneJVM(t *testing.T) {
+	if !*slow {
+		t.Skip("it needs -slow")
 	}
-	u.write(files{"stuck": "map wait " + u.path("stuck-in") + "\n"})
-	job = onSpark(inOneJVM, probe, "stuck")
-	worker := u.noted("stuck-in", 1)[0]
+	u, _ := newSparkUser(t)
+	u.write(files{"numbers": "1 0.5\n0 2\n1 0.25\n", "stuck": "map wait " + u.path("gate") + "\n", "cut.gz": gzipped(numberedLines(99))[:99]})
+	for _, args := range [][]string{{"-reduces", "2", "-split", "6", testJob("sum"), "numbers"}, {"-reduces", "0", "-header", "sort", "in"}} {
+		u.onSpark("local[2]", args...).exits(0)
+		u.sparkEqualsLocal(args...)
+	}
+	u.onSpark("local", "-mapper", "cat", "*.gz").exits(1, "cut.gz: the compressed data is cut off")
+	job := u.onSpark("local", probe, "stuck")
+	worker := u.noted("gate", 1)[0]
 	u.ok("mr", "kill", "remote")
 	job.exits(1, "killed")
 	u.awaitGone(worker)

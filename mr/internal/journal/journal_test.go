@@ -2,6 +2,8 @@ package journal
 
 import (
 	"bytes"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -41,5 +43,25 @@ func TestReplayStopsAtATornOrDamagedRecord(t *testing.T) {
 func TestALaterVersionIsRefused(t *testing.T) {
 	if _, err := Replay(encode(t, Record{Header: &Header{Version: Version + 1}})); err == nil || !strings.Contains(err.Error(), "version") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The file is as a release wrote it, and must never be changed.
+func TestVersion1StillOpens(t *testing.T) {
+	data, err := os.ReadFile("testdata/v1.journal")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Replay(data)
+	if err != nil || s.Length != int64(len(data)) {
+		t.Fatalf("got %+v and %v", s, err)
+	}
+	m, r := s.Finished[schedule.TaskID{Phase: schedule.Map}], s.Finished[schedule.TaskID{Phase: schedule.Reduce}]
+	got := fmt.Sprintln(s.Header.JobID, s.Header.Code[:4], s.Header.Options["-sorted"], s.Header.Inputs[1], s.Scratches, s.Ranges, len(s.Finished),
+		m.Intermediate, m.IntermediateSize, m.Spans[1], m.Counters["seen.files"], r.Part, r.PartSize, r.PartChecksum)
+	const want = `e56b10706be65a69 0630 true {"b" 7 bytes, modified 1798233429853886055, ends 06c6f256} [/tmp/example/out/.mr-job/scratch] [` + "\xff 2] 3 " +
+		"mr-0-fbdb1813-1 64 {1 31 33 891225359} 1 part-0-fbdb1813-1 16 2635672740\n"
+	if got != want {
+		t.Errorf("got  %swant %s", got, want)
 	}
 }

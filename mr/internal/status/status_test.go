@@ -1,0 +1,84 @@
+package status
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mapreduce/mr/internal/schedule"
+)
+
+// The folder is as a release wrote it, and must never be changed.
+func TestVersion1StillOpens(t *testing.T) {
+	m, err := Load("testdata/v1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile("testdata/v1/_SUCCESS")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var stored Summary
+	decoder := json.NewDecoder(strings.NewReader(string(text)))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&stored); err != nil {
+		t.Fatal(err)
+	}
+	replayed := m.Summary()
+	replayed.Output, replayed.Seconds = stored.Output, stored.Seconds // The history ends a moment later.
+	if !reflect.DeepEqual(replayed, stored) || stored.Counters["seen.files"] != 2 || stored.Restored != 3 {
+		t.Errorf("the history gives %+v, and _SUCCESS %+v", replayed, stored)
+	}
+}
+
+func TestALaterVersionIsRefused(t *testing.T) {
+	if _, err := replay([]byte(`{"Began":{"Version":2}}` + "\n")); err == nil || !strings.Contains(err.Error(), "version 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// reportOf returns the page of a job whose maps took the given times, one after another.
+func reportOf(t *testing.T, times []time.Duration, lost int, partitions ...int64) string {
+	m := NewModel()
+	m.Apply(Record{Planned: &Planned{JobID: "id", Shape: schedule.Shape{schedule.Map: len(times)}}})
+	var now time.Duration
+	for i, took := range times {
+		id, state := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: 1}, schedule.AttemptSucceeded
+		if i == lost {
+			state = schedule.AttemptLost
+		}
+		m.Apply(Record{At: now, Launched: &Launched{Attempt: id, PID: 1}})
+		now += took
+		m.Apply(Record{At: now, Ended: &Ended{Attempt: id, State: state}})
+	}
+	m.Apply(Record{Partitions: partitions})
+	m.Apply(Record{At: now, Closed: &Closed{State: schedule.JobSucceeded}})
+	page, err := m.Report()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(page)
+}
+
+func TestDominanceIsSaidOnlyWhenItIsSo(t *testing.T) {
+	skewed := reportOf(t, []time.Duration{time.Second, 9 * time.Second, time.Second}, -1, 1<<20, 1<<20, 8<<20)
+	for _, want := range []string{"Partition 2 dominates: it holds 8 MiB, 80%", "map 1 dominates its phase: 9s, against 1s"} {
+		if !strings.Contains(skewed, want) {
+			t.Errorf("the page does not say %q", want)
+		}
+	}
+	if strings.Contains(reportOf(t, []time.Duration{time.Second, 2 * time.Second, time.Second}, -1, 1<<20, 2<<20), "dominates") {
+		t.Error("an even job is said to be dominated")
+	}
+}
+
+func TestTenThousandTasksMakeASmallPageThatStillShowsALoss(t *testing.T) {
+	page := reportOf(t, slices.Repeat([]time.Duration{time.Millisecond}, 10_000), 7777, make([]int64, 10_000)...)
+	if len(page) > 200<<10 || strings.Count(page, `class="attempt map lost"`) != 1 || !strings.Contains(page, "map 7777, attempt 1: lost") {
+		t.Errorf("the page has %d bytes and %d lost bars", len(page), strings.Count(page, `class="attempt map lost"`))
+	}
+}

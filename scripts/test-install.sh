@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the last commit in both ways, deletes the source, and runs jobs in an unrelated
+# folder. Then cross-compiles it. Slow, since each kind of build compiles Go's library anew.
+set -euo pipefail
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+git clone -q "file://$(cd "$(dirname "$0")/.." && pwd)" "$work/clone"
+export MR_CACHE=$work/cache
+
+cd "$work/clone"
+GOBIN=$work/installed/bin go install ./cmd/...
+archive=$(scripts/package.sh "$work/dist")
+for platform in linux/arm64 darwin/arm64; do
+  GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 go build -o "$work/cross/" ./cmd/...
+done
+mkdir "$work/elsewhere" "$work/unpacked"
+cp mrapps/classicwc/classicwc.go "$work/elsewhere/plain.go"
+sed 's|^type KeyValue.*|type KeyValue = mr.KeyValue|; s|^import (|import ("6.5840/mr"|' mrapps/classicwc/classicwc.go >"$work/elsewhere/lab.go"
+cd "$work/dist"
+rm -rf "$work/clone"
+sha256sum -c ./*.sha256
+tar -xzf "$archive" -C "$work/unpacked" --strip-components 1
+
+cd "$work/elsewhere"
+grep -q 6.5840/mr lab.go
+echo "to go or not to go" >words
+printf '%s\n' "go 2" "not 1" "or 1" "to 2" >expected
+for install in installed unpacked; do
+  for job in plain.go lab.go wc; do
+    "$work/$install/bin/mr" run -quiet -overwrite -stdout "$job" words | cmp - expected
+  done
+done
+# The archive's examples need neither Go nor a cache.
+env PATH='' MR_CACHE="$work/empty" "$work/unpacked/bin/mr" run -quiet -overwrite -stdout wc words | cmp - expected
+echo "both installs run jobs, and both cross-builds compile"
