@@ -11,7 +11,7 @@ export PATH=$work/bin:$PATH LC_ALL=C
 texts=("$root"/main/*.txt)
 
 run_go_tests() {
-  go test -race -parallel 4 -v ./... >"$work/go.log" 2>&1
+  go test -race -count 1 -parallel 4 -v ./... >"$work/go.log" 2>&1
   local status=$?
   # Of all that -v prints, keep the packages, the skips with their reasons, and the failures.
   awk -v failed=$status '/^=== [A-Z]+ /{ test = $3 } /^ +[a-z_]+\.go:[0-9]+: / { said[test] = $0; sub(/^[^ ]* +[^ ]+ /, "", said[test]) }
