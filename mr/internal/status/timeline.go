@@ -12,7 +12,7 @@ import (
 // Past mostBars attempts, successes that follow each other share a bar of up to
 // sharedWidth percent, which keeps the page quick to make and to read.
 const (
-	mostBars    = 2000
+	mostBars    = 500
 	sharedWidth = 0.5
 )
 
@@ -57,11 +57,29 @@ func drawTimeline(attempts []attempt, total time.Duration) timeline {
 		b := &l.Bars[len(l.Bars)-1]
 		b.last, b.count, b.Width = a, b.count+1, max(place(a.end-b.first.start), 0.15)
 	}
+	for _, l := range t.Lanes {
+		l.raiseProblems()
+	}
 	step := markStep(total)
 	for at := time.Duration(0); place(at) < 96; at += step {
 		t.Marks = append(t.Marks, mark{place(at), display.Duration(at)})
 	}
 	return t
+}
+
+// raiseProblems draws failed and lost attempts last, and wide enough to be seen however short they were.
+func (l lane) raiseProblems() {
+	const leastWidth = 0.4
+	var plain, problems []bar
+	for _, b := range l.Bars {
+		if b.State() == schedule.AttemptFailed || b.State() == schedule.AttemptLost {
+			b.X, b.Width = min(b.X, 100-leastWidth), max(b.Width, leastWidth)
+			problems = append(problems, b)
+		} else {
+			plain = append(plain, b)
+		}
+	}
+	copy(l.Bars, append(plain, problems...))
 }
 
 // markStep returns a round time that fits in total no more than eight times.
