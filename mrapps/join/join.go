@@ -36,7 +36,9 @@ func Map(filename, line string, emit func(string, string)) {
 	if strings.Trim(line, ", \t") == "" {
 		return
 	}
-	row, err := csv.NewReader(strings.NewReader(line)).Read()
+	reader := csv.NewReader(strings.NewReader(line))
+	reader.TrimLeadingSpace = true
+	row, err := reader.Read()
 	if err != nil {
 		panic(err)
 	}

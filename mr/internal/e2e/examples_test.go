@@ -25,7 +25,7 @@ func TestExamples(t *testing.T) {
 			nil, "c1 15\nc2 7\n", map[string]int64{"malformed": 3}},
 		"sessions": {files{"in/a": "u1 2026-01-02T10:00:00.5Z /c\nu10 2026-01-01T00:00:00Z /x\nu1 2026-01-02T11:30:00+02:00 /a\n", "in/b": "u1 2026-01-02T10:00:00Z /b\n"},
 			nil, "u1 /a /b /c\nu10 /x\n", nil},
-		"join": {files{"in/users.csv": "\ufeffid,name\r\n\"1\",\"x, \"\"y\"\"\"\r\n2,z\r\n", "in/orders.csv": "id,item\n1,pen\n3,ink\n\n1,\"cup\"\n"},
+		"join": {files{"in/users.csv": "\ufeffid,name\r\n\"1\",\"x, \"\"y\"\"\"\r\n2,z\r\n", "in/orders.csv": "id,item\n1, pen\n3,ink\n\n1,\"cup\"\n"},
 			[]string{"-header", "-format", "value", "-param", "left=./in/users.csv"}, "1,\"x, \"\"y\"\"\",pen\n1,\"x, \"\"y\"\"\",cup\n", map[string]int64{"unmatched": 1}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -87,6 +87,15 @@ func (w *world) checkResult() {
 	}
 }
 
+// checkAtRest requires that no attempt waits for a timeout when its worker is known to be gone or free.
+func (w *world) checkAtRest() {
+	for attempt, id := range w.running {
+		if wk := w.worker(id); wk == nil || wk.attempt != attempt {
+			w.failf("%v counts as running, but no worker has it", attempt)
+		}
+	}
+}
+
 func (w *world) checkEnd() {
 	if w.outcome == JobSucceeded {
 		w.checkResult()

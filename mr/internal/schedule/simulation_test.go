@@ -210,6 +210,9 @@ func (w *world) handle(n int) {
 			w.act(e)
 		}
 	}
+	if len(w.queue) == 0 {
+		w.checkAtRest()
+	}
 	if len(w.queue) == 0 && w.outcome != "" {
 		w.checkEnd()
 		if w.outcome != JobSucceeded {
