@@ -9,7 +9,7 @@ runs=${1:-100} first_seed=${2:-1}
 work=$(mktemp -d)
 cd "$work"
 export MR_SOCKET=$work/socket TMPDIR=$work
-coordinator='' workers=()
+coordinator='' workers=() resumed=0
 
 stop_all() {
   local pid
@@ -87,6 +87,8 @@ for ((seed = first_seed; seed < first_seed + runs; seed++)); do
     exit 1
   fi
   stop_all
+  resumed=$((resumed + $(grep -c "^resuming" log || true)))
 done
-echo "$runs runs gave the right bytes, through ${struck[KILL]} killed workers, ${struck[STOP]} frozen ones and ${struck[coordinator]} killed coordinators"
-((struck[KILL] + struck[STOP] + struck[coordinator] > 0))
+echo "$runs runs gave the right bytes, through ${struck[KILL]} killed workers, ${struck[STOP]} frozen ones and ${struck[coordinator]} killed coordinators, with $resumed resumptions"
+# A few runs may by chance lack one kind.
+((struck[KILL] + struck[STOP] + struck[coordinator] > 0 && (runs < 20 || struck[KILL] * struck[STOP] * resumed > 0)))

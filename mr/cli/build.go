@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"debug/buildinfo"
 	"errors"
 	"flag"
 	"fmt"
@@ -36,8 +37,10 @@ var buildCommand = command{
 }
 
 func build(name, target string) error {
-	if strings.HasSuffix(target, ".go") {
-		return plan.Refuse("-o %s would put a plugin in the place of a source file", display.Line(target))
+	if info, err := os.Stat(target); err == nil && !strings.HasSuffix(target, ".so") && (info.Size() > 0 || !info.Mode().IsRegular()) {
+		if _, err := buildinfo.ReadFile(target); err != nil {
+			return plan.Refuse("-o %s would put a plugin in the place of something else", display.Line(target))
+		}
 	}
 	ctx, stop := interruptible()
 	defer stop()

@@ -112,7 +112,7 @@ func (f *workerFlags) takeJob(args []string) (name string, rest []string, err er
 	switch {
 	case f.commands.Mapper != "":
 		return "", args, nil
-	case f.commands != job.Commands{}:
+	case f.commands.Combiner != "" || f.commands.Reducer != "":
 		return "", nil, plan.Refusal("-combiner and -reducer need -mapper; -mapper cat passes lines on as they are")
 	case len(args) == 0:
 		return "", nil, usageError("name a job, or give -mapper")

@@ -7,8 +7,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"strconv"
+	"strings"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/local"
@@ -24,7 +27,7 @@ var runCommand = command{
 	details: "JOB is a .go file, a folder of them, a built .so, or the name of an example.\n" +
 		"An INPUT is a file, a folder or - for standard input; .gz and .bz2 are decompressed.\n" +
 		"A job that was cut off goes on where it was when the same command is run again.",
-	example: "mr run -stdout wc notes.txt\n  mr run -o hits -mapper 'cut -d\" \" -f1' -reducer 'uniq -c' logs/",
+	example: "mr run -stdout wc notes.txt\n  mr run -o hits -mapper 'cut -d\" \" -f1' -reducer 'cut -f1 | uniq -c' logs/",
 	define: func(flags *flag.FlagSet) func([]string) error {
 		r := &runFlags{
 			jobFlags: defineJobFlags(flags, "mr-output", "10; more above 2 GiB of input"),
@@ -68,6 +71,9 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
+	if strings.HasSuffix(name, ".go") && strings.HasSuffix(inputs[0], ".go") {
+		config.Console.Say("reading " + display.Line(inputs[0]) + " as input; to run a job of several files, name their folder")
+	}
 	ctx, stop := interruptible()
 	defer stop()
 	code, err := r.worker.resolve(ctx, name, config.Console)
@@ -85,9 +91,13 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	// The collector's threads would only take a core from another worker.
 	threads := max(runtime.GOMAXPROCS(0)/r.workers, 1)
 	return local.Run(ctx, config, local.Workers{Count: r.workers, Command: func(socket string) []string {
-		return []string{self, "worker", "-socket=" + socket, "-memory=" + strconv.FormatInt(r.worker.Memory, 10),
+		command := []string{self, "worker", "-socket=" + socket, "-memory=" + strconv.FormatInt(r.worker.Memory, 10),
 			"-threads=" + strconv.Itoa(threads), "-cpuprofile=" + r.worker.Profile, "-name=" + code.Name, "-plugin=" + code.Plugin, "-digest=" + code.Digest,
 			"-mapper=" + code.Mapper, "-combiner=" + code.Combiner, "-reducer=" + code.Reducer}
+		for _, script := range code.Scripts {
+			command = append(command, "-script="+string(script))
+		}
+		return command
 	}})
 }
 
@@ -98,6 +108,10 @@ var supervisedCommand = command{
 		var config worker.Config
 		var code job.Code
 		flags.Int64Var(&config.Memory, "memory", worker.DefaultMemory, "")
+		flags.Func("script", "", func(text string) error {
+			code.Scripts = append(code.Scripts, job.Stamp(text))
+			return nil
+		})
 		threads := flags.Int("threads", 0, "")
 		for name, target := range map[string]*string{
 			"socket": &config.Socket, "cpuprofile": &config.Profile, "name": &code.Name, "plugin": &code.Plugin,
@@ -115,6 +129,9 @@ var supervisedCommand = command{
 			if config.Profile != "" {
 				config.Profile = fmt.Sprintf("%s.%d", config.Profile, os.Getpid())
 			}
+			if err := keepCrash(local.CrashFile(config.Socket, os.Getpid())); err != nil {
+				return err
+			}
 			loaded, err := code.Load()
 			if err != nil {
 				err = worker.ReportBroken(config, err)
@@ -127,4 +144,12 @@ var supervisedCommand = command{
 			return err
 		}
 	},
+}
+
+func keepCrash(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(debug.SetCrashOutput(file, debug.CrashOptions{}), file.Close())
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mapreduce/mr/internal/sys"
 )
 
 // Build returns the path of a plugin made from a Go file or a folder of them.
@@ -62,7 +64,7 @@ func locate(path string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	if path, err = filepath.Abs(path); info.IsDir() {
+	if path, err = sys.RealPath(path); info.IsDir() {
 		return source{path, path}, err
 	}
 	return source{path, filepath.Dir(path)}, err
@@ -73,7 +75,7 @@ func locate(path string) (source, error) {
 func (s source) dependencies(packages []listed) (paths []string, complete bool) {
 	paths, complete = []string{s.path}, true
 	for dir := s.dir; ; dir = filepath.Dir(dir) {
-		paths = append(paths, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.work"))
+		paths = append(paths, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.work"), filepath.Join(dir, "vendor/modules.txt"))
 		if dir == filepath.Dir(dir) {
 			break
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -35,10 +34,10 @@ type committer struct {
 	harvests chan harvest // gets one at most
 }
 
-func newCommitter(sh *shared, finished func()) *committer {
+func newCommitter(sh *shared) *committer {
 	c := &committer{sh: sh, harvests: make(chan harvest, 1)}
 	c.Lifecycle = service.New("committer", service.Hooks{Run: func(ctx context.Context) error {
-		defer finished()
+		defer sh.stop()
 		h := c.awaitEnd(ctx)
 		if h == nil {
 			return nil
@@ -46,6 +45,9 @@ func newCommitter(sh *shared, finished func()) *committer {
 		err := abandonable(ctx, func() error { return c.print(h) })
 		if err := c.clearUp(h); err != nil {
 			sh.Console.Say("the result is complete, but clearing up failed: " + err.Error())
+		}
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("it was interrupted")
 		}
 		if err != nil && !errors.Is(err, syscall.EPIPE) {
 			return fmt.Errorf("the result is complete in %s, but printing it failed: %v", sh.OutputDir, err)
@@ -92,7 +94,7 @@ func (c *committer) publish(h harvest) error {
 	p := output.Publication{Dir: string(dir), Summary: text, TempPath: filepath.Join(dir.Stage(), "summary")}
 	for _, part := range h.parts {
 		// The earlier result is about to go, so be sure of the new one.
-		if info, err := os.Stat(part.Path); err != nil || info.Size() != part.Size {
+		if !part.Intact() {
 			return fmt.Errorf("the staged output %s is missing or has changed", part.Path)
 		}
 		p.Parts = append(p.Parts, part.Path)

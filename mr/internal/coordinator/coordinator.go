@@ -20,6 +20,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"mapreduce/mr/event"
@@ -60,9 +61,11 @@ func DefaultConfig() Config {
 // A Supervisor starts workers and replaces them. Its methods must not block.
 type Supervisor interface {
 	service.Service
-	// Joined and Launched say how far a worker has come.
-	Joined(pid int)
+	// Connected and Launched say how far a worker has come.
+	Connected(pid int)
 	Launched(pid int)
+	// LastDeath says how the last worker that died did so.
+	LastDeath() string
 	// Replace ends a worker that is stuck.
 	Replace(pid int)
 	// Retire says that the job is over, so workers that exit are not replaced.
@@ -89,7 +92,9 @@ type shared struct {
 	ended   chan struct{}
 	outcome status.Closed
 	// refusal is why the planner failed the job, if that was a wrong call.
-	refusal chan error
+	refusal atomic.Pointer[error]
+	// stop asks all the services to stop.
+	stop func()
 }
 
 // NewID draws an id for a run.
@@ -103,13 +108,14 @@ func NewID() string {
 func New(config Config) *Coordinator {
 	c := &Coordinator{shared: &shared{
 		Config: config, runID: NewID(), events: event.NewDispatcher(), model: status.NewModel(),
-		ended: make(chan struct{}), refusal: make(chan error, 1),
+		ended: make(chan struct{}),
 	}}
 	sh := c.shared
 	sh.clock, sh.folder, sh.recorder = newClock(sh), newFolder(sh), newRecorder(sh)
 	planner := newPlanner(sh)
 	server := newServer(sh, planner)
-	committer := newCommitter(sh, func() { c.services.RequestStop(nil) })
+	committer := newCommitter(sh)
+	sh.stop = func() { c.services.RequestStop(nil) }
 
 	scheduler := schedule.New(config.Policy, sh.events.Post)
 	for _, input := range schedule.Inputs {
@@ -151,15 +157,18 @@ func (c *Coordinator) Run(ctx context.Context) error {
 	if err := c.Start(); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() {
-		c.shared.events.Post(schedule.JobEvent{Kind: schedule.JobInterrupt})
-		select {
-		case <-c.shared.ended:
-			c.services.RequestStop(nil) // The result may be going to a reader that has stalled.
-		case <-c.Done():
-		}
-	})()
+	defer context.AfterFunc(ctx, func() { c.shared.halt(schedule.JobInterrupt) })()
 	return c.Wait()
+}
+
+// halt ends the job, and then also the printing of its result, whose reader may have stalled.
+func (sh *shared) halt(how schedule.JobEventKind) {
+	sh.events.Post(schedule.JobEvent{Kind: how})
+	select {
+	case <-sh.ended:
+		sh.stop()
+	case <-sh.events.Done():
+	}
 }
 
 // Fail ends the job with a cause.
@@ -194,12 +203,10 @@ func (c *Coordinator) Wait() error {
 		sh.Console.Conclude(summary)
 		return c.services.Err()
 	}
-	select {
-	case refusal := <-sh.refusal:
-		return refusal
-	default:
-		return errors.Join(errors.New(verdict(summary)), c.services.Err())
+	if refusal := sh.refusal.Load(); refusal != nil {
+		return *refusal
 	}
+	return errors.Join(errors.New(verdict(summary)), c.services.Err())
 }
 
 // verdict is the last word on a job that did not succeed.

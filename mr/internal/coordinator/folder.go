@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,12 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/sys"
 	"mapreduce/mr/service"
 )
 
@@ -52,16 +55,12 @@ func (f *folder) acquire(context.Context) error {
 	return f.checkOverwrite(true)
 }
 
-// realFolder creates a folder, and returns the one path that all its names lead to.
+// realFolder creates a folder, and returns its real path.
 func realFolder(path string) (string, error) {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return "", err
 	}
-	dir, err := os.Getwd()
-	if err == nil && !filepath.IsAbs(path) {
-		path = dir + "/" + path
-	}
-	return filepath.EvalSymlinks(path)
+	return sys.RealPath(path)
 }
 
 func (f *folder) announce(context.Context) error {
@@ -88,13 +87,30 @@ func (f *folder) checkOverwrite(mayResume bool) error {
 	}
 	if past, err := f.readJournal(); err == nil && past.Publishing {
 		var published status.Summary
-		text, err := os.ReadFile(filepath.Join(string(f.dir), output.SuccessName))
+		text, err := os.ReadFile(filepath.Join(string(f.dir), jobdir.SuccessName))
 		if errors.Is(err, fs.ErrNotExist) ||
 			mayResume && json.Unmarshal(text, &published) == nil && published.JobID == string(past.Header.JobID) {
 			return nil
 		}
 	}
 	return plan.RefuseOverwrite(f.sh.OutputDir)
+}
+
+// removeFragments removes what a publication that will now never be finished has left.
+func (f *folder) removeFragments(past *journal.State) error {
+	names, err := output.Results(output.Disk{}, string(f.dir))
+	if !past.Publishing || slices.Contains(names, jobdir.SuccessName) {
+		return err
+	}
+	for _, name := range names {
+		err = errors.Join(err, os.Remove(filepath.Join(string(f.dir), name)))
+	}
+	return err
+}
+
+// makeWorkFolders is safe to call again, for folders that somebody has deleted.
+func (f *folder) makeWorkFolders() error {
+	return cmp.Or(jobdir.MakePrivate(f.scratch), jobdir.MakePrivate(f.dir.Stage()))
 }
 
 func (f *folder) readJournal() (*journal.State, error) {

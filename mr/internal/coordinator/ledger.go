@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"maps"
+	"strings"
 
 	"mapreduce/mr/event"
 	"mapreduce/mr/internal/journal"
@@ -204,10 +205,12 @@ func (l *ledger) jobEnded(e schedule.JobEnded) error {
 	if e.Culprit != nil {
 		closed.Cause = plan.Describe(*e.Culprit, l.job.plan.Split(*e.Culprit)) + " " + e.Cause
 	}
-	l.sh.recorder.note(status.Record{Closed: &closed})
 	if l.sh.Supervisor != nil {
-		l.sh.Supervisor.Retire()
+		if l.sh.Supervisor.Retire(); strings.HasSuffix(e.Cause, schedule.CauseWorkerGone) {
+			closed.Cause += "; the last one died with " + l.sh.Supervisor.LastDeath()
+		}
 	}
+	l.sh.recorder.note(status.Record{Closed: &closed})
 	l.sh.outcome = closed
 	close(l.sh.ended)
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"mapreduce/mr/event"
 	"mapreduce/mr/internal/input"
@@ -16,6 +17,9 @@ import (
 	"mapreduce/mr/internal/task"
 	"mapreduce/mr/service"
 )
+
+// signalDelay is more than a signal takes to become an event.
+const signalDelay = 250 * time.Millisecond
 
 // planned is the event that hands the ledger its job.
 type planned struct {
@@ -49,7 +53,7 @@ func newPlanner(sh *shared) *planner {
 	p.Lifecycle = service.New("planner", service.Hooks{Run: func(ctx context.Context) error {
 		if err := p.run(ctx); err != nil && ctx.Err() == nil {
 			if _, ok := errors.AsType[plan.Refusal](err); ok {
-				sh.refusal <- err
+				sh.refusal.Store(&err)
 			}
 			sh.fail(err)
 		}
@@ -126,6 +130,17 @@ func (p *planner) decide() error {
 func (p *planner) startAfresh(job *planned, reason string) error {
 	sh := p.sh
 	if err := sh.folder.checkOverwrite(false); err != nil {
+		return err
+	}
+	// Ctrl-C also ends the writer of a pipe, which then looks like a changed input. The signal may come second.
+	if reason != "" && slices.ContainsFunc(job.files, func(f input.File) bool { return f.Hash != "" }) {
+		select {
+		case <-sh.ended:
+			return errors.New("the job has ended")
+		case <-time.After(signalDelay):
+		}
+	}
+	if err := sh.folder.removeFragments(job.past); err != nil {
 		return err
 	}
 	if reason != "" && !sh.Fresh {

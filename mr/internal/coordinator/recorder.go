@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ type recorder struct {
 	*service.Lifecycle
 	sh   *shared
 	wake chan struct{}
+	// earlier is the last run's history, which a wrong call must not cost.
+	earlier []byte
 
 	queueMu                    sync.Mutex
 	journalQueue, historyQueue []byte
@@ -41,7 +44,11 @@ func newRecorder(sh *shared) *recorder {
 }
 
 func (r *recorder) begin(context.Context) (err error) {
-	if r.history, err = os.Create(r.sh.folder.dir.History()); err != nil {
+	path := r.sh.folder.dir.History()
+	if r.earlier, err = os.ReadFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if r.history, err = os.Create(path); err != nil {
 		return err
 	}
 	r.note(status.Record{Began: &status.Began{Version: status.Version, Time: r.sh.clock.start, Output: r.sh.OutputDir}})
@@ -141,7 +148,11 @@ func (r *recorder) syncIfNeeded() error {
 	if !needed {
 		return nil
 	}
-	return file.Sync()
+	err := file.Sync()
+	r.fileMu.Lock()
+	defer r.fileMu.Unlock()
+	r.err = cmp.Or(r.err, err) // The kernel reports it only once.
+	return err
 }
 
 // commit returns once every record so far is durable in the journal, which must be open.
@@ -158,5 +169,8 @@ func (r *recorder) close() error {
 	if r.journal != nil {
 		err = errors.Join(err, r.journal.Close())
 	}
-	return named(errors.Join(err, r.history.Close()))
+	if err = errors.Join(err, r.history.Close()); r.sh.refusal.Load() != nil && len(r.earlier) > 0 {
+		err = errors.Join(err, os.WriteFile(r.history.Name(), r.earlier, 0o666))
+	}
+	return named(err)
 }

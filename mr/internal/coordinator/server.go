@@ -77,6 +77,7 @@ func (s *server) accept(ctx context.Context) error {
 		s.mu.Unlock()
 		s.serving.Go(func() {
 			handler.ServeConn(watchedConn{conn, session.hangUp})
+			session.clearUp()
 			s.mu.Lock()
 			delete(s.sessions, id)
 			s.mu.Unlock()

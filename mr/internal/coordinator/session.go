@@ -35,6 +35,7 @@ type session struct {
 	mu        sync.Mutex
 	pid       int // 0 until it has joined
 	isGone    bool
+	orphan    *task.Spec // the attempt that it had when it went
 	current   assignment // until it is reported
 	aborted   bool       // current is not wanted
 	abortedAt time.Duration
@@ -87,19 +88,25 @@ func (s *session) hold(ready <-chan struct{}, limit time.Duration) bool {
 }
 
 func (s *session) Join(args *protocol.JoinArgs, reply *protocol.JoinReply) error {
-	if args.Broken != "" && s.sh.Supervisor != nil {
-		s.sh.fail(errors.New(args.Broken))
-		s.hold(nil, protocol.LongestHold)
-	} else if reason, admitted := s.admit(args); reason != "" {
-		reply.Dismissal = &protocol.Dismissal{Reason: "the coordinator refused this worker: " + reason}
-		return nil
-	} else if admitted {
+	supervisor := s.sh.Supervisor
+	if supervisor != nil {
+		supervisor.Connected(args.PID)
+	}
+	refusal, admitted := args.Broken, false
+	if refusal == "" {
+		refusal, admitted = s.admit(args)
+	}
+	switch {
+	case admitted:
 		s.mu.Lock()
 		s.pid, s.heardAt, reply.JobID = args.PID, s.sh.clock.now(), s.planner.jobID
 		s.mu.Unlock()
-		if s.sh.Supervisor != nil {
-			s.sh.Supervisor.Joined(args.PID)
-		}
+	case refusal != "" && supervisor != nil: // Every other worker would be the same.
+		s.sh.fail(errors.New(refusal))
+		s.hold(nil, protocol.LongestHold)
+	case refusal != "":
+		reply.Dismissal = &protocol.Dismissal{Reason: refusal}
+		return nil
 	}
 	reply.Dismissal = s.sh.dismissal()
 	return nil
@@ -107,11 +114,11 @@ func (s *session) Join(args *protocol.JoinArgs, reply *protocol.JoinReply) error
 
 // admit returns neither a refusal nor true while the job is yet to be planned.
 func (s *session) admit(args *protocol.JoinArgs) (refusal string, admitted bool) {
-	const servedAnother = "it has served another job"
+	const servedAnother = "the worker has served another job"
 	p := s.planner
 	switch {
 	case args.Version != protocol.Version:
-		return fmt.Sprintf("it speaks protocol version %d, not %d", args.Version, protocol.Version), false
+		return fmt.Sprintf("the worker speaks protocol version %d, not %d", args.Version, protocol.Version), false
 	case !s.hold(p.surveyed, protocol.LongestHold):
 		return "", false
 	case args.JobID == "" || args.JobID == p.survey.resumable():
@@ -132,7 +139,7 @@ func (s *session) admit(args *protocol.JoinArgs) (refusal string, admitted bool)
 	case args.JobID != "" && args.JobID != p.jobID:
 		return servedAnother, false
 	case args.Traits.Digest != p.traits.Digest:
-		return fmt.Sprintf("its job, %s, is not the same code as the one that is running, %s", args.Traits.Name, p.traits.Name), false
+		return fmt.Sprintf("a worker's job, %s, is not the same code as the %s that this job began with", args.Traits.Name, p.traits.Name), false
 	}
 	return "", true
 }
@@ -173,6 +180,9 @@ func (s *session) post(e event.Event) {
 
 func (s *session) report(args *protocol.NextArgs, now time.Duration) {
 	e := schedule.AttemptEvent{Attempt: args.Attempt, At: now}
+	if args.Failure != nil {
+		_ = s.sh.folder.makeWorkFolders() // If they are gone for good, the next attempt says so.
+	}
 	switch failure := args.Failure; {
 	case failure == nil:
 		s.post(reported{args.Attempt, &args.Result})
@@ -213,7 +223,7 @@ func (s *session) Beat(args *protocol.BeatArgs, reply *protocol.BeatReply) error
 
 func (s *session) Kill(args *protocol.KillArgs, reply *protocol.KillReply) error {
 	if reply.Accepted = args.RunID == s.sh.runID; reply.Accepted {
-		s.sh.events.Post(schedule.JobEvent{Kind: schedule.JobKill})
+		go s.sh.halt(schedule.JobKill)
 	}
 	return nil
 }
@@ -247,8 +257,18 @@ func (s *session) hangUp() {
 	if s.pid != 0 {
 		s.post(schedule.WorkerEvent{Worker: s.id, Gone: true, At: s.sh.clock.now()})
 	}
-	s.isGone = true
+	s.isGone, s.orphan = true, s.current.spec
 	close(s.gone)
+}
+
+// clearUp frees the room of an attempt whose worker died, which would otherwise add up over retries.
+func (s *session) clearUp() {
+	s.mu.Lock()
+	orphan := s.orphan
+	s.mu.Unlock()
+	if orphan != nil {
+		orphan.RemoveFiles()
+	}
 }
 
 // isStuck reports whether the worker ignores an abort, or has fallen silent.

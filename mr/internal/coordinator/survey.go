@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
@@ -39,11 +38,7 @@ func takeSurvey(ctx context.Context, sh *shared) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(jobdir.MakePrivate(f.scratch), jobdir.MakePrivate(f.dir.Stage()))
-	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(os.RemoveAll(f.spoolDir()), os.Mkdir(f.spoolDir(), 0o700)); err != nil {
+	if err := cmp.Or(f.makeWorkFolders(), os.RemoveAll(f.spoolDir()), os.Mkdir(f.spoolDir(), 0o700)); err != nil {
 		return nil, err
 	}
 	s := &survey{}

@@ -21,7 +21,8 @@ func TestEachFormOfJob(t *testing.T) {
 		"module/inner/job.go": emitting(`import "mine/helper"`, "helper.Key"),
 		"embeds/job.go":       emitting("import _ \"embed\"\n//go:embed key.txt\nvar key string", "key"), "embeds/key.txt": "first",
 	})
-	jobs := []string{"single.go", "folder", "module", "module/inner/job.go", "embeds"}
+	u.check(os.Symlink("module/inner", u.path("link")))
+	jobs := []string{"single.go", "folder", "module", "module/inner/job.go", "link", "embeds"}
 	for _, job := range jobs {
 		u.equal(u.printed(job, "in"), "first 1\n")
 	}
@@ -42,6 +43,7 @@ func TestALabJobRunsUnchanged(t *testing.T) {
 func TestWrongJobsAreExplained(t *testing.T) {
 	u := newUser(t, files{
 		"in": "a\n", "junk.so": "junk", "typo.go": emitting("", "missing"), "library.go": "package library\n",
+		"near.go":   emitting("", `"k"`) + "func Combiner(a, b int64) int64 { return a + b }\n",
 		"nomap.go":  "package main\nfunc Reduce() {}\n",
 		"reduce.go": emitting("", `"k"`) + "func Reduce(string, []string) string { return \"\" }\n",
 	})
@@ -50,6 +52,8 @@ func TestWrongJobsAreExplained(t *testing.T) {
 	u.run("library.go", "in").exits(1, "package main")
 	u.run("nomap.go", "in").exits(1, "no exported function Map", "[]mr.KeyValue")
 	u.run("reduce.go", "in").exits(1, "func(string, []string) string", "values []int64")
+	u.run("near.go", "in").exits(1, "name it Combine")
+	u.start("mr", "build", "-o", "in", "wc").exits(2, "in the place of")
 	u.run("wcc", "in").exits(1, "did you mean wc?")
 	u.run("in", "wc").exits(1, "input wc")
 	u.start("mrworker", "missing.so").exits(1, "missing.so")

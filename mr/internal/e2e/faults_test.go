@@ -38,7 +38,9 @@ func TestCountersAreExactAfterRetries(t *testing.T) {
 }
 
 func TestATaskThatAlwaysKillsItsWorkerEnds(t *testing.T) {
-	newUser(t, files{"in": "map exit\n"}).run(probe, "in").exits(1, "was lost 20 times")
+	u := newUser(t, files{"in": "map crash boom\n"})
+	u.run(probe, "in").exits(1)
+	u.contains(u.status("mr-output").Cause, "was lost 20 times", "exit status 2", "panic: boom", "explode")
 }
 
 func TestWorkersThatCannotStartFailTheJob(t *testing.T) {
@@ -145,4 +147,54 @@ func TestAWorkerWithOtherCodeIsRefused(t *testing.T) {
 	u.write(files{"gate.go": ""})
 	coordinator.exits(0)
 	worker.exits(0)
+}
+
+func TestALostAttemptsFilesAreRemoved(t *testing.T) {
+	u := newUser(t, files{"in": numberedLines(3000) + "map once exit\nmap wait gate\n"})
+	u.run("-memory", "16KiB", probe, "in")
+	u.noted("gate", 1)
+	u.await("only the second attempt's spills", func() bool {
+		return len(u.glob("mr-output/.mr-job/scratch/spill-map-0-*-1-*")) == 0 && len(u.glob("mr-output/.mr-job/scratch/spill-map-0-*-2-*")) > 0
+	})
+}
+
+func TestADeletedScratchFolderIsMadeAgain(t *testing.T) {
+	u := newUser(t, files{"in": numberedLines(20)})
+	job := pauseAtFirstReduce(u)
+	u.shell("rm -r mr-output/.mr-job/scratch; touch door.go").exits(0)
+	job.exits(0)
+	u.counter("mr.output.records", 21)
+}
+
+func TestAnAlteredStagedOutputIsNotPublished(t *testing.T) {
+	u := newUser(t, files{"in": numberedLines(20) + "reduce wait gate\n"}) // which hashes to 1
+	job := u.run("-workers", "1", "-reduces", "2", probe, "in")
+	u.noted("gate", 1)
+	u.shell("sed -i s/line/LINE/ mr-output/.mr-job/staged/part-0-*; touch gate.go").exits(0)
+	job.exits(1, "part-0-", "has changed")
+	u.run("-reduces", "2", probe, "in").exits(0, "1 of 2 reduces")
+	u.lacks(u.result("mr-output"), "LINE")
+}
+
+func TestAPluginReplacedDuringTheJobIsNamed(t *testing.T) {
+	u := newUser(t, files{"in": "map wait gate\n"})
+	u.ok("mr", "build", "-o", "job.so", probe)
+	job := u.run("-workers", "1", "job.so", "in")
+	worker := u.noted("gate", 1)[0]
+	u.ok("mr", "build", "-o", "job.so", "wc")
+	u.check(syscall.Kill(worker, syscall.SIGKILL))
+	job.exits(1, "job.so, is not the same code")
+}
+
+func TestAJobThatNeverLoadsFails(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "job.go": "package main\nimport \"time\"\nfunc init() { time.Sleep(time.Hour) }\n"})
+	u.run("-give-up", "1s", "job.go", "in").exits(1, "not finished loading")
+}
+
+func TestKillEndsAJobWhoseReaderHasStalled(t *testing.T) {
+	u := newUser(t, files{"in": numberedLines(50_000)})
+	job := u.shell("mkfifo pipe; exec mr run -stdout sort in 1<>pipe")
+	u.await("the result", func() bool { return len(u.glob("mr-output/_SUCCESS")) > 0 })
+	u.ok("mr", "kill")
+	job.exits(1, "the result is complete", "interrupted")
 }

@@ -129,3 +129,44 @@ func TestAnInterruptedPublicationIsFinished(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEditedScriptIsNoticedHoweverItIsNamed(t *testing.T) {
+	u := newUser(t, files{"in": "a\n"})
+	for _, mapper := range []string{"cd lib && awk -f m.awk", `sh -c "awk -f lib/m.awk"`, "awk -f $(pwd)/lib/m.awk", "awk -f lib/*.awk", "awk -flib/m.awk"} {
+		args := []string{"-overwrite", "-stdout", "-reduces", "1", "-mapper", mapper, "-reducer", "ls -d mended >&2 && cut -f1", "in"}
+		u.write(files{"lib/m.awk": `{ print "old" }`})
+		u.run(args...).exits(1)
+		u.write(files{"lib/m.awk": `{ print "new" }`, "mended/x": ""})
+		u.equal(u.run(args...).exits(0, "code has changed").out, "new\n")
+		u.ok("rm", "-r", "mended")
+	}
+}
+
+func TestAScriptEditedDuringTheJobFailsIt(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "log": "earlier\n", "map.sh": "cat; echo >> map.sh\n"})
+	u.run("-mapper", "sh map.sh", "in").exits(1, "map.sh changed while the job ran")
+	u.equal(u.printed("-mapper", "tee -a log", "in"), "a\n")
+}
+
+func TestAJobThatFailedOnABadLineResumesWithSkipBad(t *testing.T) {
+	u := newUser(t, files{"a": "map note runs\n", "b": "map panic x\n"})
+	u.run("-workers", "1", "-split", "14", probe, "a", "b").exits(1)
+	u.run("-o", "next", "wc", "mr-output").exits(1, "input mr-output", "has not succeeded")
+	u.run("-skip-bad", "1", "-split", "14", probe, "a", "b").exits(0, "1 of 2 maps")
+	u.equal(fmt.Sprint(len(u.noted("runs", 1))), "1")
+	u.run("-overwrite", "-reduces", "0", probe, "a").exits(2)
+	u.equal(u.status("mr-output").State, "succeeded")
+}
+
+func TestCtrlCOnAPipeKeepsTheFinishedWork(t *testing.T) {
+	u := newUser(t, files{"in": "map note runs\nmap wait gate\n"})
+	run := "mr run -split 14 " + probe + " -"
+	job := u.shell("exec " + run + " < in")
+	u.awaitHalfDone("mr-output")
+	job.signal(syscall.SIGINT).exits(1)
+	job = u.shell("exec " + run + " < <(head -1 in; exec sleep 999)")
+	u.await("the spool", func() bool { return u.status("mr-output").State == "running" })
+	u.check(syscall.Kill(-job.cmd.Process.Pid, syscall.SIGTERM))
+	job.exits(1, "interrupted")
+	u.shell("touch gate.go; "+run+" < in").exits(0, "1 of 2 maps")
+}

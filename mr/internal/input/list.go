@@ -10,10 +10,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/sys"
 )
 
@@ -87,6 +87,11 @@ func (l *Lister) addFolder(ctx context.Context, name string, parents []fs.FileIn
 	if err != nil {
 		return blame(name, err)
 	}
+	if err := CheckFinished(name, func(want string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == want })
+	}); err != nil {
+		return err
+	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return CompareNames(a.Name(), b.Name()) })
 	for _, entry := range entries {
 		if IsHidden(entry.Name()) {
@@ -107,22 +112,11 @@ func (l *Lister) addFile(name string, info fs.FileInfo) error {
 	defer file.Close() // only read
 	// A name such as /dev/stdin means another file in a worker, and a file in
 	// /proc has text but no size.
-	path, err := resolve(name)
+	path, err := sys.RealPath(name)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && hasData(file) {
 		return l.spool(name, file)
 	}
 	return l.describe(File{Name: name, Path: path}, file)
-}
-
-func resolve(name string) (string, error) {
-	if !filepath.IsAbs(name) {
-		dir, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		name = dir + "/" + name // Not cleaned: "link/.." depends on the link.
-	}
-	return filepath.EvalSymlinks(name)
 }
 
 func hasData(file *os.File) bool {
@@ -160,6 +154,14 @@ func (l *Lister) describe(f File, file *os.File) error {
 	}
 	l.files = append(l.files, f)
 	return f.CheckFormat(string(head))
+}
+
+// CheckFinished refuses the output folder of a job that has not succeeded, which would read as no lines or too few.
+func CheckFinished(folder string, holds func(name string) bool) error {
+	if holds(jobdir.Name) && !holds(jobdir.SuccessName) {
+		return blame(folder, errors.New("it is the output folder of a job that has not succeeded; see mr status"))
+	}
+	return nil
 }
 
 // IsHidden reports whether a name found in an input folder is passed over.

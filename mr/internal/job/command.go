@@ -17,8 +17,9 @@ const pipeBlock = 64 << 10
 
 // Commands is a job of shell commands, by the rules of Hadoop Streaming.
 type Commands struct {
-	Mapper, Combiner, Reducer string // only Mapper is required
-	Digest                    string // see ComputeDigest
+	Mapper, Combiner, Reducer string  // only Mapper is required
+	Digest                    string  // see ComputeDigest
+	Scripts                   []Stamp // as they were then
 }
 
 // Traits implements Job.
@@ -41,7 +42,7 @@ func (c *Commands) Setup(*Attempt) error { return nil }
 func (c *Commands) Map(a *Attempt, in input.Reader, sink Sink) error {
 	name := in.File.Name
 	a.Position = input.Split{in.Piece}.String
-	p := process{role: "mapper", command: c.Mapper, attempt: a, env: []string{
+	p := process{job: c, role: "mapper", command: c.Mapper, attempt: a, env: []string{
 		"mapreduce_map_input_file=" + name, "map_input_file=" + name,
 		"mapreduce_map_input_start=" + strconv.FormatInt(max(in.Start, 0), 10),
 		"mapreduce_map_input_length=" + strconv.FormatInt(in.End-in.Start, 10),
@@ -64,7 +65,7 @@ func (c *Commands) Map(a *Attempt, in input.Reader, sink Sink) error {
 
 // Combine runs the combiner over a map task's sorted records.
 func (c *Commands) Combine(a *Attempt, in *shuffle.Stream, sink Sink) error {
-	p := process{role: "combiner", command: c.Combiner, attempt: a}
+	p := process{job: c, role: "combiner", command: c.Combiner, attempt: a}
 	return p.run(
 		func(stdin io.StringWriter) error { return writePairs(in, stdin) },
 		func(stdout io.Reader) error { return readPairs(a, stdout, sink) })
@@ -75,7 +76,7 @@ func (c *Commands) Reduce(a *Attempt, in *shuffle.Stream, out *output.Writer) er
 	if c.Reducer == "" {
 		return writeValues(in, out, false)
 	}
-	p := process{role: "reducer", command: c.Reducer, attempt: a}
+	p := process{job: c, role: "reducer", command: c.Reducer, attempt: a}
 	return p.run(func(stdin io.StringWriter) error { return writePairs(in, stdin) }, func(stdout io.Reader) error {
 		buf := make([]byte, pipeBlock)
 		for {

@@ -3,100 +3,79 @@ package job
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
+
+	"mapreduce/mr/internal/display"
 )
 
 // maxHashedFile is the size past which a named file is known by size and time alone.
 const maxHashedFile = 64 << 20
 
-// ComputeDigest sets Digest from the commands and the files that their words name.
+// ComputeDigest sets Digest and Scripts from the commands, their files, and their programs on PATH.
 func (c *Commands) ComputeDigest() error {
+	files := c.Files()
+	for _, path := range files {
+		if isScript(path) {
+			c.Scripts = append(c.Scripts, stampOf(path))
+		}
+	}
+	for _, word := range c.words() {
+		if program, err := exec.LookPath(word); err == nil && program != word {
+			files = append(files, program)
+		}
+	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q\n", c.Mapper, c.Combiner, c.Reducer)
-	for _, word := range c.Words() {
-		path := os.ExpandEnv(word)
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = os.Getenv("HOME") + "/" + rest
+	for _, path := range files {
+		identity, err := fileIdentity(path)
+		if err != nil {
+			return err
 		}
-		paths := []string{path}
-		if program, err := exec.LookPath(path); err == nil && program != path {
-			paths = append(paths, program)
-		}
-		for _, path := range paths {
-			identity, err := fileIdentity(path)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(hash, "%q %s\n", word, identity)
-		}
+		fmt.Fprint(hash, identity)
 	}
 	c.Digest = hex.EncodeToString(hash.Sum(nil))
 	return nil
 }
 
-// fileIdentity is empty for what is not a regular file that may be read.
+// fileIdentity is empty for a file that is empty or may not be read.
 func fileIdentity(path string) (string, error) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || strings.HasPrefix(path, "/dev/") {
+	if err != nil || info.Size() == 0 {
 		return "", nil
 	}
 	if info.Size() > maxHashedFile {
-		return fmt.Sprint(info.Size(), info.ModTime().UnixNano()), nil
+		return string(stampOf(path)), nil
 	}
 	sum, err := hashFile(path)
 	if os.IsPermission(err) {
 		return "", nil
 	}
-	return sum, err
+	return path + sum, err
 }
 
-// Words returns the words of the commands that may name a file they read.
-func (c *Commands) Words() []string {
-	var names []string
-	for _, word := range shellWords(c.Mapper + "\n" + c.Combiner + "\n" + c.Reducer) {
-		names = append(names, word)
-		if _, value, isOption := strings.Cut(word, "="); isOption {
-			names = append(names, value)
-		}
+// A Stamp is a file's size and modification time, a space, and its path.
+type Stamp string
+
+func stampOf(path string) Stamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return Stamp(fmt.Sprintf("%d,%d %s", info.Size(), info.ModTime().UnixNano(), path))
 }
 
-// shellWords splits as sh does, with no expansion, and leaves out where output is redirected to.
-func shellWords(command string) []string {
-	var words []string
-	var word []byte
-	var quote byte
-	isTarget := false
-	endWord := func() {
-		if len(word) > 0 {
-			if !isTarget {
-				words = append(words, string(word))
-			}
-			word, isTarget = nil, false
+// ErrCodeChanged is wrapped by the error for a script that was edited under a running job.
+var ErrCodeChanged = errors.New("changed while the job ran, which would mix the results of two programs")
+
+func (c *Commands) checkScripts() error {
+	for _, stamp := range c.Scripts {
+		if _, path, _ := strings.Cut(string(stamp), " "); stampOf(path) != stamp {
+			return fmt.Errorf("%s %w", display.Line(path), ErrCodeChanged)
 		}
 	}
-	for i := 0; i < len(command); i++ {
-		switch c := command[i]; {
-		case c == '\\' && quote != '\'' && i+1 < len(command):
-			i++
-			word = append(word, command[i])
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
-		case quote == 0 && strings.IndexByte(" \t\n|&;<>()`", c) >= 0:
-			endWord()
-			isTarget = isTarget || c == '>'
-		default:
-			word = append(word, c)
-		}
-	}
-	endWord()
-	return words
+	return nil
 }

@@ -104,6 +104,11 @@ func bindRest[V value](lookup symbols, f *funcs[V]) (Job, error) {
 	f.traits.Partitions = check("Partition", bindTo(&f.partition, lookup("Partition")), "(key string, n int) int")
 	f.traits.Groups = check("Group", bindTo(&f.group, lookup("Group")), "(key string) string")
 	check("Setup", bindTo(&f.setup, lookup("Setup")), "(params map[string]string, count func(name string, delta int64)) error")
+	for _, names := range [][2]string{{"Combiner", "Combine"}, {"Reducer", "Reduce"}, {"Partitioner", "Partition"}} {
+		if lookup(names[0]) != nil && lookup(names[1]) == nil {
+			errs = append(errs, fmt.Errorf("its %s would never be called; name it %s", names[0], names[1]))
+		}
+	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -23,6 +25,7 @@ const guardScript = `trap '' HUP INT TERM; read -r line; kill -s KILL 0`
 
 // A process is one run of a command.
 type process struct {
+	job     *Commands
 	role    string
 	command string
 	attempt *Attempt
@@ -87,7 +90,7 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	_, _ = stdin.w.SetDeadline(time.Now()), stderr.r.SetDeadline(time.Now().Add(2*time.Second))
 	helpers.Wait()
 
-	if err := meter.Err(); err != nil {
+	if err := cmp.Or(meter.Err(), p.job.checkScripts()); err != nil {
 		return err
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
@@ -160,9 +163,13 @@ type exitError struct {
 func (e *exitError) Error() string {
 	text := fmt.Sprintf("the %s `%s` ended with %v", e.process.role, e.process.command, e.state)
 	if e.stderr != "" {
-		return text + "; the end of its standard error:" + e.stderr
+		text += "; the end of its standard error:" + e.stderr
 	}
-	if e.state.ExitCode() == 1 {
+	const notFound = 127
+	if program, _, _ := strings.Cut(e.process.command, " "); e.state.ExitCode() == notFound && isScript(program) && !strings.Contains(program, "/") {
+		text += "\nTo run a script in this folder, write ./" + program
+	}
+	if e.state.ExitCode() == 1 && e.stderr == "" {
 		text += "\nIf that only means no match, as with grep, end the command with || true to accept it."
 	}
 	return text

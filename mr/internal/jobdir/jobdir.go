@@ -16,6 +16,9 @@ import (
 // Name is the folder's name.
 const Name = ".mr-job"
 
+// SuccessName is the file beside it that marks a whole result, and holds its summary.
+const SuccessName = "_SUCCESS"
+
 // A Dir is an output folder.
 type Dir string
 

@@ -28,7 +28,7 @@ func Run(ctx context.Context, config coordinator.Config, workers Workers) (err e
 	defer func() { err = errors.Join(err, removeSocket()) }()
 
 	config.Socket = socket
-	s := newSupervisor(workers.Count, workers.Command(config.Socket), config.Console)
+	s := newSupervisor(config, workers)
 	config.Supervisor = s
 	c := coordinator.New(config)
 	s.fail = c.Fail

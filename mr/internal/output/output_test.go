@@ -87,7 +87,7 @@ func TestPublishingSurvivesAKillAtEveryStep(t *testing.T) {
 		disk := &mortal{left: steps}
 		err := p.Publish(disk)
 		got := contents(t, dir)
-		if _, marked := got[SuccessName]; marked && !maps.Equal(got, before) && !maps.Equal(got, after) {
+		if _, marked := got["_SUCCESS"]; marked && !maps.Equal(got, before) && !maps.Equal(got, after) {
 			t.Fatalf("after %q the folder is marked whole, and holds %v", disk.steps, got)
 		}
 		if text := fmt.Sprint(got); strings.Contains(text, "old") && strings.Contains(text, "new") {

@@ -11,11 +11,9 @@ import (
 	"slices"
 	"strconv"
 
+	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/sys"
 )
-
-// SuccessName is the file that marks a whole result, and holds its summary.
-const SuccessName = "_SUCCESS"
 
 var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)$`)
 
@@ -23,7 +21,7 @@ var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)$`)
 func PartName(n int) string { return "mr-out-" + strconv.Itoa(n) }
 
 // IsResult reports whether a name in an output folder belongs to a result.
-func IsResult(name string) bool { return name == SuccessName || partPattern.MatchString(name) }
+func IsResult(name string) bool { return name == jobdir.SuccessName || partPattern.MatchString(name) }
 
 // A Volume is the file system that holds an output folder.
 type Volume interface {
@@ -42,7 +40,7 @@ func FolderInTheWay(path string) error {
 	return fmt.Errorf("%s is a folder, where an output file would go", path)
 }
 
-// Results returns the names in dir that belong to a result, SuccessName first.
+// Results returns the names in dir that belong to a result, _SUCCESS first.
 func Results(v Volume, dir string) ([]string, error) {
 	names, err := v.List(dir)
 	names = slices.DeleteFunc(names, func(name string) bool { return !IsResult(name) })
@@ -80,7 +78,7 @@ func (p Publication) Publish(v Volume) error {
 	if err := v.Sync(p.Dir); err != nil {
 		return err
 	}
-	if err := v.Rename(p.TempPath, p.Dir+"/"+SuccessName); err != nil {
+	if err := v.Rename(p.TempPath, p.Dir+"/"+jobdir.SuccessName); err != nil {
 		return err
 	}
 	return v.Sync(p.Dir)
@@ -99,7 +97,7 @@ func (p Publication) removeOld(v Volume) error {
 		if path := p.Dir + "/" + name; !ours[path] {
 			err = v.Remove(path)
 		}
-		if err == nil && name == SuccessName {
+		if err == nil && name == jobdir.SuccessName {
 			err = v.Sync(p.Dir)
 		}
 		if err != nil {

@@ -28,10 +28,15 @@ type Part struct {
 	Path     string
 	Size     int64
 	Checksum uint32 // CRC-32C
+	ModTime  int64  // in Unix nanoseconds; 0 if it is not known
 }
 
-// Intact reports whether the file still holds the bytes that were written.
+// Intact reports whether the file still holds the bytes that were written. It
+// reads them only if the file may have been touched.
 func (p Part) Intact() bool {
+	if info, err := os.Stat(p.Path); err == nil && info.Size() == p.Size && info.ModTime().UnixNano() == p.ModTime {
+		return true
+	}
 	file, err := os.Open(p.Path)
 	if err != nil {
 		return false
@@ -125,9 +130,11 @@ func (w *Writer) Commit() (Part, error) {
 	}
 	file := w.file
 	w.file = nil
-	if err := cmp.Or(file.Sync(), file.Close()); err != nil {
+	info, err := file.Stat()
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return Part{}, errors.Join(err, os.Remove(w.part.Path))
 	}
+	w.part.ModTime = info.ModTime().UnixNano()
 	return w.part, nil
 }
 

@@ -111,10 +111,11 @@ func (o Options) reduces(files []input.File) int {
 }
 
 // Fingerprint spells each option by its flag's name, for a later run to compare.
+// -skip-bad decides only whether a job may go on, so a job that failed can resume with more.
 func (o Options) Fingerprint(files []input.File) map[string]string {
 	flags := map[string]string{
 		"-reduces": strconv.Itoa(o.reduces(files)), "-split": strconv.FormatInt(o.Split, 10), "-format": string(o.Format),
-		"-header": strconv.FormatBool(o.Header), "-sorted": strconv.FormatBool(o.Sorted), "-skip-bad": strconv.Itoa(o.SkipBad),
+		"-header": strconv.FormatBool(o.Header), "-sorted": strconv.FormatBool(o.Sorted),
 	}
 	for name, value := range o.Params {
 		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)

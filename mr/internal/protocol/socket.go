@@ -43,7 +43,7 @@ func PrivateSocket() (path string, remove func() error, err error) {
 // RemoveIfDead removes a private socket that nobody listens on. It is a courtesy, so it may fail.
 func RemoveIfDead(path string) {
 	if dir := filepath.Dir(path); strings.HasPrefix(filepath.Base(dir), privatePrefix) && removeStale(path) == nil {
-		_ = os.Remove(dir)
+		_ = os.RemoveAll(dir)
 	}
 }
 

@@ -72,8 +72,11 @@ type AttemptEnded struct {
 	Cause   string
 }
 
-// CauseJobEnded is the cause of the attempts that the end of a job kills.
-const CauseJobEnded = "the job ended"
+// Two causes of an attempt's end that others look for.
+const (
+	CauseJobEnded   = "the job ended"
+	CauseWorkerGone = "its worker went away"
+)
 
 // TaskDone names a task's winner. Only a winner's output and counters count.
 type TaskDone struct{ Winner AttemptID }

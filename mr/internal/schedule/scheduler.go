@@ -107,7 +107,7 @@ func (s *Scheduler) mayLaunch(t *task) bool {
 
 func (s *Scheduler) workerChanged(e WorkerEvent) {
 	s.idle = slices.DeleteFunc(s.idle, func(w WorkerID) bool { return w == e.Worker })
-	cause := "its worker went away"
+	cause := CauseWorkerGone
 	if !e.Gone {
 		s.idle, cause = append(s.idle, e.Worker), "its report never came"
 	}

@@ -31,8 +31,8 @@ type order struct {
 
 // packFiles takes along the files that the commands' words and the parameters' values name.
 func (o *order) packFiles(console *status.Console) (err error) {
-	o.Files = map[string][]byte{}
-	for _, name := range slices.AppendSeq(o.Code.Words(), maps.Values(o.Settings.Params)) {
+	o.Files, o.Code.Scripts = map[string][]byte{}, nil // Copies cannot change.
+	for _, name := range slices.AppendSeq(o.Code.Files(), maps.Values(o.Settings.Params)) {
 		info, statErr := os.Stat(name)
 		switch {
 		case statErr != nil || !info.Mode().IsRegular() || filepath.IsAbs(name):

@@ -51,6 +51,9 @@ func (s storage) listInputs(args []string, outputDir string) (files []input.File
 		if err != nil {
 			return &input.Error{Name: name, Err: err}
 		}
+		err = input.CheckFinished(name, func(want string) bool {
+			return slices.ContainsFunc(children, func(child entry) bool { return path.Base(child.uri) == want })
+		})
 		for _, child := range children {
 			if base := path.Base(child.uri); err == nil && !input.IsHidden(base) {
 				err = add(strings.TrimSuffix(name, "/")+"/"+base, child)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -37,6 +38,18 @@ func Inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
 // Owner returns the id of the user who owns a file.
 func Owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
+
+// RealPath returns the one absolute path that all of a file's names lead to.
+func RealPath(name string) (string, error) {
+	if !filepath.IsAbs(name) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		name = dir + "/" + name // Not cleaned: "link/.." depends on the link.
+	}
+	return filepath.EvalSymlinks(name)
+}
 
 // SyncDir makes the creations, renames and removals in a folder durable.
 func SyncDir(path string) error {

@@ -52,7 +52,7 @@ func (a *attempt) mapOnly() error {
 func (a *attempt) mapAndSort() (err error) {
 	var file shuffle.File
 	var records int64
-	path := a.path(a.ScratchDir, "mr")
+	path := a.mapPath()
 	if commands, ok := a.Job.(*job.Commands); ok && commands.Combiner != "" {
 		file, records, err = a.mapAndCombine(commands, path)
 	} else {

@@ -18,7 +18,7 @@ func (a *attempt) reduce() (err error) {
 		if !a.Tee {
 			return a.Job.Reduce(a.user, stream, out)
 		}
-		a.result.Intermediate, err = a.ws.WriteSorted(a.path(a.ScratchDir, "lines"), func(tee *shuffle.Writer) error {
+		a.result.Intermediate, err = a.ws.WriteSorted(a.teePath(), func(tee *shuffle.Writer) error {
 			out.Tee = tee
 			return a.Job.Reduce(a.user, stream, out)
 		})
@@ -40,7 +40,7 @@ func (s *Spec) InputBytes() int64 {
 // writePart stages the output that fill writes.
 func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
 	layout := output.Layout{Format: a.Format, Values: a.Job.ResultType(), Lab: a.Job.Traits().Kind == job.FileJob}
-	out, err := output.Create(a.path(a.StageDir, "part"), layout, a.user.Meter)
+	out, err := output.Create(a.partPath(), layout, a.user.Meter)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
@@ -46,7 +45,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		rules:  r.Job.Rules(spec.Reduces, spec.Sorted, spec.Ranges),
 		result: Result{Counters: map[string]int64{}},
 	}
-	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, TempPrefix: a.path(spec.ScratchDir, "spill-"+id.Task.Phase.String())}
+	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, TempPrefix: spec.spillPrefix()}
 
 	// Job code gets a goroutine of its own, since it may end one with runtime.Goexit.
 	done := make(chan error)
@@ -84,11 +83,6 @@ func (a *attempt) run() error {
 	return a.mapAndSort()
 }
 
-// path returns a name in dir that no other attempt uses.
-func (a *attempt) path(dir, prefix string) string {
-	return filepath.Join(dir, fmt.Sprintf("%s-%d-%s-%d", prefix, a.Attempt.Task.Index, a.RunID, a.Attempt.Number))
-}
-
 func (a *attempt) explain(err error) *Failure {
 	// Damaged data may have upset the job before its checksum was reached.
 	if damaged := a.damagedSegments(); len(damaged) > 0 {
@@ -97,7 +91,7 @@ func (a *attempt) explain(err error) *Failure {
 	if sys.IsDiskFull(err) {
 		return &Failure{Cause: "the disk is full: " + err.Error(), Final: true}
 	}
-	if _, ok := errors.AsType[*input.Error](err); ok {
+	if _, ok := errors.AsType[*input.Error](err); ok || errors.Is(err, job.ErrCodeChanged) {
 		return &Failure{Cause: err.Error(), Final: true}
 	}
 	_, final := errors.AsType[*output.UnwritableError](err)

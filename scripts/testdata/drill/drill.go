@@ -38,9 +38,10 @@ func behave(phase string) {
 		meet()
 	case "unreliable":
 		// Each phase has one sure crash and one sure stall, and more by chance.
-		if luck := rand.IntN(6); luck < 2 || os.Mkdir("crashed-"+phase, 0o777) == nil {
+		if os.Mkdir("crashed-"+phase, 0o777) == nil || rand.IntN(3) == 0 {
 			os.Exit(1)
-		} else if luck == 2 || os.Mkdir("stalled-"+phase, 0o777) == nil {
+		}
+		if os.Mkdir("stalled-"+phase, 0o777) == nil || rand.IntN(4) == 0 {
 			time.Sleep(2 * time.Second)
 		}
 	}

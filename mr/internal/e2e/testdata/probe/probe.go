@@ -59,6 +59,9 @@ func obey(order string, emit func(string, int64)) {
 		explode(operand)
 	case "exit":
 		os.Exit(3)
+	case "crash":
+		go explode(operand)
+		time.Sleep(time.Hour)
 	case "goexit":
 		runtime.Goexit()
 	case "print":
