@@ -21,7 +21,7 @@ type contest struct {
 
 var (
 	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch"}
-	onRequest = []string{"scale-wc", "scale-sort", "on-spark"}
+	onRequest = []string{"scale-wc", "scale-sort", "wc-spark", "sort-spark", "tiny-spark"}
 )
 
 var contests = map[string]func(*bench) contest{
@@ -76,6 +76,11 @@ var contests = map[string]func(*bench) contest{
 	},
 	"scale-wc":   func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
 	"scale-sort": func(b *bench) contest { return b.tenfold("records", "-sorted", b.plugin("sort")) },
+	"wc-spark":   func(b *bench) contest { return b.hereAndOnSpark(b.plugin("wc"), b.input("text", b.mib, 8)) },
+	"tiny-spark": func(b *bench) contest { return b.hereAndOnSpark(b.plugin("wc"), b.input("text", 0, 3)) },
+	"sort-spark": func(b *bench) contest {
+		return b.hereAndOnSpark("-sorted", b.plugin("sort"), b.input("records", b.mib, 8))
+	},
 }
 
 func (b *bench) plugin(name string) string { return filepath.Join(b.bin, name+".so") }
@@ -86,6 +91,12 @@ func (b *bench) mr(name string, args ...string) contestant {
 
 func (b *bench) atBothBudgets(args ...string) []contestant {
 	return []contestant{b.mr("mr", args...), b.mr("mr -memory 32MiB", append([]string{"-memory", "32MiB"}, args...)...)}
+}
+
+func (b *bench) hereAndOnSpark(args ...string) contest {
+	onSpark := b.mr("mr -spark local[2]")
+	onSpark.command = append([]string{onSpark.command[0], "run", "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false", "-spark-conf", "spark.driver.host=127.0.0.1"}, args...)
+	return contest{ordered: slices.Contains(args, "-sorted"), entrants: []contestant{b.mr("mr", args...), onSpark}}
 }
 
 func (b *bench) tenfold(kind string, args ...string) contest {

@@ -90,38 +90,31 @@ func lastLineEnd(b []byte) int {
 // All yields each line of a block without its end, after its offset in the block.
 func All(block string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		hasCR := strings.IndexByte(block, '\r') >= 0
+		cr, lf := -1, -1 // the next of each, sought anew only once passed
 		for start := 0; start < len(block); {
-			var length, next int
-			if hasCR {
-				length, next = measure(block[start:])
-			} else if length = strings.IndexByte(block[start:], '\n'); length >= 0 {
-				next = length + 1
-			} else {
-				length, next = len(block)-start, len(block)-start
+			if cr < start {
+				cr = indexFrom(block, start, '\r')
 			}
-			if !yield(start, block[start:start+length]) {
+			if lf < start {
+				lf = indexFrom(block, start, '\n')
+			}
+			end := min(cr, lf)
+			if !yield(start, block[start:end]) {
 				return
 			}
-			start += next
+			if start = end + 1; lf == start && cr == end {
+				start++
+			}
 		}
 	}
 }
 
-// measure returns the length of the first line of s, without and with its end.
-func measure(s string) (length, next int) {
-	for i := range len(s) {
-		switch s[i] {
-		case '\r':
-			if i+1 < len(s) && s[i+1] == '\n' {
-				return i, i + 2
-			}
-			return i, i + 1
-		case '\n':
-			return i, i + 1
-		}
+// indexFrom returns the offset of the first c at or after start, or the length of s.
+func indexFrom(s string, start int, c byte) int {
+	if i := strings.IndexByte(s[start:], c); i >= 0 {
+		return start + i
 	}
-	return len(s), len(s)
+	return len(s)
 }
 
 // StartFrom returns the offset of the first line that starts at or after pos,
@@ -133,8 +126,12 @@ func StartFrom(block string, pos int64) int {
 	if pos >= int64(len(block)) {
 		return len(block)
 	}
-	_, next := measure(block[pos-1:])
-	return int(pos) - 1 + next
+	for offset := range All(block[pos-1:]) {
+		if offset > 0 {
+			return int(pos) - 1 + offset
+		}
+	}
+	return len(block)
 }
 
 var toLF = strings.NewReplacer("\r\n", "\n", "\r", "\n")
