@@ -63,12 +63,14 @@ func TestKeptIntermediatesAreSortedJSON(t *testing.T) {
 }
 
 func TestFormats(t *testing.T) {
-	u := newUser(t, files{"in": "a b\n", "newline": `"a\nb"`, "tab": "a\tb"})
+	u := newUser(t, files{"in": "a b\n", "newline": `"a\nb"`, "return": `"a\rb"`, "tab": "a\tb"})
 	for format, want := range map[string]string{"text": "a b 1\n", "tsv": "a b\t1\n", "jsonl": `{"Key":"a b","Value":"1"}` + "\n", "value": "1\n"} {
 		u.equal(u.printed("-format", format, probe, "in"), want)
 	}
 	u.equal(u.printed("-format", "jsonl", probe, "newline"), `{"Key":"a\nb","Value":"1"}`+"\n")
-	u.run("-overwrite", probe, "newline").exits(1, "newline", "-format jsonl")
+	for _, name := range []string{"newline", "return"} {
+		u.run("-overwrite", probe, name).exits(1, "has a newline", "-format jsonl")
+	}
 	u.run("-overwrite", "-format", "tsv", probe, "tab").exits(1, "tab", "-format jsonl")
 }
 

@@ -106,6 +106,7 @@ func readPairs(a *Attempt, stdout io.Reader, sink Sink) error {
 				sink.String(line, "")
 			}
 		}
+		sink.endBlock()
 		if err := errors.Join(err, a.Meter.Step()); err != nil {
 			return err
 		}

@@ -29,6 +29,7 @@ func (f *funcs[V]) Map(a *Attempt, in input.Reader, sink Sink) error {
 				return err
 			}
 		}
+		sink.endBlock()
 		a.Position = nil
 		return nil
 	})

@@ -18,14 +18,16 @@ func (f *funcs[V]) Reduce(a *Attempt, in *shuffle.Stream, out *output.Writer) er
 		out.WriteOrdered(calls.order, calls.key, value)
 		in.Fail(a.Meter.Step())
 	}
-	var unused []V // Each call gets its own part of a larger array.
+	// Each call gets its own part of a larger array, which keeps the earlier calls' text in memory.
+	const maxKeptBytes = 256 << 10
+	var unused []V
 	for calls.next() {
 		if f.reduceEach != nil {
 			f.reduceEach(calls.key, calls.iterator(), emit)
 			continue
 		}
-		if cap(unused) < 16 {
-			unused = make([]V, 0, 1024)
+		if cap(unused) < 16 || calls.bytes > maxKeptBytes {
+			unused, calls.bytes = make([]V, 0, 1024), 0
 		}
 		values := unused
 		for v, ok := calls.value(); ok; v, ok = calls.value() {
@@ -52,6 +54,7 @@ type reduceCalls[V value] struct {
 	number  int    // of the current call, from 1
 	key     string // what Reduce is given
 	order   string // the key, or the group's prefix
+	bytes   int    // of text read, since Reduce last set it to zero
 	drained bool   // the group has no more values
 	more    bool   // and the stream is at the first key of the next
 }
@@ -82,6 +85,7 @@ func (c *reduceCalls[V]) nextKeyOfGroup() {
 func (c *reduceCalls[V]) value() (v V, ok bool) {
 	for !c.drained {
 		if text, ok := c.in.NextValue(); ok {
+			c.bytes += len(text) + len(c.in.Key())
 			v, err := c.parse(text)
 			if err != nil {
 				c.in.Fail(err)

@@ -55,6 +55,14 @@ type Job interface {
 type Sink struct {
 	String func(key, value string)
 	Number func(key string, value shuffle.Number)
+	// Settle, if set, makes the sink let go of the strings that it was given.
+	Settle func()
+}
+
+func (s Sink) endBlock() {
+	if s.Settle != nil {
+		s.Settle()
+	}
 }
 
 // An Attempt is what job code sees of one run of a task, and what it leaves behind.

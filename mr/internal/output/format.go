@@ -2,6 +2,7 @@
 package output
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -56,17 +57,22 @@ func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a tab"}
 		}
 	}
-	if !l.Lab || l.Format != Text {
-		if strings.IndexByte(key, '\n') >= 0 {
-			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a newline"}
-		}
-		if strings.IndexByte(value, '\n') >= 0 {
-			return dst, &UnwritableError{l.Format, "a value of the key " + display.Excerpt(key) + " has a newline"}
-		}
-	}
+	start := len(dst)
 	dst = append(dst, key...)
 	if value != "" || l.Lab {
 		dst = append(append(dst, separator), value...)
 	}
+	if (!l.Lab || l.Format != Text) && hasLineEnd(dst[start:]) {
+		what := "the key " + display.Excerpt(key)
+		if !hasLineEnd([]byte(key)) {
+			what = "a value of " + what
+		}
+		return dst[:start], &UnwritableError{l.Format, what + " has a newline (LF or CR)"}
+	}
 	return append(dst, '\n'), nil
+}
+
+// hasLineEnd counts a CR too, since a job that reads this output would.
+func hasLineEnd(text []byte) bool {
+	return bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0
 }

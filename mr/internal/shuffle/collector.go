@@ -8,6 +8,8 @@ const (
 	cachedBytes = 256 << 10
 	// trialGroups is how many keys are seen before judging whether they repeat.
 	trialGroups = 1 << 16
+	// largeRecord bytes are too many to keep a ring full of.
+	largeRecord = 64 << 10
 )
 
 // A pair is an emitted record on its way to the table.
@@ -54,10 +56,9 @@ func (c *Collector) Records() int64 { return c.spilled + int64(c.held) }
 // EmitString takes a record of a job whose values are strings.
 func (c *Collector) EmitString(key, value string) {
 	if c.table.slots == nil && c.emitted > 0 {
-		c.emptyRing()
+		c.Settle()
 	}
-	if c.table.slots == nil && c.buffer.add(key, value) {
-		c.held++
+	if c.table.slots == nil && c.addUngrouped(key, value) {
 		return
 	}
 	p := &c.ring[c.emitted%uint(len(c.ring))]
@@ -65,6 +66,18 @@ func (c *Collector) EmitString(key, value string) {
 	if c.emitted++; c.emitted%batchSize == 0 {
 		c.turnRing()
 	}
+	if len(key)+len(value) >= largeRecord {
+		c.Settle()
+	}
+}
+
+func (c *Collector) addUngrouped(key, value string) bool {
+	defer stopOnPanic(c.ws.Meter)
+	added := c.buffer.add(key, value)
+	if added {
+		c.held++
+	}
+	return added
 }
 
 // NumberEmitter returns the function that takes the records of a job whose values are numbers.
@@ -106,18 +119,25 @@ func (c *Collector) turnRing() {
 	c.waiting = batch
 }
 
-// emptyRing stores every record that has been emitted.
-func (c *Collector) emptyRing() {
+// Settle stores every record that has been emitted, and lets go of its strings.
+// A short key may be all that keeps a long line in memory.
+func (c *Collector) Settle() {
 	if c.emitted%batchSize != 0 {
 		c.turnRing()
 	}
 	c.storeWaiting()
+	clear(c.ring[:min(c.emitted, uint(len(c.ring)))])
 	c.emitted = 0
 }
 
 func (c *Collector) storeWaiting() {
+	defer stopOnPanic(c.ws.Meter)
 	batch := c.waiting
 	c.waiting = nil
+	c.store(batch)
+}
+
+func (c *Collector) store(batch []pair) {
 	t := &c.table
 	if t.slots != nil && t.buffer.used > cachedBytes {
 		t.prefetchRecords(batch)

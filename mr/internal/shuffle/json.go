@@ -120,7 +120,7 @@ func cutString(s string, mayEscape bool) (value, rest string, ok bool) {
 // cutEscaped is the slow half of cutString; quote is the place of the first quote in s.
 func cutEscaped(s string, quote int) (value, rest string, ok bool) {
 	var b strings.Builder
-	b.Grow(max(2*quote, 64))
+	b.Grow(quote + 128) // That quote may be an escaped one.
 	for quote >= 0 {
 		slash := strings.IndexByte(s[:quote], '\\')
 		if slash < 0 {

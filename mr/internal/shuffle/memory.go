@@ -61,5 +61,19 @@ func NewMemory(budget int64) (*Memory, error) {
 // Close releases the memory, which no attempt may be using.
 func (m *Memory) Close() error { return sys.Release(m.bytes) }
 
+// mergeable returns how many of the first segments can be read at once, which is
+// at least two. Each cursor holds a whole line; the longest of all is not counted.
+func (m *Memory) mergeable(segments []Segment) int {
+	const longLineBytes = 4 << 20
+	segments = segments[:min(len(segments), m.fanIn)]
+	var sum, longest int
+	for i, s := range segments {
+		if sum, longest = sum+s.Longest, max(longest, s.Longest); i >= 2 && sum-longest > longLineBytes {
+			return i
+		}
+	}
+	return len(segments)
+}
+
 // blockSize keeps a small merge's blocks within the processor's cache.
 func (m *Memory) blockSize(cursors int) int { return min(max(m.mergeBytes/cursors, 1<<10), 32<<10) }

@@ -30,16 +30,18 @@ func (ws *Workspace) Merge(rules *Rules, segments []Segment) (*Stream, error) {
 }
 
 // merge first merges neighbours into temporary files, if there are more
-// segments than can be open at once.
+// segments than can be read at once.
 func (ws *Workspace) merge(rules *Rules, segments []Segment, byteMeter *progress.Meter) (*Stream, error) {
-	fanIn := ws.Memory.fanIn
 	segments = slices.Clone(segments)
 	var temporary []string
-	for next := 0; len(segments) > fanIn; next++ {
+	for next := 0; ws.Memory.mergeable(segments) < len(segments); next++ {
 		if next+2 > len(segments) {
 			next = 0
 		}
-		end := min(next+min(fanIn, len(segments)-fanIn+1), len(segments))
+		end := next + ws.Memory.mergeable(segments[next:])
+		if excess := len(segments) - ws.Memory.fanIn; excess > 0 {
+			end = min(end, next+excess+1)
+		}
 		file, err := ws.Memory.writeFile(ws.tempPath(), rules.Values, func(w *writer) error {
 			return ws.copyMerged(w, rules, segments[next:end])
 		})

@@ -1,14 +1,18 @@
 package shuffle
 
 import (
+	"hash/maphash"
 	"math/rand/v2"
 	"slices"
 	"sort"
 	"strings"
 )
 
-// maxSampledKey cuts long keys; any prefix of a key serves as a boundary.
-const maxSampledKey = 1 << 10
+const (
+	// maxSampledKey cuts long keys; any prefix of a key serves as a boundary.
+	maxSampledKey  = 1 << 10
+	maxSampleBytes = 2 << 20
+)
 
 // A Sample is keys drawn evenly from what a job emitted.
 type Sample struct {
@@ -20,15 +24,16 @@ type Sample struct {
 type Sampler struct {
 	Sample
 	size   int
+	bytes  int // of Keys
 	random *rand.PCG
-	known  map[string]bool // nil unless a repeated key counts once
+	known  map[uint64]bool // by hash; nil unless a repeated key counts once
 }
 
 // NewSampler returns a sampler for a job with the given rules.
 func NewSampler(rules *Rules) *Sampler {
 	s := &Sampler{size: min(max(200*rules.Partitions, 2000), 100_000), random: rand.NewPCG(1, 1)}
 	if rules.Combines() {
-		s.known = map[string]bool{}
+		s.known = map[uint64]bool{}
 	}
 	return s
 }
@@ -37,17 +42,32 @@ func NewSampler(rules *Rules) *Sampler {
 func (s *Sampler) Add(key string) {
 	const maxKnown = 1 << 18
 	key = key[:min(len(key), maxSampledKey)]
-	if s.known[key] {
-		return
-	}
-	if s.known != nil && len(s.known) < maxKnown {
-		s.known[strings.Clone(key)] = true
+	if s.known != nil {
+		hash := maphash.String(longKeySeed, key)
+		if s.known[hash] {
+			return
+		}
+		if len(s.known) < maxKnown {
+			s.known[hash] = true
+		}
 	}
 	if s.Seen++; len(s.Keys) < s.size {
-		s.Keys = append(s.Keys, strings.Clone(key))
+		s.Keys, s.bytes = append(s.Keys, strings.Clone(key)), s.bytes+len(key)
 	} else if i := s.random.Uint64() % uint64(s.Seen); i < uint64(s.size) {
+		s.bytes += len(key) - len(s.Keys[i])
 		s.Keys[i] = strings.Clone(key)
 	}
+	for s.bytes > maxSampleBytes {
+		s.shrink()
+	}
+}
+
+// shrink gives up a random place in the reservoir, which keeps the sample even.
+func (s *Sampler) shrink() {
+	i, last := s.random.Uint64()%uint64(len(s.Keys)), len(s.Keys)-1
+	s.bytes -= len(s.Keys[i])
+	s.Keys[i] = s.Keys[last]
+	s.Keys, s.size = s.Keys[:last], last
 }
 
 // Ranges returns the boundaries, for [Rules], that share the sampled keys evenly.

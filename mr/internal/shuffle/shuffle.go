@@ -17,6 +17,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"mapreduce/mr/internal/progress"
 )
 
 // A ValueType is the type of the values that a job emits.
@@ -79,6 +81,15 @@ type Rules struct {
 
 // Combines reports whether each key's values are folded into one.
 func (r *Rules) Combines() bool { return r.CombineNumbers != nil || r.CombineStrings != nil }
+
+// stopOnPanic is deferred where the rules are called with job code above them on
+// the stack. That code may recover their panic, but the records that it cut off are gone.
+func stopOnPanic(meter *progress.Meter) {
+	if cause := recover(); cause != nil {
+		meter.Stop(fmt.Errorf("panic in Combine or Partition, which a job cannot recover from: %v", cause))
+		panic(cause)
+	}
+}
 
 // Hash is the default partition: the 31 low bits of FNV-1a 32, modulo n.
 func Hash(key string, n int) int {

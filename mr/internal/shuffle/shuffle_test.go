@@ -224,3 +224,86 @@ func TestHashIsTheLabs(t *testing.T) {
 		}
 	}
 }
+
+func TestAPanicThatTheJobRecoversStillFailsTheAttempt(t *testing.T) {
+	recovering := func(call func()) {
+		defer func() { _ = recover() }()
+		call()
+	}
+	explode := func(a, b string) string { panic("boom") }
+	for name, rules := range map[string]*Rules{
+		"numbers":   {Partitions: 1, Values: Int64, CombineNumbers: func(a, b Number) Number { panic("boom") }},
+		"strings":   {Partitions: 1, CombineStrings: explode},
+		"partition": {Partitions: 1, Partition: func(string) int { panic("boom") }},
+	} {
+		ws, _ := newWorkspace(t, MinMemory)
+		c := ws.NewCollector(rules)
+		for range 5000 {
+			if rules.Values == String {
+				recovering(func() { c.EmitString("key", "value") })
+			} else {
+				recovering(func() { c.NumberEmitter()("key", 1) })
+			}
+		}
+		if err := ws.Meter.Err(); err == nil || !strings.Contains(err.Error(), "boom") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+
+	ws, dir := newWorkspace(t, MinMemory)
+	file := writeValues(t, ws, filepath.Join(dir, "mr-0"), "one", "two")
+	stream, err := ws.Merge(&Rules{CombineStrings: explode}, Segments([]File{file}, 0))
+	check(t, err)
+	recovering(func() { stream.NextKey(); stream.NextValue() })
+	if check(t, stream.Close()); ws.Meter.Err() == nil {
+		t.Error("the merge went on")
+	}
+}
+
+func writeValues(t *testing.T, ws *Workspace, path string, values ...string) File {
+	file, err := ws.WriteSorted(path, func(w *Writer) error {
+		for _, value := range values {
+			w.Add("key", value)
+		}
+		return nil
+	})
+	check(t, err)
+	return file
+}
+
+func TestFewSegmentsWithLongLinesAreReadAtOnce(t *testing.T) {
+	ws, dir := newWorkspace(t, 64<<20)
+	var files []File
+	const segments, length = 9, 1500 << 10
+	for i := range segments {
+		files = append(files, writeValues(t, ws, filepath.Join(dir, fmt.Sprint("mr-", i)), fmt.Sprint(i)+strings.Repeat("x", length)))
+	}
+	stream, err := ws.Merge(&Rules{}, Segments(files, 0))
+	check(t, err)
+	var order string
+	for stream.NextKey() {
+		for value, ok := stream.NextValue(); ok; value, ok = stream.NextValue() {
+			order += strings.TrimRight(value, "x")
+		}
+	}
+	if check(t, errors.Join(stream.Err(), stream.Close())); order != "012345678" || len(stream.cursors) > 3 {
+		t.Errorf("got the order %s from %d cursors", order, len(stream.cursors))
+	}
+}
+
+func TestASampleOfLongKeysIsSmallAndEven(t *testing.T) {
+	const keys, partitions = 20_000, 4
+	sampler := NewSampler(&Rules{Partitions: 500})
+	for i := range keys {
+		sampler.Add(fmt.Sprintf("%-1100s", fmt.Sprintf("%05d", i)))
+	}
+	ranges := Ranges([]Sample{sampler.Sample}, partitions)
+	if size := len(strings.Join(sampler.Keys, "")); size > maxSampleBytes || len(ranges) != partitions-1 {
+		t.Fatalf("%d bytes gave %d boundaries", size, len(ranges))
+	}
+	for i, boundary := range ranges {
+		if got, _ := strconv.Atoi(boundary[:5]); max(got-(i+1)*keys/partitions, (i+1)*keys/partitions-got) > keys/25 {
+			t.Errorf("boundary %d is at key %d of %d", i, got, keys)
+		}
+	}
+}

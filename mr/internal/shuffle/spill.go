@@ -4,7 +4,7 @@ import "cmp"
 
 // Finish writes the task's one file at path, and removes its spills.
 func (c *Collector) Finish(path string) (file File, err error) {
-	c.emptyRing()
+	c.Settle()
 	if len(c.spills) == 0 {
 		file, _, err = c.writeHeld(path)
 		return file, err

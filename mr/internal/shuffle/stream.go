@@ -124,6 +124,11 @@ func (s *Stream) NextValue() (string, bool) {
 	if s.fold == nil || !s.inKey {
 		return s.nextStored()
 	}
+	return s.nextCombined()
+}
+
+func (s *Stream) nextCombined() (string, bool) {
+	defer stopOnPanic(s.meter)
 	for s.inKey {
 		if value, ok := s.nextStored(); ok {
 			s.Fail(s.fold.add(value))

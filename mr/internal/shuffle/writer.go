@@ -28,6 +28,8 @@ type Span struct {
 	Partition      int
 	Offset, Length int64
 	Checksum       uint32 // CRC-32C
+	// Longest is about the length of its longest line, if that is unusually long.
+	Longest int `json:",omitempty"`
 }
 
 // A Segment is a span with the file that holds it.
@@ -68,7 +70,11 @@ func (w *writer) value(value string) {
 		buf = append(appendString(append(buf, keyOpening...), w.current), valuesOpening...)
 		w.open, w.room = true, max(lineSize, len(w.current))
 	}
+	written := len(w.buf)
 	w.buf = w.values.AppendJSON(buf, value)
+	if added := len(w.buf) - written; added > lineSize {
+		w.span.Longest = max(w.span.Longest, added)
+	}
 	if w.room -= len(w.buf) - len(buf) + 1; w.room <= 0 {
 		w.closeLine()
 	}

@@ -67,7 +67,7 @@ func (a *attempt) mapAndSort() (err error) {
 func (a *attempt) collect(rules *shuffle.Rules, path string, produce func(job.Sink) error) (_ shuffle.File, records int64, err error) {
 	collector := a.ws.NewCollector(rules)
 	defer func() { err = cmp.Or(err, collector.Discard()) }()
-	if err := produce(job.Sink{String: collector.EmitString, Number: collector.NumberEmitter()}); err != nil {
+	if err := produce(job.Sink{String: collector.EmitString, Number: collector.NumberEmitter(), Settle: collector.Settle}); err != nil {
 		return shuffle.File{}, 0, err
 	}
 	file, err := collector.Finish(path)
