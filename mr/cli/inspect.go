@@ -6,6 +6,7 @@ import (
 
 	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/spark"
 	"mapreduce/mr/internal/status"
 )
 
@@ -60,7 +61,7 @@ func onOutputDir(act func(jobdir.Dir) error) func([]string) error {
 		case 0:
 			return act(defaultOutputDir())
 		case 1:
-			return act(jobdir.Dir(args[0]))
+			return act(jobdir.Dir(spark.PathOf(args[0])))
 		}
 		return usageError("name one output folder")
 	}

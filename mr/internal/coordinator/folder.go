@@ -16,7 +16,6 @@ import (
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/status"
-	"mapreduce/mr/internal/sys"
 	"mapreduce/mr/service"
 )
 
@@ -37,13 +36,13 @@ func newFolder(sh *shared) *folder {
 }
 
 func (f *folder) acquire(context.Context) error {
-	dir, err := realFolder(f.sh.OutputDir)
+	dir, err := jobdir.RealFolder(f.sh.OutputDir)
 	if err != nil {
 		return fmt.Errorf("output folder %s: %w", f.sh.OutputDir, err)
 	}
 	parent := f.sh.Scratch
 	if parent != "" {
-		if parent, err = realFolder(parent); err != nil {
+		if parent, err = jobdir.RealFolder(parent); err != nil {
 			return fmt.Errorf("scratch folder %s: %w", f.sh.Scratch, err)
 		}
 	}
@@ -53,14 +52,6 @@ func (f *folder) acquire(context.Context) error {
 		return err
 	}
 	return f.checkOverwrite(true)
-}
-
-// realFolder creates a folder, and returns its real path.
-func realFolder(path string) (string, error) {
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return "", err
-	}
-	return sys.RealPath(path)
 }
 
 func (f *folder) announce(context.Context) error {
@@ -123,18 +114,6 @@ func (f *folder) readJournal() (*journal.State, error) {
 		return nil, fmt.Errorf("journal %s: %w; -fresh discards it", f.dir.Journal(), err)
 	}
 	return past, nil
-}
-
-// outputs returns the folder and the result in it, none of which may be an input.
-func (f *folder) outputs() ([]fs.FileInfo, error) {
-	names, err := output.Results(output.Disk{}, string(f.dir))
-	var infos []fs.FileInfo
-	for _, name := range append(names, ".") {
-		if info, err := os.Stat(filepath.Join(string(f.dir), name)); err == nil {
-			infos = append(infos, info)
-		}
-	}
-	return infos, err
 }
 
 func (f *folder) spoolDir() string { return filepath.Join(f.scratch, "spool") }

@@ -34,7 +34,7 @@ func (s *survey) resumable() journal.JobID {
 
 func takeSurvey(ctx context.Context, sh *shared) (*survey, error) {
 	f := sh.folder
-	outputs, err := f.outputs()
+	outputs, err := output.Existing(string(f.dir))
 	if err != nil {
 		return nil, err
 	}

@@ -109,11 +109,16 @@ func TestSparkCluster(t *testing.T) {
 
 var slow = flag.Bool("slow", false, "also run the Spark tests that need no cluster")
 
-func TestSparkInOneJVM(t *testing.T) {
+func newSlowSparkUser(t *testing.T) *user {
 	if !*slow {
 		t.Skip("it needs -slow")
 	}
 	u, _ := newSparkUser(t)
+	return u
+}
+
+func TestSparkInOneJVM(t *testing.T) {
+	u := newSlowSparkUser(t)
 	u.write(files{"numbers": "1 0.5\n0 2\n1 0.25\n", "stuck": "map wait " + u.path("gate") + "\n", "cut.gz": gzipped(numberedLines(99))[:99]})
 	for _, args := range [][]string{{"-reduces", "2", "-split", "6", testJob("sum"), "numbers"}, {"-reduces", "0", "-header", "sort", "in"}} {
 		u.onSpark("local[2]", args...).exits(0)
@@ -126,6 +131,43 @@ func TestSparkInOneJVM(t *testing.T) {
 	job.exits(1, "killed")
 	u.awaitGone(worker)
 	u.equal(u.status("remote").State, "killed")
+}
+
+func TestSparkInOneJVMResolvesNamesAsALocalRunDoes(t *testing.T) {
+	u := newSlowSparkUser(t)
+	u.write(files{"real/sub/x": "", "real/f": "behind the link\n", "f": "beside the link\n", "at 10:00": "colon\n", "word": "sent\n",
+		"days/1/log": "kept\n", "days/.trash/log": "hidden\n", "fails": "map panic boom\n"})
+	u.shell("ln -s real/sub link; ln -s nowhere in/.#lock; ln -s remote latest; mkfifo pipe").exits(0)
+	u.run("-o", "remote", "-scratch", "elsewhere", probe, "f", "fails").exits(1)
+
+	mapper := `cat "$PWD/word"; echo "$map_input_file"; cat; cat no-such-file | cat`
+	u.start("sh", "-c", `umask 077; exec "$@"`, "sh", "mr", "run", "-o", "remote", "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false",
+		"-reduces", "1", "-mapper", mapper, "link/../f", "at 10:00", "in", "days/*/log").exits(0, "starting afresh", "no-such-file")
+	u.sparkEqualsLocal("-reduces", "1", "-mapper", mapper, "link/../f", "at 10:00", "in", "days/1/log")
+	u.absent("elsewhere/*")
+	u.equal(u.ok("find", "remote/mr-out-0", "-perm", "600").out, "remote/mr-out-0\n")
+	u.equal(u.status("file://"+u.path("remote")).State, "succeeded")
+
+	earlier := u.result("remote")
+	u.onSpark("local", "-mapper", "cat", "latest").exits(1, "latest: it is also this job's output")
+	u.onSpark("local", "-mapper", "cat", "pipe").exits(1, "pipe: it is a pipe")
+	u.equal(u.result("remote"), earlier)
+}
+
+// Hadoop's viewfs stands for the file systems that only the JVM can reach.
+func TestSparkInOneJVMOnAnotherFileSystem(t *testing.T) {
+	u := newSlowSparkUser(t)
+	u.write(files{"far/days/1/a": "x y\n", "far/days/_tmp/a": "hidden\n", "far/more/2": "x 2\n", "far/more/10": "x 10\n", "far/more/.crc": "hidden\n"})
+	run := func(args ...string) *process {
+		return u.onSpark("local[2]", append([]string{"-spark-conf", "spark.hadoop.fs.viewfs.mounttable.far.link./data=file://" + u.path("far"),
+			"-o", "viewfs://far/data/out"}, args...)...)
+	}
+	run("-reduces", "2", "sort", "viewfs://far/data/more").exits(0)
+	run("-reduces", "1", "sort", "viewfs://far/data/days/*/a", "viewfs://far/data/more").exits(0)
+	u.equal(strings.Join(u.parts("far/out"), "|"), "x y\nx 2\nx 10\n")
+	u.contains(u.read("far/out/_SUCCESS"), "succeeded")
+	u.absent("far/out/.mr-job/*")
+	run("sort", "viewfs://far/data/out").exits(1, "it is also this job's output")
 }
 
 func TestWhatCannotWorkOnSparkIsRefusedByName(t *testing.T) {

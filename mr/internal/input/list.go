@@ -23,9 +23,13 @@ const Stdin = "-"
 // ErrIsOutput is the fault of an input that the job would replace.
 var ErrIsOutput = errors.New("it is also this job's output; choose another folder with -o")
 
+// ErrIsStream is the fault of an input that only this process could read.
+var ErrIsStream = errors.New("it is a pipe or a device, which other machines cannot read; save it to a file first")
+
 // A Lister expands the user's arguments to files.
 type Lister struct {
 	// SpoolDir gets a copy of each stream, since tasks may read an input twice.
+	// If it is empty, streams are refused.
 	SpoolDir string
 	// Outputs are the files and folders that no input may be.
 	Outputs []fs.FileInfo
@@ -105,6 +109,9 @@ func (l *Lister) addFolder(ctx context.Context, name string, parents []fs.FileIn
 }
 
 func (l *Lister) addFile(name string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() && l.SpoolDir == "" {
+		return blame(name, ErrIsStream) // To open a FIFO would wait for its writer.
+	}
 	file, err := os.Open(name)
 	if err != nil {
 		return blame(name, err)
@@ -125,6 +132,9 @@ func hasData(file *os.File) bool {
 }
 
 func (l *Lister) spool(name string, stream io.Reader) error {
+	if l.SpoolDir == "" {
+		return blame(name, ErrIsStream)
+	}
 	file, err := os.CreateTemp(l.SpoolDir, "input-")
 	if err != nil {
 		return err

@@ -48,6 +48,18 @@ func Results(v Volume, dir string) ([]string, error) {
 	return names, err
 }
 
+// Existing returns a folder of this machine and the result in it, none of which may be an input.
+func Existing(dir string) ([]fs.FileInfo, error) {
+	names, err := Results(Disk{}, dir)
+	var infos []fs.FileInfo
+	for _, name := range append(names, ".") {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos, err
+}
+
 // A Publication is a whole result that is ready to replace the one in Dir.
 type Publication struct {
 	Dir string

@@ -10,7 +10,7 @@ import java.util.concurrent.{LinkedBlockingQueue, TimeUnit}
 import java.util.concurrent.atomic.AtomicLong
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.{FSDataInputStream, FSDataOutputStream, FileStatus, FileSystem, FileUtil, LocalFileSystem, Path, RawLocalFileSystem}
+import org.apache.hadoop.fs.{FSDataInputStream, FSDataOutputStream, FileStatus, FileSystem, FileUtil, LocalFileSystem, Path}
 import org.apache.hadoop.util.ShutdownHookManager
 import org.apache.spark._
 import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskStart}
@@ -80,15 +80,7 @@ class Storage(conf: Configuration) extends Closeable {
       case "qualify" => Seq(fs.makeQualified(path))
       case "stat" => try describe(Array(fs.getFileStatus(path))) catch { case _: FileNotFoundException => Nil }
       case "glob" => describe(Option(fs.globStatus(path)).getOrElse(Array.empty[FileStatus]))
-      case "list" =>
-        val found = fs.listStatus(path)
-        fs match {
-          // Hadoop leaves out, with no error, a local name that it cannot open.
-          case local: RawLocalFileSystem => must(local.pathToFile(path).list().length == found.length,
-            s"open every name in $path: one is a broken link, or is not text in the JVM's locale")
-          case _ =>
-        }
-        describe(found)
+      case "list" => describe(fs.listStatus(path))
       case "read" =>
         if (reading == null || reading._1 != path) {
           close()
@@ -128,7 +120,9 @@ class Attempt(job: Job, phase: String, split: Array[Byte], input: Iterator[Array
   private val context = TaskContext.get()
   private val storage = new Storage(job.conf.value)
   private val parent = Paths.get(if (job.scratch.isEmpty) SparkFiles.getRootDirectory() else job.scratch).toAbsolutePath
-  private val dir = Files.createTempDirectory(Files.createDirectories(parent), "_mr-task-").toFile
+  private val dir = try Files.createTempDirectory(Files.createDirectories(parent), "_mr-task-").toFile catch {
+    case e: IOException => throw new JobFailure(s"an executor cannot make a folder in $parent; choose another with -scratch: $e")
+  }
   private val log = new File(dir, "log")
   private def shipped(name: String) = new File(SparkFiles.get(name)).getAbsolutePath
 
@@ -178,6 +172,8 @@ class ByFirst(val numPartitions: Int) extends Partitioner {
 }
 
 object Driver {
+  @volatile private var doomed: Option[Path] = None
+
   // run returns only the tasks' reports. Their output goes to files.
   private def run(sc: SparkContext, job: Job, phase: String, reduces: Int, splits: Seq[Array[Byte]]): Seq[Any] = {
     val shared = sc.broadcast(job)
@@ -204,14 +200,17 @@ object Driver {
         if (e.stageAttemptId > 0 || e.taskInfo.attemptNumber > 0) retries.incrementAndGet()
     })
     val storage = new Storage(sc.hadoopConfiguration)
+    // After Spark's own hook has stopped the tasks, and before Hadoop's closes the file systems.
+    ShutdownHookManager.get().addShutdownHook(() => {
+      FileUtil.fullyDelete(new File(shipped(0)).getParentFile) // mr's copies, in case it was killed
+      doomed.foreach(storage.destroy)
+    }, FileSystem.SHUTDOWN_HOOK_PRIORITY + 1)
     while (true) {
       val request = requests.take()
       wire.answer(text(request(0)) match {
-        case "hello" => Seq(sc.version, sc.applicationId, sc.uiWebUrl.getOrElse(""))
-        case "remove-at-exit" =>
-          // After Spark's own hook has stopped the tasks, and before Hadoop's closes the file systems.
-          ShutdownHookManager.get().addShutdownHook(() => storage.destroy(new Path(text(request(1)))), FileSystem.SHUTDOWN_HOOK_PRIORITY + 1)
-          Nil
+        case "hello" => Seq(sc.version, sc.applicationId, sc.uiWebUrl.getOrElse(""), FileSystem.getDefaultUri(sc.hadoopConfiguration).getScheme)
+        case "remove-at-exit" => doomed = Some(new Path(text(request(1)))); Nil
+        case "keep-at-exit" => doomed = None; Nil
         case "run" =>
           val job = Job(request(1), text(request(2)), new SerializableConfiguration(sc.hadoopConfiguration))
           run(sc, job, text(request(3)), number(request(4)).toInt, request.drop(5))

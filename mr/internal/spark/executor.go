@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -33,6 +34,8 @@ type report struct {
 	Task   schedule.TaskID
 	Result task.Result
 	Staged string // the URI of its output, if it has one
+	// Printed is the end of what the job's code printed.
+	Printed string
 }
 
 // An attempt is the Go process beside one Spark task.
@@ -94,6 +97,9 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	}
 
 	r := report{Task: a.spec.Attempt.Task, Result: task.Result{Sample: result.Sample, Counters: result.Counters, Skipped: result.Skipped}}
+	if r.Printed, err = a.logTail(); err != nil {
+		return err
+	}
 	if result.Part.Path != "" {
 		r.Staged = a.order.Stage + "/" + filepath.Base(result.Part.Path)
 		err = withFile(result.Part.Path, func(file *os.File) error { return a.upload(r.Staged, file) })
@@ -106,6 +112,18 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 		}
 	}
 	return err
+}
+
+// logTail reads the file that Driver.scala makes this process's standard output and error.
+func (a *attempt) logTail() (tail string, err error) {
+	const size = 500
+	err = withFile(filepath.Join(a.dir, "log"), func(file *os.File) error {
+		end, err := file.Seek(0, io.SeekEnd)
+		text, readErr := io.ReadAll(io.NewSectionReader(file, max(end-size, 0), size))
+		tail = strings.TrimSpace(string(text))
+		return cmp.Or(err, readErr)
+	})
+	return tail, err
 }
 
 func (a *attempt) takeOrder() error {

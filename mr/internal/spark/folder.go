@@ -6,15 +6,67 @@ import (
 	"net/rpc"
 	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
-	"mapreduce/mr/internal/status"
 )
+
+// findFolder resolves the output folder. Each run stages in a folder of its own,
+// since the driver of one that was killed may still be clearing up.
+func (r *run) findFolder() error {
+	if r.isLocal(r.OutputDir) {
+		path, err := jobdir.RealFolder(PathOf(r.OutputDir))
+		r.localDir, r.dir = jobdir.Dir(path), fileScheme+path
+		r.order.Stage = fileScheme + r.localDir.Stage() + "/" + r.order.RunID
+		return err
+	}
+	reply, err := r.ask(say("qualify", r.OutputDir))
+	if err == nil {
+		r.dir = string(reply[0])
+		r.order.Stage = r.dir + "/" + jobdir.Name + "/staged-" + r.order.RunID
+	}
+	return err
+}
+
+func (r *run) volume() output.Volume {
+	if r.localDir != "" {
+		return output.Disk{}
+	}
+	return r.storage
+}
+
+func (r *run) checkOverwrite() error {
+	names, err := output.Results(r.volume(), PathOf(r.dir))
+	if err == nil && len(names) > 0 && !r.Overwrite {
+		return plan.RefuseOverwrite(r.OutputDir)
+	}
+	return err
+}
+
+// discardUnfinished does what -fresh does to the files of an earlier job.
+func (r *run) discardUnfinished() error {
+	dir := r.localDir
+	if dir == "" {
+		return nil
+	}
+	doomed := []string{dir.Stage(), dir.Scratch("")}
+	if data, err := os.ReadFile(dir.Journal()); err == nil {
+		r.Console.Say("starting afresh, not resuming the unfinished job: -spark")
+		if past, err := journal.Replay(data); err == nil {
+			doomed = append(doomed, past.Scratches...)
+		}
+	}
+	err := jobdir.Remove(dir.Journal())
+	for _, path := range doomed {
+		if path == dir.Stage() || dir.OwnsScratch(path) {
+			err = errors.Join(err, jobdir.Destroy(path))
+		}
+	}
+	return err
+}
 
 // claimFolder refuses an output folder that holds a result. One on this machine
 // is also locked and given a history and a socket, for mr status and mr kill.
@@ -26,19 +78,18 @@ func (r *run) claimFolder(kill func()) (release func() error, err error) {
 		}
 		return err
 	}
-	path, isLocal := strings.CutPrefix(r.dir, "file:")
-	var lock *jobdir.Lock
-	if isLocal {
-		if lock, err = jobdir.Dir(path).Lock(); err != nil {
-			return release, err
-		}
-		undo = append(undo, lock.Release)
+	if r.localDir == "" {
+		return release, r.checkOverwrite()
 	}
-	names, err := output.Results(r.storage, r.dir)
-	if err == nil && len(names) > 0 && !r.Overwrite {
-		err = plan.RefuseOverwrite(r.OutputDir)
+	lock, err := r.localDir.Lock()
+	if err != nil {
+		return release, err
 	}
-	if err != nil || !isLocal {
+	undo = append(undo, lock.Release, func() error {
+		_ = os.Remove(r.localDir.Stage()) // only if it is empty
+		return nil
+	})
+	if err := r.checkOverwrite(); err != nil {
 		return release, err
 	}
 
@@ -58,7 +109,7 @@ func (r *run) claimFolder(kill func()) (release func() error, err error) {
 			go server.ServeConn(conn)
 		}
 	}()
-	r.history.path = jobdir.Dir(path).History()
+	r.history.path = r.localDir.History()
 	return release, cmp.Or(server.RegisterName(protocol.Service, &killer{r.order.RunID, kill}),
 		r.history.save(), lock.Announce(jobdir.Address{RunID: r.order.RunID, Socket: socket}))
 }
@@ -74,39 +125,4 @@ func (k *killer) Kill(args *protocol.KillArgs, reply *protocol.KillReply) error 
 		k.kill()
 	}
 	return nil
-}
-
-// A history has the job's plan and its end. The attempts between are in Spark's own.
-type history struct {
-	model   *status.Model
-	began   time.Time
-	records []status.Record
-	path    string // empty if it is not stored
-}
-
-func newHistory(outputDir string) *history {
-	h := &history{model: status.NewModel(), began: time.Now()}
-	h.note(status.Record{Began: &status.Began{Version: status.Version, Time: h.began, Output: outputDir}})
-	return h
-}
-
-func (h *history) note(record status.Record) {
-	record.At = time.Since(h.began)
-	h.model.Apply(record)
-	h.records = append(h.records, record)
-}
-
-func (h *history) save() error {
-	if h.path == "" {
-		return nil
-	}
-	var text []byte
-	for _, record := range h.records {
-		line, err := record.Encode()
-		if err != nil {
-			return err
-		}
-		text = append(text, line...)
-	}
-	return os.WriteFile(h.path, text, 0o666)
 }

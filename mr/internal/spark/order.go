@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"mapreduce/mr/internal/display"
@@ -32,12 +33,17 @@ type order struct {
 // packFiles takes along the files that the commands' words and the parameters' values name.
 func (o *order) packFiles(console *status.Console) (err error) {
 	o.Files, o.Code.Scripts = map[string][]byte{}, nil // Copies cannot change.
+	here, err := os.Getwd()
+	if err != nil {
+		return err
+	}
 	for _, name := range slices.AppendSeq(o.Code.Files(), maps.Values(o.Settings.Params)) {
+		name = strings.TrimPrefix(name, here+"/") // as from $PWD/map.py
 		info, statErr := os.Stat(name)
 		switch {
-		case statErr != nil || !info.Mode().IsRegular() || filepath.IsAbs(name):
-		case !filepath.IsLocal(name) || info.Size() > maxShippedFile:
-			console.Say("not sending " + display.Line(name) + " to the executors: it is outside this folder, or larger than " + display.Bytes(maxShippedFile))
+		case statErr != nil || filepath.IsAbs(name) || strings.Trim(name, "./") == "":
+		case !info.Mode().IsRegular() || !filepath.IsLocal(name) || info.Size() > maxShippedFile:
+			console.Say("not sending " + display.Line(name) + " to the executors: it is a folder, or outside this one, or larger than " + display.Bytes(maxShippedFile))
 		default:
 			if o.Files[filepath.Clean(name)], err = os.ReadFile(name); err != nil {
 				return err

@@ -13,13 +13,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
-	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -41,8 +41,11 @@ type run struct {
 	*driver
 	traits  job.Traits
 	order   order
-	dir     string // the output folder's URI
 	history *history
+
+	localByDefault bool       // a name with no scheme is on this machine's file system
+	dir            string     // the output folder's URI
+	localDir       jobdir.Dir // and its path, if it is on this machine's
 }
 
 // Run returns when the job has ended and the driver has exited. The end of ctx interrupts the job.
@@ -74,7 +77,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	var parts []string
 	if err == nil {
-		parts, err = r.compute()
+		parts, err = r.compute(ctx)
 	}
 	if keepDriver() && err == nil { // To stop a publication would leave no result at all.
 		err = r.publish(parts)
@@ -96,19 +99,17 @@ func (r *run) connect() error {
 		text += fmt.Sprintf("; watch it at %s", hello[2])
 	}
 	r.Console.Inform(text)
-	reply, err := r.ask(say("qualify", r.OutputDir))
-	if err != nil {
+	r.localByDefault = string(hello[3])+":" == fileScheme
+	r.order = order{Code: r.Code, RunID: coordinator.NewID(), Memory: r.Memory, GiveUp: r.GiveUp}
+	if err := r.findFolder(); err != nil {
 		return fmt.Errorf("output folder %s: %w", display.Line(r.OutputDir), err)
 	}
-	id := coordinator.NewID()
-	r.dir = string(reply[0])
-	r.order = order{Code: r.Code, RunID: id, Stage: r.dir + "/" + jobdir.Name + "/staged-" + id, Memory: r.Memory, GiveUp: r.GiveUp}
 	return nil
 }
 
 // compute returns the staged outputs.
-func (r *run) compute() (parts []string, err error) {
-	files, err := r.listInputs(r.Inputs, r.dir)
+func (r *run) compute(ctx context.Context) (parts []string, err error) {
+	files, err := r.listInputs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +119,7 @@ func (r *run) compute() (parts []string, err error) {
 	}
 	r.order.Settings = tasks.Settings
 	r.history.note(status.Record{Planned: status.NewPlanned(r.order.RunID, r.traits.Name, tasks.Shape(), files)})
-	if err := errors.Join(r.history.save(), r.order.packFiles(r.Console), r.do("remove-at-exit", r.order.Stage)); err != nil {
+	if err := errors.Join(r.discardUnfinished(), r.history.save(), r.order.packFiles(r.Console), r.do("remove-at-exit", r.order.Stage)); err != nil {
 		return nil, err
 	}
 
@@ -138,6 +139,7 @@ func (r *run) compute() (parts []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.showPrinted(reports)
 	var skipped []string
 	for _, report := range reports {
 		r.history.note(status.Record{Done: &status.Done{Task: report.Task, Counters: report.Result.Counters, Skipped: report.Result.Skipped}})
@@ -178,20 +180,13 @@ func (r *run) runTasks(phase schedule.Phase, splits []input.Split, reduces int) 
 	return reports, nil
 }
 
-func (r *run) publish(parts []string) error {
-	summary := r.history.model.Summary()
-	summary.State = schedule.JobSucceeded
-	text, err := summary.JSON()
-	if err != nil {
-		return err
+// showPrinted is often the only sign of a file that did not reach the executors, since a pipeline hides its failure.
+func (r *run) showPrinted(reports []report) {
+	printed := slices.DeleteFunc(slices.Clone(reports), func(task report) bool { return task.Printed == "" })
+	if len(printed) > 0 {
+		r.Console.Say(fmt.Sprintf("%d of %d tasks printed to their executor's log. The first ended with:\n%s",
+			len(printed), len(reports), display.Text(printed[0].Printed)))
 	}
-	// The earlier result is about to go, so be sure of the new one.
-	for _, part := range parts {
-		if found, err := r.find("stat", part); len(found) == 0 {
-			return errors.Join(fmt.Errorf("an executor wrote %s, but it is not there; the output folder must be one that all machines share", part), err)
-		}
-	}
-	return output.Publication{Dir: r.dir, Parts: parts, Summary: text, TempPath: r.order.Stage + "/summary"}.Publish(r.storage)
 }
 
 // conclude stops the driver, and records and words the job's end.
@@ -206,7 +201,7 @@ func (r *run) conclude(ctx context.Context, err error) error {
 	case err == context.Cause(ctx):
 		closed.State, err = schedule.JobInterrupted, errors.New("the job was interrupted; on Spark, the same command starts it over")
 	case errors.Is(err, errHungUp):
-		err = fmt.Errorf("spark-submit ended early; the end of its log (-v shows it all):\n%v", r.log)
+		err = fmt.Errorf("spark-submit ended early, with %v; the end of its log (-v shows it all):\n%v", r.state, r.log)
 	}
 	if closed.State == schedule.JobFailed {
 		closed.Cause = err.Error()

@@ -2,13 +2,11 @@ package spark
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"slices"
-	"strings"
 
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/output"
@@ -34,53 +32,6 @@ func (s storage) find(how, uri string) (found []entry, err error) {
 	}
 	slices.SortFunc(found, func(a, b entry) int { return input.CompareNames(a.uri, b.uri) })
 	return found, err
-}
-
-// listInputs gives files the names and the order that a local run would.
-func (s storage) listInputs(args []string, outputDir string) (files []input.File, err error) {
-	var add func(name string, e entry) error
-	add = func(name string, e entry) error {
-		if e.uri == outputDir || path.Dir(e.uri) == path.Clean(outputDir) && output.IsResult(path.Base(e.uri)) {
-			return &input.Error{Name: name, Err: input.ErrIsOutput}
-		}
-		if !e.isDir {
-			files = append(files, input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.modTime})
-			return files[len(files)-1].CheckFormat("") // Its first bytes are checked when they are read.
-		}
-		children, err := s.find("list", e.uri)
-		if err != nil {
-			return &input.Error{Name: name, Err: err}
-		}
-		err = input.CheckFinished(name, func(want string) bool {
-			return slices.ContainsFunc(children, func(child entry) bool { return path.Base(child.uri) == want })
-		})
-		for _, child := range children {
-			if base := path.Base(child.uri); err == nil && !input.IsHidden(base) {
-				err = add(strings.TrimSuffix(name, "/")+"/"+base, child)
-			}
-		}
-		return err
-	}
-	for _, name := range args {
-		found, err := s.find("stat", name)
-		isPattern := err == nil && len(found) == 0
-		if isPattern {
-			found, err = s.find("glob", name)
-			found = slices.DeleteFunc(found, func(e entry) bool { return input.IsHidden(path.Base(e.uri)) })
-		}
-		if len(found) == 0 {
-			return nil, &input.Error{Name: name, Err: cmp.Or(err, errors.New("no such file or directory"))}
-		}
-		for _, e := range found {
-			if isPattern {
-				name = e.uri
-			}
-			if err := add(name, e); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return files, nil
 }
 
 type handle struct {

@@ -73,7 +73,8 @@ type driver struct {
 	log     *logTail
 	exited  chan struct{}
 	process *os.Process
-	hangUp  func() error // ends the application
+	state   *os.ProcessState // once it has exited
+	hangUp  func() error     // ends the application
 }
 
 // startDriver ships this binary and the plugin, by way of copies in dir.
@@ -128,6 +129,7 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	go func() {
 		_ = cmd.Wait() // The wire tells whether it did its work, and the log why not.
 		_ = replies.Close()
+		d.state = cmd.ProcessState
 		close(d.exited)
 	}()
 	return d, nil

@@ -1,0 +1,137 @@
+package spark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/output"
+)
+
+const fileScheme = "file:"
+
+var (
+	fileURI     = regexp.MustCompile(`^file:(?://(?:localhost)?)?(/.*)$`)
+	anyURI      = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:/`)
+	errNotFound = errors.New("no such file or directory")
+)
+
+// PathOf returns the path in a file: URI, and any other name as it is. As in Hadoop, % is no escape.
+func PathOf(name string) string {
+	if parts := fileURI.FindStringSubmatch(name); parts != nil {
+		return parts[1]
+	}
+	return name
+}
+
+// isLocal reports whether a name is on this machine's file system. Such a name is
+// resolved here, since Hadoop knows nothing of links and pipes.
+func (r *run) isLocal(name string) bool {
+	return fileURI.MatchString(name) || r.localByDefault && !anyURI.MatchString(name)
+}
+
+// listInputs gives files the names and the order that a local run would.
+func (r *run) listInputs(ctx context.Context) (files []input.File, err error) {
+	var outputs []fs.FileInfo
+	if r.localDir != "" {
+		if outputs, err = output.Existing(string(r.localDir)); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range r.Inputs {
+		var found []input.File
+		if r.isLocal(name) {
+			found, err = r.listLocal(ctx, name, outputs)
+		} else {
+			found, err = r.listRemote(name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+func (r *run) listLocal(ctx context.Context, name string, outputs []fs.FileInfo) ([]input.File, error) {
+	typed := PathOf(name)
+	paths := []string{typed}
+	if _, err := os.Lstat(typed); err != nil {
+		matches, _ := filepath.Glob(typed) // A name need not be a valid pattern.
+		if matches = slices.DeleteFunc(matches, func(m string) bool { return matchesHidden(typed, m) }); len(matches) > 0 {
+			paths = slices.SortedFunc(slices.Values(matches), input.CompareNames)
+		}
+	}
+	files, err := (&input.Lister{Outputs: outputs}).List(ctx, paths)
+	for i, f := range files {
+		found, err := r.find("stat", fileScheme+f.Path)
+		if len(found) == 0 {
+			return nil, &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
+		}
+		files[i] = found[0].file(strings.TrimSuffix(name, typed) + f.Name)
+	}
+	return files, err
+}
+
+func (r *run) listRemote(name string) (files []input.File, err error) {
+	found, err := r.find("stat", name)
+	if len(found) > 0 {
+		return r.appendRemote(nil, name, found[0])
+	}
+	if err == nil {
+		found, err = r.find("glob", name)
+	}
+	if found = slices.DeleteFunc(found, func(e entry) bool { return matchesHidden(name, e.uri) }); len(found) == 0 {
+		return nil, &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
+	}
+	for _, e := range found {
+		if files, err = r.appendRemote(files, e.uri, e); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (r *run) appendRemote(files []input.File, name string, e entry) ([]input.File, error) {
+	if e.uri == r.dir || path.Dir(e.uri) == path.Clean(r.dir) && output.IsResult(path.Base(e.uri)) {
+		return nil, &input.Error{Name: name, Err: input.ErrIsOutput}
+	}
+	if !e.isDir {
+		return append(files, e.file(name)), e.file(name).CheckFormat("") // Its first bytes are checked when they are read.
+	}
+	children, err := r.find("list", e.uri)
+	if err != nil {
+		return nil, &input.Error{Name: name, Err: err}
+	}
+	err = input.CheckFinished(name, func(want string) bool {
+		return slices.ContainsFunc(children, func(child entry) bool { return path.Base(child.uri) == want })
+	})
+	for _, child := range children {
+		if base := path.Base(child.uri); err == nil && !input.IsHidden(base) {
+			files, err = r.appendRemote(files, strings.TrimSuffix(name, "/")+"/"+base, child)
+		}
+	}
+	return files, err
+}
+
+func (e entry) file(name string) input.File {
+	return input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.modTime}
+}
+
+// matchesHidden reports whether a wildcard stands for a hidden name, at any depth.
+func matchesHidden(pattern, match string) bool {
+	for pattern = path.Clean(pattern); pattern != path.Dir(pattern); pattern, match = path.Dir(pattern), path.Dir(match) {
+		if input.IsHidden(path.Base(match)) && !input.IsHidden(path.Base(pattern)) {
+			return true
+		}
+	}
+	return false
+}
