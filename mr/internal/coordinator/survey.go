@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
@@ -38,7 +39,10 @@ func takeSurvey(ctx context.Context, sh *shared) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.makeWorkFolders(), os.RemoveAll(f.spoolDir()), os.Mkdir(f.spoolDir(), 0o700)); err != nil {
+	if err := f.makeWorkFolders(); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(jobdir.Prune(f.spoolDir(), nil), jobdir.MakePrivate(f.spoolDir())); err != nil {
 		return nil, err
 	}
 	s := &survey{}

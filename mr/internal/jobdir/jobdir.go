@@ -47,9 +47,12 @@ func (d Dir) Lock() (*Lock, error) {
 	if err := os.MkdirAll(d.State(), 0o777); err != nil {
 		return nil, fmt.Errorf("output folder %s: %w", d, err)
 	}
+	if !isRealFolder(d.State()) {
+		return nil, fmt.Errorf("%s is a link, and a job deletes nothing through one; remove it, and use -scratch to put intermediate files elsewhere", d.State())
+	}
 	// A status command holds the lock for an instant, and so does a killed job's last child.
 	for range 30 {
-		file, err := os.OpenFile(d.path("lock"), os.O_RDWR|os.O_CREATE, 0o666)
+		file, err := os.OpenFile(d.path("lock"), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o666)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"sync"
+	"syscall"
 
 	"mapreduce/mr/internal/sys"
 )
@@ -52,20 +55,28 @@ func MakePrivate(path string) error {
 	return err
 }
 
-// Prune removes all in a folder but the paths to keep.
+// The names that a job gives its working files, and the folders that it groups some in.
+var (
+	workFile = regexp.MustCompile(`^((mr|lines|part|spill-[a-z]+)-\d+-[0-9a-f]{8}-\d+(-\w+)?|spill-stdout-[0-9a-f]{8}-\d+|input-\d+|summary)$`)
+	workDir  = regexp.MustCompile(`^(spool|[0-9a-f]{8})$`)
+)
+
+// Prune removes a job's working files from a folder, except the paths to keep.
+// It follows no link, and leaves whatever has a name that no job gives.
 func Prune(dir string, keep map[string]bool) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
+	entries, err := workEntries(dir)
 	// Freeing a large file's pages is work for a processor, so several share it.
 	errs := make([]error, 4)
 	var removers sync.WaitGroup
 	for first := range errs {
 		removers.Go(func() {
 			for i := first; i < len(entries) && errs[first] == nil; i += len(errs) {
-				if path := filepath.Join(dir, entries[i].Name()); !keep[path] {
-					errs[first] = os.RemoveAll(path)
+				switch path := filepath.Join(dir, entries[i].Name()); {
+				case keep[path]:
+				case entries[i].IsDir():
+					errs[first] = Destroy(path)
+				default:
+					errs[first] = Remove(path)
 				}
 			}
 		})
@@ -74,15 +85,35 @@ func Prune(dir string, keep map[string]bool) error {
 	return errors.Join(append(errs, err)...)
 }
 
-// Destroy removes a folder, if it is there. It renames the folder first, so
-// that a losing attempt that still runs cannot add to it.
+func workEntries(dir string) ([]fs.DirEntry, error) {
+	if !isRealFolder(dir) {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return !workFile.MatchString(e.Name()) && !(e.IsDir() && workDir.MatchString(e.Name()))
+	}), err
+}
+
+// isRealFolder is false for a link to a folder.
+func isRealFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// Destroy prunes a folder and then removes it, unless it holds something that is not the job's.
 func Destroy(dir string) error {
-	doomed := dir + ".old"
-	if err := os.RemoveAll(doomed); err != nil {
-		return err
+	// A losing attempt that still runs may add a file between the two steps.
+	for range 5 {
+		if err := Prune(dir, nil); err != nil || !isRealFolder(dir) {
+			return err
+		}
+		if err := Remove(dir); !errors.Is(err, syscall.ENOTEMPTY) {
+			return err
+		}
 	}
-	if err := os.Rename(dir, doomed); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return errors.Join(Prune(doomed, nil), os.RemoveAll(doomed))
+	return nil
 }
