@@ -11,7 +11,7 @@ import (
 
 	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/gojob"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
 	"mapreduce/mr/internal/status"
@@ -58,7 +58,7 @@ func (c *Coordinator) Done() bool {
 // for ten seconds. It returns in either case, and says why unless the job succeeded.
 func Worker(mapf func(string, string) []KeyValue, reducef func(string, []string) string) {
 	config := worker.Config{Socket: protocol.DefaultSocket(), Memory: worker.DefaultMemory, Wait: worker.DefaultWait}
-	if err := worker.Run(config, job.FromLab(mapf, reducef)); err != nil {
+	if err := worker.Run(config, gojob.FromLab(mapf, reducef)); err != nil {
 		complain(err)
 	}
 }

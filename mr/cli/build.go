@@ -14,13 +14,13 @@ import (
 
 	"mapreduce/mr/internal/compile"
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/load"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mrapps"
 )
 
-var buildCommand = command{
+var buildCommand = program{
 	name: "mr build", brief: "compile a job to a plugin for mrworker", usages: []string{"mr build [-o FILE] JOB"},
 	details: "Compiles a .go file, a folder of them or an example to a plugin that these binaries can load.",
 	example: "mr build -o wc.so mrapps/wc",
@@ -72,9 +72,9 @@ func build(name, target string) error {
 }
 
 // resolve returns the code of the job called name, or of the commands if that is empty.
-func (f *workerFlags) resolve(ctx context.Context, name string, console *status.Console) (code job.Code, err error) {
-	if code = (job.Code{Name: name, Commands: f.commands}); f.commands.Mapper != "" {
-		err = code.ComputeDigest()
+func (f *workerFlags) resolve(ctx context.Context, name string, console *status.Console) (code load.Code, err error) {
+	if code = (load.Code{Name: name, Commands: f.commands}); f.commands.Mapper != "" {
+		err = code.Inspect()
 	} else {
 		code.Plugin, err = findPlugin(ctx, name, console)
 	}

@@ -22,8 +22,8 @@ import (
 
 const version = "0.1.0"
 
-// A command is a program, or a subcommand of mr.
-type command struct {
+// A program is one of the three commands, or a subcommand of mr.
+type program struct {
 	name    string
 	brief   string
 	usages  []string
@@ -33,7 +33,7 @@ type command struct {
 	define func(*flag.FlagSet) func(args []string) error
 }
 
-var subcommands = []command{runCommand, buildCommand, statusCommand, killCommand, reportCommand, versionCommand}
+var subcommands = []program{runCommand, buildCommand, statusCommand, killCommand, reportCommand, versionCommand}
 
 // MR is the command mr.
 func MR(args []string) int {
@@ -81,7 +81,7 @@ func overview() string {
 	return text + "\nExample:\n  mr run -stdout wc notes.txt\n\nEach command explains itself with -h.\n"
 }
 
-func (c command) main(args []string) int {
+func (c program) main(args []string) int {
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	run := c.define(flags)
 	err := parse(flags, args)
@@ -102,7 +102,7 @@ var errUsage = errors.New("wrong arguments")
 
 func usageError(why string) error { return fmt.Errorf("%w: %s", errUsage, why) }
 
-func (c command) help(flags *flag.FlagSet) string {
+func (c program) help(flags *flag.FlagSet) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Usage: %s\n\n%s\n\nExample:\n  %s\n", strings.Join(c.usages, "\n       "), c.details, c.example)
 	heading := "\nFlags:\n"
@@ -147,7 +147,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-var versionCommand = command{
+var versionCommand = program{
 	name: "mr version", brief: "print the version", usages: []string{"mr version"},
 	details: "Prints the version, and the Go version that compiling a job needs.",
 	example: "mr version",

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
@@ -94,7 +94,7 @@ func (f *jobFlags) config(inputs []string) (coordinator.Config, error) {
 // workerFlags are those of mr run and mrworker alike.
 type workerFlags struct {
 	worker.Config
-	commands job.Commands
+	commands command.Commands
 }
 
 func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {

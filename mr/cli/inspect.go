@@ -12,7 +12,7 @@ import (
 
 const aboutDir = "DIR is the job's output folder: by default mr-output if a job has run there, else this one."
 
-var statusCommand = command{
+var statusCommand = program{
 	name: "mr status", brief: "show where a job stands, running or ended", usages: []string{"mr status [-json] [DIR]"},
 	details: "Shows where a job stands, whether it is running, has ended or was cut off.\n" + aboutDir,
 	example: "mr status -json counts | jq .counters",
@@ -27,14 +27,14 @@ var statusCommand = command{
 	},
 }
 
-var reportCommand = command{
+var reportCommand = program{
 	name: "mr report", brief: "print a job's history as one HTML page", usages: []string{"mr report [DIR]"},
 	details: "Prints a job's timeline, errors and counters as one HTML page that needs no network.\n" + aboutDir,
 	example: "mr report counts > report.html",
 	define:  func(*flag.FlagSet) func([]string) error { return printModel((*status.Model).Report) },
 }
 
-var killCommand = command{
+var killCommand = program{
 	name: "mr kill", brief: "end a running job", usages: []string{"mr kill [DIR]"},
 	details: "Ends a running job, and waits until it has. Its finished tasks are kept.\n" + aboutDir,
 	example: "mr kill counts",

@@ -10,7 +10,7 @@ import (
 	"mapreduce/mr/internal/worker"
 )
 
-var coordinatorCommand = command{
+var coordinatorCommand = program{
 	name: "mrcoordinator", usages: []string{"mrcoordinator [flags] INPUT..."},
 	details: "Holds one job, hands its tasks to mrworker processes, and exits when it has ended.\n" +
 		"It replaces any result in the output folder. The first worker says what the job is.",
@@ -34,7 +34,7 @@ var coordinatorCommand = command{
 	},
 }
 
-var workerCommand = command{
+var workerCommand = program{
 	name:    "mrworker",
 	usages:  []string{"mrworker [flags] JOB.so", "mrworker [flags] -mapper CMD [-combiner CMD] [-reducer CMD]"},
 	details: "Pulls tasks from mrcoordinator, one at a time, until the job has ended.",

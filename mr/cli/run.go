@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"flag"
 	"fmt"
@@ -8,12 +10,11 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"strconv"
 	"strings"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/load"
 	"mapreduce/mr/internal/local"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
@@ -21,7 +22,7 @@ import (
 	"mapreduce/mr/internal/worker"
 )
 
-var runCommand = command{
+var runCommand = program{
 	name: "mr run", brief: "run a job on files, folders or standard input",
 	usages: []string{"mr run [flags] JOB INPUT...", "mr run [flags] -mapper CMD [-combiner CMD] [-reducer CMD] INPUT..."},
 	details: "JOB is a .go file, a folder of them, a built .so, or the name of an example.\n" +
@@ -90,40 +91,34 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	}
 	// The collector's threads would only take a core from another worker.
 	threads := max(runtime.GOMAXPROCS(0)/r.workers, 1)
-	return local.Run(ctx, config, local.Workers{Count: r.workers, Command: func(socket string) []string {
-		command := []string{self, "worker", "-socket=" + socket, "-memory=" + strconv.FormatInt(r.worker.Memory, 10),
-			"-threads=" + strconv.Itoa(threads), "-cpuprofile=" + r.worker.Profile, "-name=" + code.Name, "-plugin=" + code.Plugin, "-digest=" + code.Digest,
-			"-mapper=" + code.Mapper, "-combiner=" + code.Combiner, "-reducer=" + code.Reducer}
-		for _, script := range code.Scripts {
-			command = append(command, "-script="+string(script))
-		}
-		return command
+	var order bytes.Buffer
+	if err := gob.NewEncoder(&order).Encode(workerOrder{Config: r.worker.Config, Code: code, Threads: threads}); err != nil {
+		return err
+	}
+	return local.Run(ctx, config, local.Workers{Count: r.workers, Stdin: order.Bytes(), Command: func(socket string) []string {
+		return []string{self, "worker", socket}
 	}})
 }
 
+// A workerOrder is what mr run tells each of its workers, on their standard input.
+type workerOrder struct {
+	Config  worker.Config
+	Code    load.Code
+	Threads int
+}
+
 // supervisedCommand is the worker that mr run starts. It is no part of the interface.
-var supervisedCommand = command{
+var supervisedCommand = program{
 	name: "mr worker",
-	define: func(flags *flag.FlagSet) func([]string) error {
-		var config worker.Config
-		var code job.Code
-		flags.Int64Var(&config.Memory, "memory", worker.DefaultMemory, "")
-		flags.Func("script", "", func(text string) error {
-			code.Scripts = append(code.Scripts, job.Stamp(text))
-			return nil
-		})
-		threads := flags.Int("threads", 0, "")
-		for name, target := range map[string]*string{
-			"socket": &config.Socket, "cpuprofile": &config.Profile, "name": &code.Name, "plugin": &code.Plugin,
-			"digest": &code.Digest, "mapper": &code.Mapper, "combiner": &code.Combiner, "reducer": &code.Reducer,
-		} {
-			flags.StringVar(target, name, "", "")
-		}
-		return func([]string) error {
-			if config.Socket == "" {
+	define: func(*flag.FlagSet) func([]string) error {
+		return func(args []string) error {
+			var order workerOrder
+			if len(args) != 1 || gob.NewDecoder(os.Stdin).Decode(&order) != nil {
 				return plan.Refusal("mr run starts this command; to start a worker yourself, use mrworker")
 			}
-			runtime.GOMAXPROCS(*threads)
+			config, code := order.Config, order.Code
+			config.Socket = args[0]
+			runtime.GOMAXPROCS(order.Threads)
 			// Ctrl-C reaches the whole process group, and is for the coordinator to act on.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 			if config.Profile != "" {

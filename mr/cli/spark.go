@@ -53,7 +53,7 @@ func (r *runFlags) checkSpark(flags *flag.FlagSet, inputs []string) (err error) 
 }
 
 // executorCommand is the process beside a Spark task. It is no part of the interface.
-var executorCommand = command{
+var executorCommand = program{
 	name: "mr executor",
 	define: func(*flag.FlagSet) func([]string) error {
 		return func(args []string) error {

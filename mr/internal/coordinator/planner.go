@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"mapreduce/mr/event"
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
@@ -177,6 +179,13 @@ func (p *planner) resume(job *planned) error {
 	}
 	p.sh.Console.Say(fmt.Sprintf("resuming the unfinished job: %d of %d maps and %d of %d reduces are done (-fresh starts over)",
 		done[schedule.Map], len(job.plan.Maps), done[schedule.Reduce], job.plan.Settings.Reduces))
+	if files := p.traits.Files; len(files) > 0 {
+		var names []string
+		for _, file := range files {
+			names = append(names, display.ShellWord(file.Name))
+		}
+		p.sh.Console.Say("these files are unchanged, and no others were checked: " + strings.Join(names, " "))
+	}
 	if err := p.prune(job); err != nil {
 		return err
 	}

@@ -10,11 +10,13 @@ const (
 	escapedZero = "\x00\x02"
 )
 
-func joinGrouped(group, key string) string {
+// JoinGrouped returns a key as it travels.
+func JoinGrouped(group, key string) string {
 	return strings.ReplaceAll(group, "\x00", escapedZero) + groupEnd + key
 }
 
-func splitGrouped(joined string) (group, key string) {
+// SplitGrouped undoes JoinGrouped.
+func SplitGrouped(joined string) (group, key string) {
 	group, key, _ = strings.Cut(joined, groupEnd)
 	return strings.ReplaceAll(group, escapedZero, "\x00"), key
 }

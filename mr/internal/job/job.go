@@ -1,36 +1,50 @@
-// Package job puts the user's code, Go functions or shell commands, behind one interface.
+// Package job is the interface between the engine and the user's code, whether
+// that is Go functions (package gojob) or shell commands (package command).
 package job
 
 import (
-	"fmt"
 	"strings"
-	"sync"
 
-	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/shuffle"
 )
 
-// A Kind says how a job takes its input.
-type Kind string
-
-// The kinds of job.
-const (
-	FileJob    Kind = "file"
-	LineJob    Kind = "line"
-	CommandJob Kind = "command"
-)
-
-// Traits are all that a coordinator learns of a job.
+// Traits are all that is needed to plan a job. A coordinator never loads the
+// code: it learns these from the first worker.
 type Traits struct {
 	Name string
-	Kind Kind
-	// Digest changes when the code does. It is empty if the code is not known.
+	// Kind is what messages call such a job, as in "this is a command job".
+	Kind string
+	// Digest changes when the code does. If it is empty, the job is never resumed.
 	Digest string
+	// Files are those that went into Digest, where the user may not expect it.
+	Files []Stamp
 
+	// How it takes its input.
+	WholeFiles  bool // a map is given one file, whole
+	SharesTasks bool // one map may be given several small files
+	SkipsBad    bool // it can pass over a record that it fails on
+
+	// Which steps it has.
 	Combines, Reduces, Partitions, Groups bool
+
+	// Format is that of its output, unless the user chooses another.
+	Format output.Format
+	// Prints says that its reduce step writes free text, in which the engine sees no keys.
+	Prints bool
+	// ParamsAreVariables says that parameters reach it by the names of [ParamVariable].
+	ParamsAreVariables bool
+}
+
+// ParamVariable returns the environment variable that holds a parameter.
+func ParamVariable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
 }
 
 // A Job is called from one goroutine at a time. Its methods may panic with the
@@ -50,6 +64,12 @@ type Job interface {
 	Reduce(*Attempt, *shuffle.Stream, *output.Writer) error
 }
 
+// A Recombiner is a Job whose combine step, if it has one, cannot run inside the
+// shuffle. It is given a map's sorted records, and what it emits is sorted again.
+type Recombiner interface {
+	Recombine(*Attempt, *shuffle.Stream, Sink) error
+}
+
 // A Sink takes records, by the function that suits the job's values. One that
 // fails stops the attempt's meter.
 type Sink struct {
@@ -59,95 +79,9 @@ type Sink struct {
 	Settle func()
 }
 
-func (s Sink) endBlock() {
+// EndBlock tells the sink that the text behind the strings so far is no longer needed.
+func (s Sink) EndBlock() {
 	if s.Settle != nil {
 		s.Settle()
 	}
-}
-
-// An Attempt is what job code sees of one run of a task, and what it leaves behind.
-type Attempt struct {
-	ID     string // as Hadoop spells it
-	Task   int
-	IsMap  bool
-	Sample bool // it looks at part of the input, and only its keys are kept
-	Params map[string]string
-	Meter  *progress.Meter
-	// SkipBad is how many lines Map may panic on.
-	SkipBad int
-
-	RecordsIn int64    // lines, or files, given to Map
-	Skipped   []string // the lines that Map panicked on, and why
-	// Position is the record that job code is working on, for an error message.
-	Position func() string
-
-	mu       sync.Mutex
-	counters map[string]int64
-	held     map[string]int64 // what this line has counted, while it may yet be skipped
-}
-
-// EnginePrefix starts the name of each of the engine's own counters.
-const EnginePrefix = "mr."
-
-const maxCounters = 10_000
-
-// Count adds to one of the job's counters.
-func (a *Attempt) Count(name string, delta int64) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.counters == nil {
-		a.counters = map[string]int64{}
-	}
-	counters := a.counters
-	if a.held != nil {
-		counters = a.held
-	}
-	if _, known := counters[name]; !known {
-		if strings.HasPrefix(name, EnginePrefix) {
-			a.Meter.Stop(fmt.Errorf("counter %s: names that start with %q are the engine's own", display.Excerpt(name), EnginePrefix))
-		}
-		if len(counters) >= maxCounters {
-			a.Meter.Stop(fmt.Errorf("the job uses more than %s in one task; emit such counts as records", display.Count(maxCounters, "counter")))
-		}
-	}
-	counters[name] += delta
-}
-
-// Counters returns what the job counted, once the attempt is over.
-func (a *Attempt) Counters() map[string]int64 {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	counters := map[string]int64{}
-	for name, n := range a.counters {
-		counters[display.Line(name)] += n // A summary is JSON, so names must be text.
-	}
-	return counters
-}
-
-// holdCounts runs mapLine, and keeps what it counted only if it returns true.
-func (a *Attempt) holdCounts(held map[string]int64, mapLine func() bool) bool {
-	a.held = held
-	ok := mapLine()
-	a.held = nil
-	for name, n := range held {
-		if ok {
-			a.Count(name, n)
-		}
-	}
-	clear(held)
-	return ok
-}
-
-// writeValues writes every value under its key, for a job with no reduce step.
-func writeValues(in *shuffle.Stream, out *output.Writer, grouped bool) error {
-	for in.NextKey() {
-		order, key := in.Key(), in.Key()
-		if grouped {
-			_, key = splitGrouped(order)
-		}
-		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
-			out.WriteOrdered(order, key, value)
-		}
-	}
-	return in.Err()
 }

@@ -14,6 +14,7 @@ import (
 // Workers describes the processes to keep running.
 type Workers struct {
 	Count int
+	Stdin []byte
 	// Command returns the program and arguments of one that serves a socket.
 	Command func(socket string) []string
 }

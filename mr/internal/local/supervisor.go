@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -26,6 +27,7 @@ const (
 type supervisor struct {
 	*service.Lifecycle
 	command  []string
+	stdin    []byte
 	socket   string
 	loadTime time.Duration
 	console  *status.Console
@@ -45,7 +47,7 @@ type child struct {
 
 func newSupervisor(config coordinator.Config, workers Workers) *supervisor {
 	s := &supervisor{
-		command: workers.Command(config.Socket), socket: config.Socket, console: config.Console,
+		command: workers.Command(config.Socket), stdin: workers.Stdin, socket: config.Socket, console: config.Console,
 		loadTime: max(config.GiveUp, minLoadTime), children: map[int]*child{},
 	}
 	s.Lifecycle = service.New("supervisor", service.Hooks{Run: func(ctx context.Context) error {
@@ -65,6 +67,7 @@ func newSupervisor(config coordinator.Config, workers Workers) *supervisor {
 // runOne runs a worker to its end, and reports whether another should follow.
 func (s *supervisor) runOne(ctx context.Context) bool {
 	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
+	cmd.Stdin = bytes.NewReader(s.stdin)
 	// What a job prints must not mix with the result.
 	cmd.Stdout, cmd.Stderr = s.console.ForChildren(), s.console.ForChildren()
 	cmd.SysProcAttr, cmd.WaitDelay = sys.DieWithParent(), 100*time.Millisecond

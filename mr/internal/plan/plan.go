@@ -59,16 +59,13 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	if err := o.Check(traits); err != nil {
 		return nil, err
 	}
-	reduces, format := o.reduces(files), output.Text
-	if traits.Kind == job.CommandJob {
-		format = output.TSV
-	}
-	inFileOrder := reduces <= 1 || o.Sorted || traits.Kind == job.CommandJob && traits.Reduces
+	reduces := o.reduces(files)
+	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
 	p := &Plan{Settings: task.Settings{
-		Reduces: reduces, Format: cmp.Or(o.Format, format), Params: o.Params,
+		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
 		SkipBad: o.SkipBad, Sorted: o.Sorted, Tee: toStdout && !inFileOrder,
 	}}
-	cutting := input.Cutting{WholeFiles: traits.Kind == job.FileJob, Share: traits.Kind == job.LineJob, Size: o.Split, Header: o.Header}
+	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Header: o.Header}
 	if o.Sorted && reduces > 1 {
 		p.Samples = cutting.Samples(files, reduces)
 	}
@@ -86,15 +83,15 @@ func (o Options) Check(traits job.Traits) error {
 		return Refusal("-sorted needs reduces, and -reduces 0 has none")
 	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
 		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
-	case o.SkipBad > 0 && traits.Kind != job.LineJob:
+	case o.SkipBad > 0 && !traits.SkipsBad:
 		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.Kind)
-	case traits.Kind == job.CommandJob && traits.Reduces && o.Format != "" && o.Format != output.TSV:
+	case traits.Prints && o.Format != "" && o.Format != traits.Format:
 		return Refuse("-format %s cannot apply: what a -reducer prints is the output, as printed", o.Format)
 	}
 	variables := map[string]string{}
 	for name := range o.Params {
 		variable := job.ParamVariable(name)
-		if other, taken := variables[variable]; taken && traits.Kind == job.CommandJob {
+		if other, taken := variables[variable]; taken && traits.ParamsAreVariables {
 			return Refuse("-param %s and -param %s would both be the variable %s", display.Line(min(name, other)), display.Line(max(name, other)), variable)
 		}
 		variables[variable] = name

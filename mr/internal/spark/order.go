@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/load"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/task"
 )
@@ -19,7 +19,7 @@ const maxShippedFile = 64 << 20
 
 // An order is what every task of a job is told.
 type order struct {
-	Code     job.Code
+	Code     load.Code
 	Settings task.Settings
 	Ranges   []string
 	RunID    string
@@ -32,7 +32,7 @@ type order struct {
 
 // packFiles takes along the files that the commands' words and the parameters' values name.
 func (o *order) packFiles(console *status.Console) (err error) {
-	o.Files, o.Code.Scripts = map[string][]byte{}, nil // Copies cannot change.
+	o.Files, o.Code.Watched = map[string][]byte{}, nil // Copies cannot change.
 	here, err := os.Getwd()
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/load"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -31,7 +32,7 @@ type Config struct {
 	coordinator.Config
 	Master   string
 	Settings []string // each K=V, for spark-submit
-	Code     job.Code
+	Code     load.Code
 	Memory   int64
 }
 

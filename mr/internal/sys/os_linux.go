@@ -3,6 +3,7 @@ package sys
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"syscall"
@@ -58,3 +59,7 @@ func control(conn syscall.Conn, use func(fd int) error) error {
 	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
 	return errors.Join(err, useErr)
 }
+
+// ChangeTime returns when a file's bytes or attributes last changed, in Unix
+// nanoseconds. Unlike the modification time, no program can set it back.
+func ChangeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }

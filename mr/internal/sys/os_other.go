@@ -3,6 +3,7 @@
 package sys
 
 import (
+	"io/fs"
 	"net"
 	"os"
 	"syscall"
@@ -25,3 +26,6 @@ func DieWithParent() *syscall.SysProcAttr { return nil }
 
 // CheckPeer accepts any peer here, where the socket's owner and mode are the only guard.
 func CheckPeer(*net.UnixConn) error { return nil }
+
+// ChangeTime is not known here, so the modification time stands in for it.
+func ChangeTime(info fs.FileInfo) int64 { return info.ModTime().UnixNano() }

@@ -53,8 +53,8 @@ func (a *attempt) mapAndSort() (err error) {
 	var file shuffle.File
 	var records int64
 	path := a.mapPath()
-	if commands, ok := a.Job.(*job.Commands); ok && commands.Combiner != "" {
-		file, records, err = a.mapAndCombine(commands, path)
+	if combiner, ok := a.Job.(job.Recombiner); ok && a.Job.Traits().Combines {
+		file, records, err = a.mapAndCombine(combiner, path)
 	} else {
 		file, records, err = a.collect(a.rules, path, a.mapSplit)
 	}
@@ -75,7 +75,7 @@ func (a *attempt) collect(rules *shuffle.Rules, path string, produce func(job.Si
 }
 
 // mapAndCombine sorts twice, since a combiner may print any keys in any order.
-func (a *attempt) mapAndCombine(commands *job.Commands, path string) (_ shuffle.File, records int64, err error) {
+func (a *attempt) mapAndCombine(combiner job.Recombiner, path string) (_ shuffle.File, records int64, err error) {
 	whole := &shuffle.Rules{Partitions: 1}
 	uncombined, records, err := a.collect(whole, a.ws.TempPrefix+"-uncombined", a.mapSplit)
 	if err != nil {
@@ -90,7 +90,7 @@ func (a *attempt) mapAndCombine(commands *job.Commands, path string) (_ shuffle.
 		if err != nil {
 			return err
 		}
-		return cmp.Or(commands.Combine(a.user, stream, sink), stream.Close())
+		return cmp.Or(combiner.Recombine(a.user, stream, sink), stream.Close())
 	})
 	return file, records, err
 }

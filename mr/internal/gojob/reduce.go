@@ -1,14 +1,15 @@
-package job
+package gojob
 
 import (
 	"strings"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/shuffle"
 )
 
-func (f *funcs[V]) Reduce(a *Attempt, in *shuffle.Stream, out *output.Writer) error {
+func (f *funcs[V]) Reduce(a *job.Attempt, in *shuffle.Stream, out *output.Writer) error {
 	calls := &reduceCalls[V]{in: in, parse: f.codec.parse, grouped: f.group != nil}
 	if !f.traits.Reduces {
 		return writeValues(in, out, calls.grouped)
@@ -72,8 +73,8 @@ func (c *reduceCalls[V]) next() bool {
 	if !c.more || c.in.Err() != nil {
 		return false
 	}
-	c.order, c.drained = GroupPrefix(c.in.Key()), false
-	c.key, _ = splitGrouped(c.order)
+	c.order, c.drained = job.GroupPrefix(c.in.Key()), false
+	c.key, _ = job.SplitGrouped(c.order)
 	return true
 }
 
@@ -110,4 +111,18 @@ func (c *reduceCalls[V]) iterator() func(yield func(V) bool) {
 			}
 		}
 	}
+}
+
+// writeValues writes every value under its key, for a job with no reduce step.
+func writeValues(in *shuffle.Stream, out *output.Writer, grouped bool) error {
+	for in.NextKey() {
+		order, key := in.Key(), in.Key()
+		if grouped {
+			_, key = job.SplitGrouped(order)
+		}
+		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
+			out.WriteOrdered(order, key, value)
+		}
+	}
+	return in.Err()
 }

@@ -1,4 +1,4 @@
-package job
+package command
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/sys"
 )
 
@@ -28,7 +29,7 @@ type process struct {
 	job     *Commands
 	role    string
 	command string
-	attempt *Attempt
+	attempt *job.Attempt
 	env     []string // beyond what every command gets
 }
 
@@ -90,7 +91,7 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	_, _ = stdin.w.SetDeadline(time.Now()), stderr.r.SetDeadline(time.Now().Add(2*time.Second))
 	helpers.Wait()
 
-	if err := cmp.Or(meter.Err(), p.job.checkScripts()); err != nil {
+	if err := cmp.Or(meter.Err(), p.job.checkWatched()); err != nil {
 		return err
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
@@ -105,7 +106,7 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 func (p process) environment() []string {
 	a, env := p.attempt, os.Environ()
 	for name, value := range a.Params {
-		env = append(env, ParamVariable(name)+"="+value)
+		env = append(env, job.ParamVariable(name)+"="+value)
 	}
 	return append(append(env,
 		"mapreduce_task_partition="+strconv.Itoa(a.Task),

@@ -1,14 +1,15 @@
-package job
+package gojob
 
 import (
 	"fmt"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/lines"
 )
 
-func (f *funcs[V]) Map(a *Attempt, in input.Reader, sink Sink) error {
+func (f *funcs[V]) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
 	if f.mapFile != nil {
 		return f.mapWholeFile(a, in, grouping(f.group, sink.String))
 	}
@@ -29,7 +30,7 @@ func (f *funcs[V]) Map(a *Attempt, in input.Reader, sink Sink) error {
 				return err
 			}
 		}
-		sink.endBlock()
+		sink.EndBlock()
 		a.Position = nil
 		return nil
 	})
@@ -39,10 +40,10 @@ func grouping[V value](group func(string) string, emit func(string, V)) func(str
 	if group == nil {
 		return emit
 	}
-	return func(key string, v V) { emit(joinGrouped(group(key), key), v) }
+	return func(key string, v V) { emit(job.JoinGrouped(group(key), key), v) }
 }
 
-func (f *funcs[V]) mapWholeFile(a *Attempt, in input.Reader, emit func(key, value string)) error {
+func (f *funcs[V]) mapWholeFile(a *job.Attempt, in input.Reader, emit func(key, value string)) error {
 	var records []KeyValue
 	err := in.Contents(func(contents string) {
 		a.Position = func() string { return display.Line(in.File.Name) }
@@ -64,7 +65,7 @@ func (f *funcs[V]) mapWholeFile(a *Attempt, in input.Reader, emit func(key, valu
 
 // skipping returns a Map that holds back a line's records and counts until
 // mapLine returns, and passes over the line if it panics.
-func skipping[V value](a *Attempt, at *linePosition, mapLine func(string, string, func(string, V))) func(string, string, func(string, V)) {
+func skipping[V value](a *job.Attempt, at *linePosition, mapLine func(string, string, func(string, V))) func(string, string, func(string, V)) {
 	type record struct {
 		key   string
 		value V
@@ -76,7 +77,7 @@ func skipping[V value](a *Attempt, at *linePosition, mapLine func(string, string
 		defer func() {
 			if cause := recover(); cause != nil && !a.Sample {
 				if len(a.Skipped) == a.SkipBad {
-					a.Meter.Stop(fmt.Errorf("more lines are bad than -skip-bad %d allows; the next one gave %w", a.SkipBad, Recovered(cause)))
+					a.Meter.Stop(fmt.Errorf("more lines are bad than -skip-bad %d allows; the next one gave %w", a.SkipBad, job.Recovered(cause)))
 					return
 				}
 				a.Skipped = append(a.Skipped, fmt.Sprintf("%v: %s", at, display.Line(fmt.Sprint(cause))))
@@ -87,7 +88,7 @@ func skipping[V value](a *Attempt, at *linePosition, mapLine func(string, string
 	}
 	return func(name, line string, emit func(string, V)) {
 		records = records[:0]
-		if a.holdCounts(counts, func() bool { return try(name, line) }) {
+		if a.HoldCounts(counts, func() bool { return try(name, line) }) {
 			for _, r := range records {
 				emit(r.key, r.value)
 			}

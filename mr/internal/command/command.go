@@ -1,4 +1,5 @@
-package job
+// Package command runs shell commands as a job, by the rules of Hadoop Streaming.
+package command
 
 import (
 	"errors"
@@ -8,6 +9,7 @@ import (
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/shuffle"
@@ -15,16 +17,22 @@ import (
 
 const pipeBlock = 64 << 10
 
-// Commands is a job of shell commands, by the rules of Hadoop Streaming.
+// Commands is a [job.Job].
 type Commands struct {
-	Mapper, Combiner, Reducer string  // only Mapper is required
-	Digest                    string  // see ComputeDigest
-	Scripts                   []Stamp // as they were then
+	Mapper, Combiner, Reducer string // only Mapper is required
+
+	// Inspect sets the rest.
+	Digest  string
+	Checked []job.Stamp // the files that went into Digest
+	Watched []job.Stamp // those of them that are code, and so may not change while the job runs
 }
 
 // Traits implements Job.
-func (c *Commands) Traits() Traits {
-	return Traits{Name: c.Mapper, Kind: CommandJob, Digest: c.Digest, Combines: c.Combiner != "", Reduces: c.Reducer != ""}
+func (c *Commands) Traits() job.Traits {
+	return job.Traits{
+		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true,
+		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "",
+	}
 }
 
 // Rules implements Job.
@@ -36,10 +44,10 @@ func (c *Commands) Rules(partitions int, ranged bool, ranges []string) *shuffle.
 func (c *Commands) ResultType() shuffle.ValueType { return shuffle.String }
 
 // Setup implements Job.
-func (c *Commands) Setup(*Attempt) error { return nil }
+func (c *Commands) Setup(*job.Attempt) error { return nil }
 
 // Map implements Job, with one process for the piece.
-func (c *Commands) Map(a *Attempt, in input.Reader, sink Sink) error {
+func (c *Commands) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
 	name := in.File.Name
 	a.Position = input.Split{in.Piece}.String
 	p := process{job: c, role: "mapper", command: c.Mapper, attempt: a, env: []string{
@@ -63,8 +71,8 @@ func (c *Commands) Map(a *Attempt, in input.Reader, sink Sink) error {
 	return err
 }
 
-// Combine runs the combiner over a map task's sorted records.
-func (c *Commands) Combine(a *Attempt, in *shuffle.Stream, sink Sink) error {
+// Recombine implements job.Recombiner.
+func (c *Commands) Recombine(a *job.Attempt, in *shuffle.Stream, sink job.Sink) error {
 	p := process{job: c, role: "combiner", command: c.Combiner, attempt: a}
 	return p.run(
 		func(stdin io.StringWriter) error { return writePairs(in, stdin) },
@@ -72,9 +80,14 @@ func (c *Commands) Combine(a *Attempt, in *shuffle.Stream, sink Sink) error {
 }
 
 // Reduce implements Job. As in Hadoop, the reducer runs for an empty partition too.
-func (c *Commands) Reduce(a *Attempt, in *shuffle.Stream, out *output.Writer) error {
+func (c *Commands) Reduce(a *job.Attempt, in *shuffle.Stream, out *output.Writer) error {
 	if c.Reducer == "" {
-		return writeValues(in, out, false)
+		for in.NextKey() {
+			for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
+				out.Write(in.Key(), value)
+			}
+		}
+		return in.Err()
 	}
 	p := process{job: c, role: "reducer", command: c.Reducer, attempt: a}
 	return p.run(func(stdin io.StringWriter) error { return writePairs(in, stdin) }, func(stdout io.Reader) error {
@@ -92,7 +105,7 @@ func (c *Commands) Reduce(a *Attempt, in *shuffle.Stream, out *output.Writer) er
 	})
 }
 
-func readPairs(a *Attempt, stdout io.Reader, sink Sink) error {
+func readPairs(a *job.Attempt, stdout io.Reader, sink job.Sink) error {
 	blocks := lines.NewReader(stdout, 2*pipeBlock, lines.MaxLength)
 	for {
 		block, err := blocks.Next()
@@ -106,7 +119,7 @@ func readPairs(a *Attempt, stdout io.Reader, sink Sink) error {
 				sink.String(line, "")
 			}
 		}
-		sink.endBlock()
+		sink.EndBlock()
 		if err := errors.Join(err, a.Meter.Step()); err != nil {
 			return err
 		}
@@ -134,18 +147,8 @@ func writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
 	return in.Err()
 }
 
-// ParamVariable returns the environment variable that holds a parameter.
-func ParamVariable(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, name)
-}
-
 // report acts on a line of standard error, if it is meant for the engine.
-func (a *Attempt) report(line string) bool {
+func report(a *job.Attempt, line string) bool {
 	if note, ok := strings.CutPrefix(line, "reporter:status:"); ok {
 		a.Meter.SetNote(display.Line(note[:min(len(note), 200)]))
 		return true

@@ -1,77 +1,20 @@
-package job
+package gojob
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"plugin"
 	"reflect"
 	"strings"
 
-	"mapreduce/mr/internal/compile"
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/job"
 )
 
-// Code is a job as one process tells another of it: a plugin, or else commands.
-type Code struct {
-	Name   string // what messages call the plugin
-	Plugin string
-	Commands
-}
+// Symbols returns a function of the job by name, or nil.
+type Symbols func(name string) any
 
-// Load returns the job.
-func (c Code) Load() (Job, error) {
-	if c.Plugin == "" {
-		return &c.Commands, nil
-	}
-	job, err := load(c.Plugin, Traits{Name: c.Name})
-	if err != nil {
-		return nil, fmt.Errorf("job %s: %w", display.Line(c.Name), err)
-	}
-	return job, nil
-}
-
-func load(path string, traits Traits) (Job, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := compile.CheckPlugin(path); err != nil {
-		return nil, err
-	}
-	if traits.Digest, err = hashFile(path); err != nil {
-		return nil, err
-	}
-	p, err := plugin.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, compile.RebuildAdvice(path))
-	}
-	return bind(func(name string) any {
-		symbol, _ := p.Lookup(name) // Its only error is that there is no such symbol.
-		return symbol
-	}, traits)
-}
-
-func hashFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close() // only read
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
-}
-
-// symbols returns a function of the job by name, or nil.
-type symbols func(name string) any
-
-func bind(lookup symbols, traits Traits) (Job, error) {
-	traits.Kind = LineJob
+// Bind returns the job that a plugin's functions make. traits has its name and digest.
+func Bind(lookup Symbols, traits job.Traits) (job.Job, error) {
+	traits = takingLines(traits)
 	switch mapLine := lookup("Map").(type) {
 	case func(string, string, func(string, string)):
 		return bindRest(lookup, &funcs[string]{traits: traits, codec: stringCodec, mapLine: mapLine})
@@ -81,7 +24,7 @@ func bind(lookup symbols, traits Traits) (Job, error) {
 		return bindRest(lookup, &funcs[float64]{traits: traits, codec: floatCodec, mapLine: mapLine})
 	}
 	if mapFile := asFileMap(lookup("Map")); mapFile != nil {
-		traits.Kind = FileJob
+		traits = takingFiles(traits)
 		return bindRest(lookup, &funcs[string]{traits: traits, codec: stringCodec, mapFile: mapFile})
 	}
 	return nil, wrongSignature(lookup, "Map",
@@ -89,7 +32,7 @@ func bind(lookup symbols, traits Traits) (Job, error) {
 		"(filename, line string, emit func(key string, value V)), where V is string, int64 or float64")
 }
 
-func bindRest[V value](lookup symbols, f *funcs[V]) (Job, error) {
+func bindRest[V value](lookup Symbols, f *funcs[V]) (job.Job, error) {
 	v := reflect.TypeFor[V]().String()
 	var errs []error
 	check := func(name string, bound bool, accepted ...string) bool {
@@ -120,7 +63,7 @@ func bindTo[F any](field *F, symbol any) (ok bool) {
 	return ok
 }
 
-func wrongSignature(lookup symbols, name string, accepted ...string) error {
+func wrongSignature(lookup Symbols, name string, accepted ...string) error {
 	found := "it has no exported function " + name
 	if symbol := lookup(name); symbol != nil {
 		found = fmt.Sprintf("its %s is %T", name, symbol)

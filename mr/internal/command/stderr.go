@@ -1,9 +1,11 @@
-package job
+package command
 
 import (
 	"bufio"
 	"io"
 	"strings"
+
+	"mapreduce/mr/internal/job"
 )
 
 const (
@@ -18,7 +20,7 @@ type stderrTail struct {
 }
 
 // read takes lines to the end, and hands reporter lines to the attempt.
-func (t *stderrTail) read(stderr io.Reader, a *Attempt) {
+func (t *stderrTail) read(stderr io.Reader, a *job.Attempt) {
 	src := bufio.NewReaderSize(stderr, 16<<10)
 	for midLine := false; ; {
 		data, isPrefix, err := src.ReadLine()
@@ -27,7 +29,7 @@ func (t *stderrTail) read(stderr io.Reader, a *Attempt) {
 		}
 		switch line := string(data); {
 		case midLine:
-		case a.report(line):
+		case report(a, line):
 			_ = a.Meter.Step() // A stop reaches the command another way.
 		default:
 			if t.lines = append(t.lines, line[:min(len(line), tailLineLength)]); len(t.lines) > tailLines {

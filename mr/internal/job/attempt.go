@@ -1,0 +1,83 @@
+package job
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/progress"
+)
+
+// An Attempt is what job code sees of one run of a task, and what it leaves behind.
+type Attempt struct {
+	ID     string // as Hadoop spells it
+	Task   int
+	IsMap  bool
+	Sample bool // it looks at part of the input, and only its keys are kept
+	Params map[string]string
+	Meter  *progress.Meter
+	// SkipBad is how many lines Map may panic on.
+	SkipBad int
+
+	RecordsIn int64    // lines, or files, given to Map
+	Skipped   []string // the lines that Map panicked on, and why
+	// Position is the record that job code is working on, for an error message.
+	Position func() string
+
+	mu       sync.Mutex
+	counters map[string]int64
+	held     map[string]int64 // what this line has counted, while it may yet be skipped
+}
+
+// EnginePrefix starts the name of each of the engine's own counters.
+const EnginePrefix = "mr."
+
+const maxCounters = 10_000
+
+// Count adds to one of the job's counters.
+func (a *Attempt) Count(name string, delta int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.counters == nil {
+		a.counters = map[string]int64{}
+	}
+	counters := a.counters
+	if a.held != nil {
+		counters = a.held
+	}
+	if _, known := counters[name]; !known {
+		if strings.HasPrefix(name, EnginePrefix) {
+			a.Meter.Stop(fmt.Errorf("counter %s: names that start with %q are the engine's own", display.Excerpt(name), EnginePrefix))
+		}
+		if len(counters) >= maxCounters {
+			a.Meter.Stop(fmt.Errorf("the job uses more than %s in one task; emit such counts as records", display.Count(maxCounters, "counter")))
+		}
+	}
+	counters[name] += delta
+}
+
+// Counters returns what the job counted, once the attempt is over.
+func (a *Attempt) Counters() map[string]int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	counters := map[string]int64{}
+	for name, n := range a.counters {
+		counters[display.Line(name)] += n // A summary is JSON, so names must be text.
+	}
+	return counters
+}
+
+// HoldCounts runs mapLine, and keeps what it counted only if it returns true.
+func (a *Attempt) HoldCounts(held map[string]int64, mapLine func() bool) bool {
+	a.held = held
+	ok := mapLine()
+	a.held = nil
+	for name, n := range held {
+		if ok {
+			a.Count(name, n)
+		}
+	}
+	clear(held)
+	return ok
+}
