@@ -47,9 +47,11 @@ func takeSurvey(ctx context.Context, sh *shared) (*survey, error) {
 	}
 	s := &survey{}
 	lister := input.Lister{SpoolDir: f.spoolDir(), Outputs: outputs}
-	if s.files, err = lister.List(ctx, sh.Inputs); err != nil {
+	listing, err := lister.List(ctx, sh.Inputs)
+	if err != nil {
 		return nil, err
 	}
+	s.files = listing.Files
 	s.header = &journal.Header{Version: journal.Version, Options: sh.Fingerprint(s.files)}
 	for _, file := range s.files {
 		s.header.Inputs = append(s.header.Inputs, journal.NewInput(file.Name, file.Identity()))

@@ -125,7 +125,8 @@ func TestBadInputsLeaveTheEarlierResultAlone(t *testing.T) {
 }
 
 func TestAnInputThatChangesDuringTheJob(t *testing.T) {
-	for script, want := range map[string]string{"echo c >> log": "", "mv log log.1; echo c > log": "replaced", ": > log": "shortened"} {
+	for script, want := range map[string]string{"echo c >> log": "", "mv log log.1; echo c > log": "replaced", ": > log": "shortened",
+		"printf 'x\\ny\\n' > new; touch -r log new; cp -p new log": "modified"} {
 		t.Run(script, func(t *testing.T) {
 			u := newUser(t, files{"first": "map wait gate\n", "log": "a\nb\n"})
 			job := u.run("-workers", "1", "-stdout", probe, "first", "log")

@@ -14,16 +14,16 @@ func (f *funcs[V]) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
 		return f.mapWholeFile(a, in, grouping(f.group, sink.String))
 	}
 	emit := grouping(f.group, f.codec.emitter(sink))
-	at := &linePosition{in: in}
+	at := &input.Position{Reader: in}
 	mapLine := f.mapLine
 	if a.SkipBad > 0 {
 		mapLine = skipping(a, at, mapLine)
 	}
 	name, meter := in.File.Name, a.Meter
 	return in.Blocks(func(b input.Block) error {
-		at.block, a.Position = b, at.String
+		at.Block, a.Position = b, at.String
 		for offset, line := range lines.All(b.Text) {
-			at.offset = offset
+			at.Offset = offset
 			mapLine(name, line, emit)
 			a.RecordsIn++
 			if err := meter.Step(); err != nil {
@@ -65,7 +65,7 @@ func (f *funcs[V]) mapWholeFile(a *job.Attempt, in input.Reader, emit func(key, 
 
 // skipping returns a Map that holds back a line's records and counts until
 // mapLine returns, and passes over the line if it panics.
-func skipping[V value](a *job.Attempt, at *linePosition, mapLine func(string, string, func(string, V))) func(string, string, func(string, V)) {
+func skipping[V value](a *job.Attempt, at *input.Position, mapLine func(string, string, func(string, V))) func(string, string, func(string, V)) {
 	type record struct {
 		key   string
 		value V
@@ -94,24 +94,4 @@ func skipping[V value](a *job.Attempt, at *linePosition, mapLine func(string, st
 			}
 		}
 	}
-}
-
-// A linePosition is the line that Map was last given.
-type linePosition struct {
-	in      input.Reader
-	block   input.Block
-	offset  int // in the block
-	counter input.LineCounter
-}
-
-func (p *linePosition) String() string {
-	offset := p.block.Offset + int64(p.offset)
-	where := fmt.Sprintf("%s, offset %d", display.Line(p.in.File.Name), offset)
-	if number, ok := p.counter.Number(p.in, offset); ok {
-		where = fmt.Sprintf("%s:%d, offset %d", display.Line(p.in.File.Name), number, offset)
-	}
-	for _, line := range lines.All(p.block.Text[p.offset:]) {
-		return where + ": " + display.Excerpt(line)
-	}
-	return where
 }

@@ -20,9 +20,11 @@ type File struct {
 	Path    string // where a worker finds it
 	Size    int64  // what a file gains after listing is not read
 	ModTime int64  // in Unix nanoseconds
-	Inode   uint64
-	Ends    uint32 // checksum of the first and last bytes, which tells growth from rewriting
-	Hash    string // of the contents, for a spooled stream only
+	// ChangeTime tells of a rewrite that kept the size and the time, as cp -p does. It is 0 if it is not known.
+	ChangeTime int64
+	Inode      uint64
+	Ends       uint32 // checksum of the first and last bytes, which tells growth from rewriting
+	Hash       string // of the contents, for a spooled stream only
 }
 
 // Identity is equal for two listings only if the file looks unchanged.
@@ -31,6 +33,15 @@ func (f File) Identity() string {
 		return f.Hash
 	}
 	return fmt.Sprintf("%d bytes, modified %d, ends %08x", f.Size, f.ModTime, f.Ends)
+}
+
+// LooksUnchanged reports whether listing the file again would give the same, as far as can be told quickly.
+func (f File) LooksUnchanged() bool {
+	if f.Hash != "" {
+		return true // Only reading the stream again will tell.
+	}
+	info, err := os.Stat(f.Name)
+	return err == nil && info.Size() == f.Size && sys.ChangeTime(info) == f.ChangeTime
 }
 
 // An Error is a fault of one input. Another attempt would meet it again.
@@ -71,6 +82,7 @@ var (
 	errShortened = errors.New("the file was shortened while the job ran")
 	errReplaced  = errors.New("the file was replaced while the job ran")
 	errRewritten = errors.New("the file was modified while the job ran")
+	errTouched   = errors.New("the file was modified while the job ran, or its mode, owner or links were")
 )
 
 type diskHandle struct {
@@ -104,6 +116,8 @@ func (h diskHandle) checkUnchanged() error {
 		return errShortened
 	case info.Size() == h.listed.Size && info.ModTime().UnixNano() != h.listed.ModTime:
 		return errRewritten
+	case info.Size() == h.listed.Size && sys.ChangeTime(info) != h.listed.ChangeTime:
+		return errTouched
 	case info.Size() > h.listed.Size:
 		ends, err := checksumEnds(h.File, h.listed.Size)
 		if err == nil && ends != h.listed.Ends {

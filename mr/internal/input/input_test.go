@@ -1,7 +1,11 @@
 package input
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
+	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,16 +18,18 @@ import (
 	"mapreduce/mr/internal/progress"
 )
 
-func listOne(t *testing.T, text string) []File {
-	path := filepath.Join(t.TempDir(), "in.txt")
+func listOne(t *testing.T, text string) []File { return listAs(t, "in.txt", text) }
+
+func listAs(t *testing.T, name, text string) []File {
+	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	files, err := (&Lister{}).List(t.Context(), []string{path})
+	listing, err := (&Lister{}).List(t.Context(), []string{path})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return files
+	return listing.Files
 }
 
 func readSplits(files []File, c Cutting) (got []string, err error) {
@@ -117,5 +123,69 @@ func TestManySmallFilesShareFewTasks(t *testing.T) {
 	splits, err := Cutting{Share: true}.Splits(files)
 	if err != nil || len(splits) > 100 || len(slices.Concat(splits...)) != len(files) {
 		t.Errorf("%d splits of %d pieces (%v)", len(splits), len(slices.Concat(splits...)), err)
+	}
+}
+
+// A countingStore counts the bytes that are read from it.
+type countingStore struct {
+	Handle
+	read *int
+}
+
+func (s countingStore) Open(f File) (Handle, error) {
+	h, err := Disk{}.Open(f)
+	return countingStore{h, s.read}, err
+}
+
+func (s countingStore) ReadAt(p []byte, offset int64) (int, error) {
+	*s.read += len(p)
+	return s.Handle.ReadAt(p, offset)
+}
+
+func TestNamingManyLinesReadsAFileAboutOnce(t *testing.T) {
+	const count = 100_000
+	var plain, packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	for n := 1; n <= count; n++ {
+		fmt.Fprint(io.MultiWriter(&plain, zipper), n, []string{"\n", "\r\n", "\r"}[n%3])
+	}
+	if err := zipper.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for name, data := range map[string]string{"in.txt": "\ufeff" + plain.String(), "in.gz": packed.String()} {
+		splits, err := Cutting{Size: int64(len(data) / 2), Header: true}.Splits(listAs(t, name, data))
+		read, named := 0, 0
+		for _, piece := range slices.Concat(splits...) {
+			at := &Position{Reader: Reader{piece, countingStore{read: &read}, progress.NewMeter()}}
+			err = errors.Join(err, at.Reader.Blocks(func(b Block) error {
+				for offset, line := range lines.All(b.Text) {
+					if at.Block, at.Offset = b, offset; strings.HasSuffix(line, "0") {
+						if named++; !strings.Contains(at.String(), name+":"+line+",") {
+							return fmt.Errorf("line %s is named %v", line, at)
+						}
+					}
+				}
+				return nil
+			}))
+		}
+		if err != nil || named != count/10 || read > 3*len(data) {
+			t.Errorf("%s: named %d lines by reading %d bytes of %d (%v)", name, named, read, len(data), err)
+		}
+	}
+}
+
+func TestLinksAndRepeatsInAListing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := errors.Join(os.MkdirAll("logs/old", 0o777), os.WriteFile("logs/old/a", nil, 0o666), os.WriteFile("far", nil, 0o666),
+		os.WriteFile("logs/_draft", nil, 0o666), os.WriteFile("logs/_SUCCESS", nil, 0o666),
+		os.Symlink("old/a", "logs/current"), os.Symlink("old", "logs/latest"), os.Symlink("../far", "logs/x"), os.Symlink("../far", "logs/y"))
+	listing, listErr := (&Lister{}).List(t.Context(), []string{"logs", "logs/old/a"})
+	var names []string
+	for _, f := range listing.Files {
+		names = append(names, f.Name)
+	}
+	const want = "[logs/old/a logs/x logs/old/a] [logs/_draft logs/current logs/latest/a logs/y] [logs/old/a] <nil>"
+	if got := fmt.Sprint(names, listing.PassedOver, listing.Repeated, errors.Join(err, listErr)); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

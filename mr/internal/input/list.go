@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,7 +35,17 @@ type Lister struct {
 	// Outputs are the files and folders that no input may be.
 	Outputs []fs.FileInfo
 
-	files []File
+	listing Listing
+	linked  []bool // for each file: it was found in a folder, by way of a symbolic link
+}
+
+// A Listing is the files to read, in order, and what the user should know about them.
+type Listing struct {
+	Files []File
+	// PassedOver names what a folder holds that will not be read.
+	PassedOver []string
+	// Repeated names each file that is in Files once more.
+	Repeated []string
 }
 
 // CheckExist fails for the first argument that names nothing.
@@ -48,19 +59,58 @@ func CheckExist(args []string) error {
 }
 
 // List returns the files in order, having checked that each can be read.
-func (l *Lister) List(ctx context.Context, args []string) ([]File, error) {
+func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
 	for _, name := range args {
-		var err error
-		if name == Stdin {
-			err = l.spool(name, os.Stdin)
-		} else {
-			err = l.add(ctx, name, nil)
-		}
-		if err != nil {
-			return nil, err
+		if _, err := l.Add(ctx, name); err != nil {
+			return Listing{}, err
 		}
 	}
-	return l.files, nil
+	return l.Finish(), nil
+}
+
+// Add lists one argument, and returns its files, which the caller may amend until the next call.
+func (l *Lister) Add(ctx context.Context, name string) (added []File, err error) {
+	before := len(l.listing.Files)
+	if name == Stdin {
+		err = l.spool(name, os.Stdin)
+	} else {
+		err = l.add(ctx, name, nil)
+	}
+	return l.listing.Files[before:], err
+}
+
+// Include adds a file that was listed in some other way.
+func (l *Lister) Include(f File) {
+	l.listing.Files, l.linked = append(l.listing.Files, f), append(l.linked, false)
+}
+
+// PassesOver reports whether an entry of a folder is hidden, and if so notes it.
+func (l *Lister) PassesOver(name string) bool {
+	base := filepath.Base(name)
+	if IsHidden(base) && base != jobdir.Name && base != jobdir.SuccessName && !jobdir.IsScratchName(base) {
+		l.listing.PassedOver = append(l.listing.PassedOver, name)
+	}
+	return IsHidden(base)
+}
+
+// Finish returns all that was added, less each link in a folder to a file that is read anyway.
+func (l *Lister) Finish() Listing {
+	direct, seen := map[string]bool{}, map[string]bool{}
+	for i, f := range l.listing.Files {
+		direct[f.Path] = direct[f.Path] || !l.linked[i]
+	}
+	all := Listing{PassedOver: l.listing.PassedOver}
+	for i, f := range l.listing.Files {
+		if l.linked[i] && (direct[f.Path] || seen[f.Path]) {
+			all.PassedOver = append(all.PassedOver, f.Name)
+			continue
+		}
+		if seen[f.Path] {
+			all.Repeated = append(all.Repeated, f.Name)
+		}
+		all.Files, seen[f.Path] = append(all.Files, f), true
+	}
+	return all
 }
 
 // add lists a file or a folder, which was reached through the folders in parents.
@@ -98,11 +148,15 @@ func (l *Lister) addFolder(ctx context.Context, name string, parents []fs.FileIn
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return CompareNames(a.Name(), b.Name()) })
 	for _, entry := range entries {
-		if IsHidden(entry.Name()) {
+		child, before := strings.TrimSuffix(name, "/")+"/"+entry.Name(), len(l.linked)
+		if l.PassesOver(child) {
 			continue
 		}
-		if err := l.add(ctx, strings.TrimSuffix(name, "/")+"/"+entry.Name(), parents); err != nil {
+		if err := l.add(ctx, child, parents); err != nil {
 			return err
+		}
+		for i := before; i < len(l.linked) && entry.Type() == fs.ModeSymlink; i++ {
+			l.linked[i] = true
 		}
 	}
 	return nil
@@ -154,7 +208,7 @@ func (l *Lister) describe(f File, file *os.File) error {
 	if err != nil {
 		return blame(f.Name, err)
 	}
-	f.Size, f.ModTime, f.Inode = info.Size(), info.ModTime().UnixNano(), sys.Inode(info)
+	f.Size, f.ModTime, f.ChangeTime, f.Inode = info.Size(), info.ModTime().UnixNano(), sys.ChangeTime(info), sys.Inode(info)
 	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
 		return blame(f.Name, err)
 	}
@@ -162,7 +216,7 @@ func (l *Lister) describe(f File, file *os.File) error {
 	if _, err := file.ReadAt(head, 0); err != nil {
 		return blame(f.Name, err)
 	}
-	l.files = append(l.files, f)
+	l.Include(f)
 	return f.CheckFormat(string(head))
 }
 

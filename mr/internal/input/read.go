@@ -18,12 +18,17 @@ const blockSize = 128 << 10
 type Block struct {
 	Text   string
 	Offset int64 // in the file's text, after decompression
+	// Line is the number of its first line, from 1, or 0 if the file was not read from its start.
+	Line int64
 }
 
 // between returns the lines that start in a range of the file.
 func (b Block) between(start, end int64) Block {
 	from, to := lines.StartFrom(b.Text, start-b.Offset), lines.StartFrom(b.Text, end-b.Offset)
-	return Block{b.Text[from:to], b.Offset + int64(from)}
+	if b.Line > 0 {
+		b.Line += lines.Count(b.Text[:from])
+	}
+	return Block{b.Text[from:to], b.Offset + int64(from), b.Line}
 }
 
 // A Reader reads one piece. A fault of the file is an *Error.
@@ -86,37 +91,6 @@ func (r Reader) Contents(visit func(string)) error {
 	})
 }
 
-// A LineCounter numbers the lines of one file, for messages.
-type LineCounter struct {
-	offset, linesBefore int64
-}
-
-// Number returns the number, from 1, of the line that starts at offset, which
-// must not precede that of the last call. It declines if that takes much reading.
-func (c *LineCounter) Number(r Reader, offset int64) (number int64, ok bool) {
-	if r.File.compressed() {
-		*c = LineCounter{}
-	}
-	if toRead := offset - c.offset; toRead > 1<<30 || toRead > 4<<20 && r.File.compressed() {
-		return 0, false
-	}
-	r.Header, r.Meter = false, progress.NewMeter()
-	count := c.linesBefore
-	err := r.withFile(func(h Handle) error {
-		return r.scan(h, c.offset, offset, func(b Block) error {
-			if b.Offset < offset { // A byte order mark alone is no line.
-				count += int64(strings.Count(lines.Normalize(b.Text), "\n"))
-			}
-			return nil
-		})
-	})
-	if err != nil {
-		return 0, false
-	}
-	*c = LineCounter{offset, count}
-	return count + 1, true
-}
-
 // withFile blames a change to the file before any error that the change may have caused.
 func (r Reader) withFile(use func(Handle) error) (err error) {
 	h, err := r.Store.Open(r.File)
@@ -160,6 +134,10 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 	}
 	expected := min(end, r.File.guessedSize()) - offset
 	blocks := lines.NewReader(src, int(min(expected+1024, blockSize)), lines.MaxLength)
+	var line int64 // Counting costs little beside decompressing, and spares a message from doing that again.
+	if r.File.compressed() {
+		line = 1
+	}
 	for offset < end {
 		text, err := blocks.Next()
 		switch {
@@ -170,7 +148,7 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		case err != nil:
 			return blame(r.File.Name, explain(err))
 		}
-		b := Block{text, offset}.between(offset, end)
+		b := Block{text, offset, line}.between(offset, end)
 		if offset == 0 {
 			if err := r.File.checkText(text); err != nil {
 				return blame(r.File.Name, err)
@@ -180,7 +158,9 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		if err := cmp.Or(r.Meter.Step(), visit(b)); err != nil {
 			return err
 		}
-		offset += int64(len(text))
+		if offset += int64(len(text)); line > 0 {
+			line += lines.Count(text)
+		}
 	}
 	return nil
 }
@@ -190,7 +170,7 @@ func (r Reader) dropPreamble(first Block) Block {
 		return first.between(1, math.MaxInt64)
 	}
 	if text, found := strings.CutPrefix(first.Text, byteOrderMark); found {
-		return Block{text, int64(len(byteOrderMark))}
+		return Block{text, int64(len(byteOrderMark)), first.Line}
 	}
 	return first
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -22,8 +23,13 @@ func (d Dir) Scratch(parent string) string {
 		return d.path("scratch")
 	}
 	// The underscore hides it from a job whose input folder is the parent.
-	return filepath.Join(parent, fmt.Sprintf("_mr-job-%.8x", sha256.Sum256([]byte(d))))
+	return filepath.Join(parent, fmt.Sprintf("%s%.8x", scratchPrefix, sha256.Sum256([]byte(d))))
 }
+
+const scratchPrefix = "_mr-job-"
+
+// IsScratchName reports whether a name is that of some job's scratch folder.
+func IsScratchName(name string) bool { return strings.HasPrefix(name, scratchPrefix) }
 
 // OwnsScratch reports whether a folder that a journal names may be deleted,
 // which is not so if the journal was copied from another output folder.

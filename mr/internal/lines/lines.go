@@ -146,3 +146,12 @@ func Normalize(block string) string {
 	}
 	return block
 }
+
+// Count returns how many lines end in a text, which does not stop between a CR and its LF.
+func Count(text string) int64 {
+	n := strings.Count(text, "\n")
+	if strings.IndexByte(text, '\r') >= 0 {
+		n += strings.Count(text, "\r") - strings.Count(text, "\r\n")
+	}
+	return int64(n)
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -38,30 +37,21 @@ func (r *run) isLocal(name string) bool {
 	return fileURI.MatchString(name) || r.localByDefault && !anyURI.MatchString(name)
 }
 
-// listInputs gives files the names and the order that a local run would.
-func (r *run) listInputs(ctx context.Context) (files []input.File, err error) {
-	var outputs []fs.FileInfo
-	if r.localDir != "" {
-		if outputs, err = output.Existing(string(r.localDir)); err != nil {
-			return nil, err
-		}
-	}
+// list gives files the names and the order that a local run would.
+func (r *run) list(ctx context.Context, lister *input.Lister) (input.Listing, error) {
 	for _, name := range r.Inputs {
-		var found []input.File
+		add := r.addRemote
 		if r.isLocal(name) {
-			found, err = r.listLocal(ctx, name, outputs)
-		} else {
-			found, err = r.listRemote(name)
+			add = r.addLocal
 		}
-		if err != nil {
-			return nil, err
+		if err := add(ctx, lister, name); err != nil {
+			return input.Listing{}, err
 		}
-		files = append(files, found...)
 	}
-	return files, nil
+	return lister.Finish(), nil
 }
 
-func (r *run) listLocal(ctx context.Context, name string, outputs []fs.FileInfo) ([]input.File, error) {
+func (r *run) addLocal(ctx context.Context, lister *input.Lister, name string) error {
 	typed := PathOf(name)
 	paths := []string{typed}
 	if _, err := os.Lstat(typed); err != nil {
@@ -70,56 +60,63 @@ func (r *run) listLocal(ctx context.Context, name string, outputs []fs.FileInfo)
 			paths = slices.SortedFunc(slices.Values(matches), input.CompareNames)
 		}
 	}
-	files, err := (&input.Lister{Outputs: outputs}).List(ctx, paths)
-	for i, f := range files {
-		found, err := r.find("stat", fileScheme+f.Path)
-		if len(found) == 0 {
-			return nil, &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
+	for _, path := range paths {
+		files, err := lister.Add(ctx, path)
+		if err != nil {
+			return err
 		}
-		files[i] = found[0].file(strings.TrimSuffix(name, typed) + f.Name)
+		for i, f := range files {
+			found, err := r.find("stat", fileScheme+f.Path)
+			if len(found) == 0 {
+				return &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
+			}
+			files[i].Name, files[i].Path = strings.TrimSuffix(name, typed)+f.Name, found[0].uri
+			files[i].Size, files[i].ModTime = found[0].size, found[0].modTime
+		}
 	}
-	return files, err
+	return nil
 }
 
-func (r *run) listRemote(name string) (files []input.File, err error) {
+func (r *run) addRemote(_ context.Context, lister *input.Lister, name string) error {
 	found, err := r.find("stat", name)
 	if len(found) > 0 {
-		return r.appendRemote(nil, name, found[0])
+		return r.addEntry(lister, name, found[0])
 	}
 	if err == nil {
 		found, err = r.find("glob", name)
 	}
 	if found = slices.DeleteFunc(found, func(e entry) bool { return matchesHidden(name, e.uri) }); len(found) == 0 {
-		return nil, &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
+		return &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
 	}
 	for _, e := range found {
-		if files, err = r.appendRemote(files, e.uri, e); err != nil {
-			return nil, err
+		if err := r.addEntry(lister, e.uri, e); err != nil {
+			return err
 		}
 	}
-	return files, nil
+	return nil
 }
 
-func (r *run) appendRemote(files []input.File, name string, e entry) ([]input.File, error) {
+func (r *run) addEntry(lister *input.Lister, name string, e entry) error {
 	if e.uri == r.dir || path.Dir(e.uri) == path.Clean(r.dir) && output.IsResult(path.Base(e.uri)) {
-		return nil, &input.Error{Name: name, Err: input.ErrIsOutput}
+		return &input.Error{Name: name, Err: input.ErrIsOutput}
 	}
 	if !e.isDir {
-		return append(files, e.file(name)), e.file(name).CheckFormat("") // Its first bytes are checked when they are read.
+		lister.Include(e.file(name))
+		return e.file(name).CheckFormat("") // Its first bytes are checked when they are read.
 	}
 	children, err := r.find("list", e.uri)
 	if err != nil {
-		return nil, &input.Error{Name: name, Err: err}
+		return &input.Error{Name: name, Err: err}
 	}
 	err = input.CheckFinished(name, func(want string) bool {
 		return slices.ContainsFunc(children, func(child entry) bool { return path.Base(child.uri) == want })
 	})
 	for _, child := range children {
-		if base := path.Base(child.uri); err == nil && !input.IsHidden(base) {
-			files, err = r.appendRemote(files, strings.TrimSuffix(name, "/")+"/"+base, child)
+		if name := strings.TrimSuffix(name, "/") + "/" + path.Base(child.uri); err == nil && !lister.PassesOver(name) {
+			err = r.addEntry(lister, name, child)
 		}
 	}
-	return files, err
+	return err
 }
 
 func (e entry) file(name string) input.File {

@@ -21,6 +21,7 @@ import (
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/load"
+	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -110,10 +111,17 @@ func (r *run) connect() error {
 
 // compute returns the staged outputs.
 func (r *run) compute(ctx context.Context) (parts []string, err error) {
-	files, err := r.listInputs(ctx)
+	lister := &input.Lister{}
+	if r.localDir != "" {
+		if lister.Outputs, err = output.Existing(string(r.localDir)); err != nil {
+			return nil, err
+		}
+	}
+	listing, err := r.list(ctx, lister)
 	if err != nil {
 		return nil, err
 	}
+	files := listing.Files
 	tasks, err := r.Make(r.traits, files, false)
 	if err != nil {
 		return nil, err
