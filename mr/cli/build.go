@@ -114,6 +114,9 @@ func findPlugin(ctx context.Context, name string, console *status.Console) (plug
 	if err != nil {
 		return "", err
 	}
+	for _, warning := range compile.Warnings(name) {
+		console.Say("warning: " + warning)
+	}
 	return cache.Build(ctx, name)
 }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mapreduce/mr/internal/tempdir"
 )
 
 // unusedFor is how long a cache keeps what nobody asks for.
@@ -81,18 +83,21 @@ func install(made, entry string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(file.Sync(), file.Close(), os.Rename(made, entry)); !errors.Is(err, fs.ErrExist) {
+	if err := cmp.Or(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(made, entry); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
 func (c Cache) withTemp(use func(dir string) error) error {
-	dir, err := os.MkdirTemp(string(c), entryPrefix+"temp-")
+	dir, err := tempdir.New(string(c))
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(dir), os.RemoveAll(dir))
+	return errors.Join(use(dir.Path), dir.Remove())
 }
 
 // Folder returns a folder with the given files, by their paths within it.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"go/build"
 	"io/fs"
@@ -16,13 +17,21 @@ import (
 // packages with its host would load only in that very build.
 var standIns = []string{"mapreduce", "6.5840", "6.824"}
 
+const standInSource = "package mr\n\ntype KeyValue = struct{ Key, Value string }\n"
+
+// needsStandIn is false for the package mr of a lab checkout that the job is itself part of.
+func needsStandIn(importPath, jobModule string) bool {
+	module, isMr := strings.CutSuffix(importPath, "/mr")
+	return isMr && module != jobModule && slices.Contains(standIns, module)
+}
+
 // workshop returns a module that has the stand-ins, each in a folder of its name.
 func (c Cache) workshop() (string, error) {
 	files := map[string]string{"go.mod": "module job\n\ngo " + strings.TrimPrefix(release(host().goVersion), "go") + "\n"}
 	for _, module := range standIns {
 		files["go.mod"] += "\nrequire " + module + " v0.0.0\nreplace " + module + " => ./" + module + "\n"
 		files[module+"/go.mod"] = "module " + module + "\n\ngo 1.11\n"
-		files[module+"/mr/mr.go"] = "package mr\n\ntype KeyValue = struct{ Key, Value string }\n"
+		files[module+"/mr/mr.go"] = standInSource
 	}
 	return c.Folder(files)
 }
@@ -82,7 +91,7 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 	}
 	root := s.moduleRoot()
 	if root != s.dir {
-		t := toolchain{dir: workshop, env: []string{"GOWORK=off", "GO111MODULE=on"}, flags: []string{"-mod=readonly"}, targets: files}
+		t := toolchain{dir: workshop, env: []string{"GOWORK=off", "GO111MODULE=on"}, flags: []string{"-mod=readonly"}, targets: files, temp: temp}
 		if err := t.check(ctx); err != nil {
 			return t, nil, err
 		}
@@ -91,7 +100,7 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 			return t, packages, err
 		}
 	}
-	t := toolchain{dir: s.dir, targets: []string{s.path}}
+	t := toolchain{dir: s.dir, targets: []string{s.path}, temp: temp}
 	if err := t.check(ctx); err != nil {
 		return t, nil, err
 	}
@@ -99,34 +108,59 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 	if err != nil {
 		return t, nil, err
 	}
+	modulePath := t.modulePath(ctx, root)
 	var edits []string
 	for _, p := range packages {
-		if module := strings.TrimSuffix(p.ImportPath, "/mr"); slices.Contains(standIns, module) && (p.Module == nil || !p.Module.Main) {
+		if module := strings.TrimSuffix(p.ImportPath, "/mr"); needsStandIn(p.ImportPath, modulePath) {
 			edits = append(edits, "-require="+module+"@v0.0.0", "-replace="+module+"="+filepath.Join(workshop, module))
 		}
 	}
-	if len(edits) == 0 {
+	switch {
+	case len(edits) == 0:
 		return t, packages, nil
+	case t.isPinned(ctx, root):
+		var files overlay
+		if files, err = redirectImports(packages, root, modulePath); err == nil {
+			err = t.show(files)
+		}
+	default:
+		err = t.editModule(ctx, root, edits)
 	}
-	if err := t.editModule(ctx, root, temp, edits); err != nil {
+	if err != nil {
 		return t, nil, err
 	}
 	packages, err = t.list(ctx)
 	return t, packages, err
 }
 
+// modulePath returns the name in the go.mod of root, or "" if the go command cannot read that.
+func (t toolchain) modulePath(ctx context.Context, root string) string {
+	var file struct{ Module struct{ Path string } }
+	if text, err := t.run(ctx, "mod", "edit", "-json", filepath.Join(root, "go.mod")); err != nil || json.Unmarshal(text, &file) != nil {
+		return ""
+	}
+	return file.Module.Path
+}
+
+// isPinned reports whether more than go.mod decides where the module's imports come from.
+func (t toolchain) isPinned(ctx context.Context, root string) bool {
+	workspace, _ := t.run(ctx, "env", "GOWORK") // A failure shows again in the build.
+	_, err := os.Stat(filepath.Join(root, "vendor/modules.txt"))
+	return err == nil || filepath.IsAbs(string(workspace))
+}
+
 // editModule makes t use an edited copy of go.mod.
-func (t *toolchain) editModule(ctx context.Context, root, temp string, edits []string) error {
+func (t *toolchain) editModule(ctx context.Context, root string, edits []string) error {
 	for _, name := range []string{"go.mod", "go.sum"} {
 		text, err := os.ReadFile(filepath.Join(root, name))
 		if err == nil {
-			err = os.WriteFile(filepath.Join(temp, name), text, 0o666)
+			err = os.WriteFile(filepath.Join(t.temp, name), text, 0o666)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	modFile := filepath.Join(temp, "go.mod")
+	modFile := filepath.Join(t.temp, "go.mod")
 	t.env, t.flags = []string{"GOWORK=off"}, []string{"-mod=readonly", "-modfile=" + modFile}
 	_, err := t.run(ctx, slices.Concat([]string{"mod", "edit"}, edits, []string{modFile})...)
 	return err

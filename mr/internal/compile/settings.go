@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -140,4 +142,16 @@ func RebuildAdvice(path string) string {
 	}
 	target := " -o " + display.ShellWord(path) + " SOURCE"
 	return "Rebuild it from its source with: mr build" + target + "\nor, with " + release(binary.goVersion) + ": " + plain + target
+}
+
+// userSettings returns all else that the user can tell the go command, by a variable or by go env -w.
+func userSettings() []string {
+	settings := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return !strings.HasPrefix(name, "CGO_") && !slices.Contains([]string{"GOFLAGS", "GOWORK", "GO111MODULE", "CC", "CXX"}, name)
+	})
+	slices.Sort(settings)
+	configDir, _ := os.UserConfigDir()
+	written, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go/env"))) // Most users have none.
+	return append(settings, string(written))
 }

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,13 +21,17 @@ type toolchain struct {
 	env     []string
 	flags   []string
 	targets []string // the job's files, or its folder
+	temp    string   // gets every temporary file, the C compiler's too
+
+	overlay     overlay
+	overlayFlag string
 }
 
 func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = t.dir, &stderr
-	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env)
+	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env, []string{"GOTMPDIR=" + t.temp, "TMPDIR=" + t.temp})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that an interruption reaches the compilers
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	out, err := cmd.Output()
@@ -40,7 +45,7 @@ func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
 }
 
 func (t toolchain) onTargets(ctx context.Context, args ...string) ([]byte, error) {
-	return t.run(ctx, slices.Concat(args, []string{"-buildvcs=false", "-pgo=off"}, host().flags(), t.flags, t.targets)...)
+	return t.run(ctx, slices.Concat(args, []string{"-buildvcs=false", "-pgo=off", cmp.Or(t.overlayFlag, "-overlay=")}, host().flags(), t.flags, t.targets)...)
 }
 
 // check fails unless the tools can make a plugin for this binary.
@@ -76,7 +81,7 @@ type listed struct {
 	Error *struct{}
 
 	GoFiles, CgoFiles, IgnoredGoFiles, HFiles, SFiles, SysoFiles []string
-	EmbedPatterns                                                []string
+	Imports, EmbedPatterns                                       []string
 }
 
 // list returns the packages of the job that are not standard; its own comes last.
@@ -92,8 +97,7 @@ func (t toolchain) list(ctx context.Context) ([]listed, error) {
 	return packages, err
 }
 
-func (t toolchain) build(ctx context.Context, temp, output string) error {
-	t.env = append(t.env, "GOTMPDIR="+temp)
+func (t toolchain) build(ctx context.Context, output string) error {
 	_, err := t.onTargets(ctx, "build", "-buildmode=plugin", "-o", output)
 	if err != nil {
 		// The compiler names files from where it ran, which means nothing to the user.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -156,4 +157,40 @@ func TestWrongCallsSayWhatToDo(t *testing.T) {
 	for _, command := range []string{"mr", "mr run", "mr build", "mr status", "mr kill", "mr report", "mr version", "mrcoordinator", "mrworker"} {
 		u.contains(u.ok(append(strings.Fields(command), "-h")...).out, "Example:\n  mr")
 	}
+}
+
+func TestAJobImportsMrInAWorkspaceOrWithAVendorFolder(t *testing.T) {
+	job := emitting(`import ("helper"; "mapreduce/mr")`, "mr.KeyValue{Key: helper.Key}.Key")
+	requires := "require (\nhelper v0.0.0\nmapreduce v0.0.0\n)\nreplace helper => ../helper\nreplace mapreduce => " + repository + "\n"
+	u := newUser(t, files{
+		"in": "a\n", "work/go.work": "go 1.26\nuse ./job\nuse ./helper\n", "work/job/go.mod": "module job\ngo 1.26\n", "work/job/job.go": job,
+		"work/helper/go.mod": "module helper\ngo 1.26\n", "work/helper/key.go": "package helper\nconst Key = \"found\"\n",
+		"vendored/go.mod": "module job\ngo 1.26\n" + requires, "vendored/job.go": job,
+	})
+	u.shell("cp -r work/helper .; go -C vendored mod vendor; rm -r helper").exits(0)
+	u.equal(u.printed("work/job", "in")+u.printed("vendored", "in"), "found 1\nfound 1\n")
+	u.shell("go -C work work use " + repository).exits(0)
+	u.equal(u.printed("work/job", "in"), "found 1\n")
+}
+
+func TestOtherSettingsOfTheGoCommandCompileAgain(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "go.mod": "module job\ngo 1.26\n", "key/key.go": "package key\nvar Text = \"plain\"\n", "job.go": emitting(`import "job/key"`, "key.Text")})
+	u.equal(u.shell("GOFLAGS=-ldflags=-X=job/key.Text=set mr run -o set -stdout . in").exits(0).out+u.printed(".", "in"), "set 1\nplain 1\n")
+}
+
+func TestAFunctionThatNothingCallsIsNamed(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "job.go": emitting("", "group()") + "func combine(a, b int64) int64 { return a + b }\nfunc group() string { return `k` }\n"})
+	for range 2 { // The second time, the plugin is cached.
+		u.lacks(u.run("-overwrite", "job.go", "in").exits(0, "nothing calls the job's func combine", "name it Combine").err, "group")
+	}
+}
+
+func TestASignalWhileCompilingLeavesNothing(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "job.go": emitting("", `"k"`), "cc": "#!/bin/sh\nmktemp\ncase \"$*\" in *-shared*) echo $$ >> \"$0.runs\"; exec sleep 999;; esac\nexec gcc \"$@\"\n"})
+	u.env = append(u.env, "GOFLAGS=-ldflags=-extld="+u.path("cc"), "MR_CACHE="+u.path("cache"))
+	job := u.run("job.go", "in")
+	u.noted("cc.runs", 1)
+	job.signal(syscall.SIGTERM).exits(1, "interrupted")
+	u.equal(u.ok("ls", u.temp).out, "")
+	u.absent("cache/mr-temp-*")
 }

@@ -1,0 +1,60 @@
+package compile
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"strings"
+)
+
+// syntax returns those of the source's files that parse. The compiler explains the others.
+func (s source) syntax() (parsed []*ast.File) {
+	paths, _ := s.files()
+	for _, path := range paths {
+		if file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution); err == nil {
+			parsed = append(parsed, file)
+		}
+	}
+	return parsed
+}
+
+// functions returns the functions that the files declare, by name.
+func functions(files []*ast.File) map[string]*ast.FuncDecl {
+	declared := map[string]*ast.FuncDecl{}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if function, ok := decl.(*ast.FuncDecl); ok && function.Recv == nil {
+				declared[function.Name.Name] = function
+			}
+		}
+	}
+	return declared
+}
+
+// Warnings names each function in a job's source that looks meant for the engine, but that nothing will call.
+func Warnings(path string) (warnings []string) {
+	s, err := locate(path)
+	if err != nil {
+		return nil
+	}
+	files, mentions := s.syntax(), map[string]int{}
+	for _, file := range files {
+		for node := range ast.Preorder(file) {
+			if name, ok := node.(*ast.Ident); ok {
+				mentions[name.Name]++
+			}
+		}
+	}
+	declared := functions(files)
+	for _, meant := range []string{"Combine", "Reduce", "Partition", "Group", "Setup"} {
+		for name := range declared {
+			// One mention is the declaration itself.
+			if rest, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(meant)); ok && (rest == "" || rest == "r" || rest == "er") &&
+				declared[meant] == nil && mentions[name] == 1 && !token.IsExported(name) {
+				warnings = append(warnings, fmt.Sprintf("nothing calls the job's func %s; for the engine to, name it %s", name, meant))
+			}
+		}
+	}
+	return warnings
+}
