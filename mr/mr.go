@@ -5,15 +5,17 @@
 package mr
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"os"
-	"sync"
 
 	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/gojob"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/runner"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/worker"
 )
@@ -23,8 +25,8 @@ type KeyValue = struct{ Key, Value string }
 
 // A Coordinator holds one job.
 type Coordinator struct {
-	ended  <-chan struct{}
-	finish func()
+	ended <-chan struct{}
+	err   error // once it has ended
 }
 
 // MakeCoordinator starts a job with one map task a file and nReduce outputs in
@@ -34,12 +36,26 @@ func MakeCoordinator(files []string, nReduce int) *Coordinator {
 	if nReduce < 0 || nReduce > plan.MaxReduces {
 		exitOn(fmt.Errorf("nReduce is %d, and must be from 0 to %d", nReduce, plan.MaxReduces))
 	}
-	config := coordinator.DefaultConfig()
-	config.Inputs, config.Reduces, config.Overwrite = files, nReduce, true
-	config.Socket, config.Console = protocol.DefaultSocket(), status.NewConsole(os.Stderr, true)
-	c := coordinator.New(config)
-	exitOn(c.Start())
-	return &Coordinator{ended: c.Done(), finish: sync.OnceFunc(func() { exitOn(c.Wait()) })}
+	console, listening, ended := status.NewConsole(os.Stderr, true), make(chan struct{}), make(chan struct{})
+	engine := coordinator.New(coordinator.Config{Policy: coordinator.DefaultPolicy, Console: console, Listen: func() (net.Listener, error) {
+		listener, err := protocol.Listen(protocol.DefaultSocket())
+		if err == nil {
+			close(listening)
+		}
+		return listener, err
+	}})
+	c := &Coordinator{ended: ended}
+	go func() {
+		defer close(ended)
+		config := runner.Config{Options: plan.Options{Reduces: nReduce}, Inputs: files, OutputDir: ".", Overwrite: true, Console: console}
+		_, c.err = runner.Run(context.Background(), config, engine)
+	}()
+	select {
+	case <-listening:
+	case <-ended:
+		exitOn(c.err)
+	}
+	return c
 }
 
 // Done reports whether the output is published. If the job has failed, it says
@@ -47,7 +63,7 @@ func MakeCoordinator(files []string, nReduce int) *Coordinator {
 func (c *Coordinator) Done() bool {
 	select {
 	case <-c.ended:
-		c.finish()
+		exitOn(c.err)
 		return true
 	default:
 		return false
@@ -57,8 +73,8 @@ func (c *Coordinator) Done() bool {
 // Worker runs tasks until the job has ended, or the coordinator has been absent
 // for ten seconds. It returns in either case, and says why unless the job succeeded.
 func Worker(mapf func(string, string) []KeyValue, reducef func(string, []string) string) {
-	config := worker.Config{Socket: protocol.DefaultSocket(), Memory: worker.DefaultMemory, Wait: worker.DefaultWait}
-	if err := worker.Run(config, gojob.FromLab(mapf, reducef)); err != nil {
+	config := worker.Config{Memory: worker.DefaultMemory, Wait: worker.DefaultWait}.On(protocol.DefaultSocket())
+	if err := worker.Run(context.Background(), config, gojob.FromLab(mapf, reducef)); err != nil {
 		complain(err)
 	}
 }

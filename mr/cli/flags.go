@@ -16,6 +16,8 @@ import (
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/runner"
+	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/worker"
@@ -23,13 +25,14 @@ import (
 
 // jobFlags are those of mr run and mrcoordinator alike.
 type jobFlags struct {
-	coordinator.Config
+	runner.Config
+	schedule.Policy
 	quiet, verbose bool
 }
 
 func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobFlags {
-	f := &jobFlags{Config: coordinator.DefaultConfig()}
-	f.OutputDir = outputDir
+	f := &jobFlags{Policy: coordinator.DefaultPolicy}
+	f.OutputDir, f.Reduces = outputDir, plan.DefaultReduces
 	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", notEmpty)
 	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where an unfinished job would be resumed")
 	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces, "make `N` partitions and output files; 0 runs only the maps", numberFrom(0, plan.MaxReduces))
@@ -39,7 +42,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	checkedFlag(flags, &f.Timeout, "timeout", "10s", "also give a task to another worker after `D` without progress", durationFrom(time.Millisecond))
 	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
 	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
-	flags.BoolVar(&f.Header, "header", false, "drop each file's first line")
+	flags.BoolVar(&f.Reading.Header, "header", false, "drop each file's first line")
 	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write lines as `F`: text, tsv, jsonl or value", parseFormat)
 	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
 	checkedFlag(flags, &f.SkipBad, "skip-bad", "", "pass over up to `N` lines on which Map panics", numberFrom(0, math.MaxInt32))
@@ -75,13 +78,19 @@ func parseAddress(text string) (string, error) {
 	return text, nil
 }
 
+// forCoordinator returns what the flags say of the coordinator.
+func (f *jobFlags) forCoordinator(console *status.Console) coordinator.Config {
+	c := coordinator.Config{Policy: f.Policy, Console: console}
+	if f.verbose {
+		c.Log = slog.New(slog.NewTextHandler(console, nil))
+	}
+	return c
+}
+
 // config completes the flags with the inputs.
-func (f *jobFlags) config(inputs []string) (coordinator.Config, error) {
+func (f *jobFlags) config(inputs []string) (runner.Config, error) {
 	c := f.Config
 	c.Inputs, c.Console = inputs, status.NewConsole(os.Stderr, f.quiet)
-	if f.verbose {
-		c.Log = slog.New(slog.NewTextHandler(c.Console, nil))
-	}
 	if len(inputs) == 0 {
 		return c, usageError("name at least one input, or - for standard input")
 	}
@@ -93,17 +102,18 @@ func (f *jobFlags) config(inputs []string) (coordinator.Config, error) {
 
 // workerFlags are those of mr run and mrworker alike.
 type workerFlags struct {
-	worker.Config
+	memory   int64
+	profile  string
 	commands command.Commands
 }
 
 func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {
-	f := &workerFlags{Config: worker.Config{Memory: worker.DefaultMemory}}
-	checkedFlag(flags, &f.Memory, "memory", "256MiB", "let the engine use `SIZE` in each worker before it spills", sizeFrom(shuffle.MinMemory))
+	f := &workerFlags{memory: worker.DefaultMemory}
+	checkedFlag(flags, &f.memory, "memory", "256MiB", "let the engine use `SIZE` in each worker before it spills", sizeFrom(shuffle.MinMemory))
 	checkedFlag(flags, &f.commands.Mapper, "mapper", "", "shell `CMD` that reads lines and prints key<TAB>value", notEmpty)
 	checkedFlag(flags, &f.commands.Combiner, "combiner", "", "shell `CMD` that shrinks one map's sorted pairs", notEmpty)
 	checkedFlag(flags, &f.commands.Reducer, "reducer", "", "shell `CMD` that reads sorted pairs and prints the output", notEmpty)
-	flags.StringVar(&f.Profile, "cpuprofile", "", profileUsage)
+	flags.StringVar(&f.profile, "cpuprofile", "", profileUsage)
 	return f
 }
 

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"os"
 
-	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/spark"
 	"mapreduce/mr/internal/status"
@@ -38,7 +37,7 @@ var killCommand = program{
 	name: "mr kill", brief: "end a running job", usages: []string{"mr kill [DIR]"},
 	details: "Ends a running job, and waits until it has. Its finished tasks are kept.\n" + aboutDir,
 	example: "mr kill counts",
-	define:  func(*flag.FlagSet) func([]string) error { return onOutputDir(coordinator.Kill) },
+	define:  func(*flag.FlagSet) func([]string) error { return onOutputDir(jobdir.Dir.Kill) },
 }
 
 func printModel(render func(*status.Model) ([]byte, error)) func([]string) error {

@@ -1,11 +1,18 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"flag"
+	"net"
 	"os"
+	"runtime/pprof"
 
 	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/runner"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/worker"
 )
@@ -17,7 +24,8 @@ var coordinatorCommand = program{
 	example: "mrcoordinator main/*.txt &\n  mrworker wc.so & mrworker wc.so",
 	define: func(flags *flag.FlagSet) func([]string) error {
 		f := defineJobFlags(flags, ".", "10")
-		defineSocketFlag(flags, &f.Socket)
+		var socket string
+		defineSocketFlag(flags, &socket)
 		return func(args []string) error {
 			config, err := f.config(args)
 			if err != nil {
@@ -29,7 +37,10 @@ var coordinatorCommand = program{
 			config.Overwrite = true
 			ctx, stop := interruptible()
 			defer stop()
-			return coordinator.New(config).Run(ctx)
+			engine := f.forCoordinator(config.Console)
+			engine.Listen = func() (net.Listener, error) { return protocol.Listen(socket) }
+			_, err = runner.Run(ctx, config, coordinator.New(engine))
+			return err
 		}
 	},
 }
@@ -41,9 +52,11 @@ var workerCommand = program{
 	example: "mr build -o wc.so mrapps/wc\n  mrworker wc.so",
 	define: func(flags *flag.FlagSet) func([]string) error {
 		f := defineWorkerFlags(flags, "write a CPU profile to `FILE`")
-		f.Wait = worker.DefaultWait
-		checkedFlag(flags, &f.Wait, "wait", "10s", "keep trying an absent coordinator for `D`", durationFrom(0))
-		defineSocketFlag(flags, &f.Socket)
+		config := worker.Config{Wait: worker.DefaultWait}
+		checkedFlag(flags, &config.Wait, "wait", "10s", "keep trying an absent coordinator for `D`", durationFrom(0))
+		verbose := flags.Bool("v", false, "say what the worker takes and finishes")
+		var socket string
+		defineSocketFlag(flags, &socket)
 		return func(args []string) error {
 			name, rest, err := f.takeJob(args)
 			if err != nil {
@@ -53,7 +66,8 @@ var workerCommand = program{
 				return usageError("a worker takes one job, and the inputs go to mrcoordinator")
 			}
 			ctx, stop := interruptible()
-			code, err := f.resolve(ctx, name, status.NewConsole(os.Stderr, false))
+			console := status.NewConsole(os.Stderr, false)
+			code, err := f.resolve(ctx, name, console)
 			if stop(); err != nil {
 				return err
 			}
@@ -61,7 +75,27 @@ var workerCommand = program{
 			if err != nil {
 				return err
 			}
-			return worker.Run(f.Config, loaded)
+			if config.Memory = f.memory; *verbose {
+				config.Say = console.Say
+			}
+			return runWorker(config.On(socket), loaded, f.profile)
 		}
 	},
+}
+
+// runWorker also writes a CPU profile, unless the path for one is empty.
+func runWorker(config worker.Config, code job.Job, profile string) error {
+	var closeErr error
+	if profile != "" {
+		file, err := os.Create(profile)
+		if err != nil {
+			return err
+		}
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return errors.Join(err, file.Close())
+		}
+		config.Leaving = func() { pprof.StopCPUProfile(); closeErr = file.Close() }
+	}
+	err := worker.Run(context.Background(), config, code)
+	return errors.Join(err, closeErr)
 }

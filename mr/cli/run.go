@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"mapreduce/mr/internal/display"
@@ -82,7 +81,7 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	if r.spark.Master != "" {
-		r.spark.Config, r.spark.Code, r.spark.Memory = config, code, r.worker.Memory
+		r.spark.Config, r.spark.Code, r.spark.Memory, r.spark.GiveUp, r.spark.Verbose = config, code, r.worker.memory, r.GiveUp, r.verbose
 		return spark.Run(ctx, r.spark)
 	}
 	self, err := os.Executable()
@@ -92,17 +91,18 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	// The collector's threads would only take a core from another worker.
 	threads := max(runtime.GOMAXPROCS(0)/r.workers, 1)
 	var order bytes.Buffer
-	if err := gob.NewEncoder(&order).Encode(workerOrder{Config: r.worker.Config, Code: code, Threads: threads}); err != nil {
+	if err := gob.NewEncoder(&order).Encode(workerOrder{Memory: r.worker.memory, Profile: r.worker.profile, Code: code, Threads: threads}); err != nil {
 		return err
 	}
-	return local.Run(ctx, config, local.Workers{Count: r.workers, Stdin: order.Bytes(), Command: func(socket string) []string {
-		return []string{self, "worker", socket}
-	}})
+	here := local.Config{Job: config, Coordinator: r.forCoordinator(config.Console), Workers: r.workers}
+	_, err = here.RunProcesses(ctx, []string{self, "worker"}, order.Bytes())
+	return err
 }
 
 // A workerOrder is what mr run tells each of its workers, on their standard input.
 type workerOrder struct {
-	Config  worker.Config
+	Memory  int64
+	Profile string
 	Code    load.Code
 	Threads int
 }
@@ -116,22 +116,18 @@ var supervisedCommand = program{
 			if len(args) != 1 || gob.NewDecoder(os.Stdin).Decode(&order) != nil {
 				return plan.Refusal("mr run starts this command; to start a worker yourself, use mrworker")
 			}
-			config, code := order.Config, order.Code
-			config.Socket = args[0]
+			config := worker.Config{Memory: order.Memory}.On(args[0])
 			runtime.GOMAXPROCS(order.Threads)
 			// Ctrl-C reaches the whole process group, and is for the coordinator to act on.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-			if config.Profile != "" {
-				config.Profile = fmt.Sprintf("%s.%d", config.Profile, os.Getpid())
+			if order.Profile != "" {
+				order.Profile = fmt.Sprintf("%s.%d", order.Profile, os.Getpid())
 			}
-			if err := keepCrash(local.CrashFile(config.Socket, os.Getpid())); err != nil {
-				return err
-			}
-			loaded, err := code.Load()
+			loaded, err := order.Code.Load()
 			if err != nil {
 				err = worker.ReportBroken(config, err)
 			} else {
-				err = worker.Run(config, loaded)
+				err = runWorker(config, loaded, order.Profile)
 			}
 			if errors.Is(err, worker.ErrDismissed) || errors.Is(err, protocol.ErrAbsent) {
 				return nil // mr run tells the user.
@@ -139,12 +135,4 @@ var supervisedCommand = program{
 			return err
 		}
 	},
-}
-
-func keepCrash(path string) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(debug.SetCrashOutput(file, debug.CrashOptions{}), file.Close())
 }

@@ -9,6 +9,7 @@ package event
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"sync"
 
 	"mapreduce/mr/service"
@@ -116,7 +117,7 @@ func (d *Dispatcher) drain(ctx context.Context) error {
 func (d *Dispatcher) dispatch(e Event) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("handler panicked: %v", cause)
+			err = fmt.Errorf("handler panicked: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	d.mu.Lock()

@@ -102,3 +102,21 @@ func TestTableRefusesOverlappingRows(t *testing.T) {
 	row := Row[int, int, int]{From: []int{0}, On: []int{0}}
 	NewTable([]Row[int, int, int]{row, row})
 }
+
+func TestAHandlersPanicKeepsItsStack(t *testing.T) {
+	d := NewDispatcher()
+	d.Register("bomb", explode)
+	d.Post(bomb{})
+	if err := d.Launch(); err != nil {
+		t.Fatal(err)
+	}
+	if <-d.Done(); !strings.Contains(d.Err().Error(), "boom") || !strings.Contains(d.Err().Error(), ".explode(") {
+		t.Errorf("got %v", d.Err())
+	}
+}
+
+type bomb struct{}
+
+func (bomb) Type() Type { return "bomb" }
+
+func explode(Event) error { panic("boom") }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,6 +65,20 @@ func (l *Lifecycle) Init(ctx context.Context) error { return l.advance(ctx, Init
 
 // Start moves to Started. If the hook fails, Start stops the service and returns the cause.
 func (l *Lifecycle) Start(ctx context.Context) error { return l.advance(ctx, Started, l.hooks.Start) }
+
+// Launch is Init and then Start, for a service whose hooks need no deadline. If
+// either fails, it returns the first cause once the service has stopped.
+func (l *Lifecycle) Launch() error {
+	err := l.Init(context.Background())
+	if err == nil {
+		err = l.Start(context.Background())
+	}
+	if err != nil {
+		<-l.done
+		return cmp.Or(l.Err(), err)
+	}
+	return nil
+}
 
 // Stop moves to Stopped, and returns the Stop hook's error. If the Init or
 // Start hook is running, Stop cancels it and returns; the Stop hook then runs

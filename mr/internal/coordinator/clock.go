@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"mapreduce/mr/event"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/service"
 )
@@ -14,24 +15,25 @@ import (
 // not be heard then have not stalled.
 type clock struct {
 	*service.Lifecycle
+	wall  func() time.Time
 	start time.Time
 
-	mu     sync.Mutex
+	mu     sync.Mutex    // protects the following
 	last   time.Duration // the last reading of the real time
 	frozen time.Duration
 }
 
-func newClock(sh *shared) *clock {
-	c := &clock{start: time.Now()}
+func newClock(policy schedule.Policy, post func(event.Event), wall func() time.Time) *clock {
+	c := &clock{wall: wall, start: wall()}
 	c.Lifecycle = service.New("clock", service.Hooks{Run: func(ctx context.Context) error {
-		ticker := time.NewTicker(min(max(min(sh.Timeout, sh.GiveUp)/10, time.Millisecond), 100*time.Millisecond))
+		ticker := time.NewTicker(min(policy.Fraction(10), 100*time.Millisecond))
 		defer ticker.Stop()
 		for {
 			select {
 			case <-ctx.Done():
 				return nil
 			case <-ticker.C:
-				sh.events.Post(schedule.Tick{At: c.now()})
+				post(schedule.Tick{At: c.now()})
 			}
 		}
 	}})
@@ -41,7 +43,8 @@ func newClock(sh *shared) *clock {
 func (c *clock) now() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	elapsed := time.Since(c.start)
+	elapsed := c.wall().Sub(c.start)
+	// Ticks read the clock ten times a second or more, so a long gap means that none could.
 	if gap := elapsed - c.last; gap > time.Second {
 		c.frozen += gap
 	}

@@ -1,225 +1,153 @@
-// Package coordinator runs one job: it is the services around a scheduler.
+// Package coordinator hands a job's tasks to workers over net/rpc, and gives
+// them to others when workers die or stall. It is the engine of a local run.
 //
-//	folder      locks the output folder
-//	recorder    writes the journal and the history
-//	server      talks to workers
-//	planner     lists the input, and resumes or starts afresh
-//	committer   publishes the result, and clears up
-//	clock       ticks
-//	dispatcher  carries the events between them, the scheduler and the ledger
+// It is a composite of services, which start in this order and stop in the reverse:
 //
-// They start in that order and stop in the reverse. Slow work happens on a
-// service's own goroutine, and its outcome comes back as an event.
+//	supervisor  starts workers and replaces them, unless the user does
+//	server      turns workers' calls into events                      server.go, session.go
+//	clock       turns the passing of time into events                 clock.go
+//	dispatcher  hands each event to the core, one at a time           core.go
+//
+// The core is the task tables of package schedule, joined to the ledger of
+// what the tasks leave. The output folder is not the coordinator's concern:
+// package runner owns it, and calls the methods of [Coordinator].
 package coordinator
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
-	"io"
+	"fmt"
 	"log/slog"
-	"sync/atomic"
+	"net"
 	"time"
 
 	"mapreduce/mr/event"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/journal"
+	"mapreduce/mr/internal/ledger"
 	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/protocol"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/status"
-	"mapreduce/mr/internal/sys"
 	"mapreduce/mr/service"
 )
 
-// Config describes a job, but for its code, which the first worker reports.
+// DefaultPolicy has the lab's timeout.
+var DefaultPolicy = schedule.Policy{Timeout: 10 * time.Second, GiveUp: 10 * time.Minute}
+
+// Config describes a coordinator.
 type Config struct {
-	plan.Options
 	schedule.Policy
-	Inputs    []string
-	OutputDir string
-	Scratch   string // the parent of the job's scratch folder; empty for .mr-job
-	Socket    string
-
-	Overwrite, Fresh, Keep bool
-
+	Listen     func() (net.Listener, error)
 	Console    *status.Console
-	Stdout     io.Writer    // if set, gets the result
-	HTTP       string       // if set, the address of the live page
 	Log        *slog.Logger // if set, gets every event
 	Supervisor Supervisor   // if set, owns the workers
-}
-
-// DefaultConfig returns the lab's settings.
-func DefaultConfig() Config {
-	return Config{
-		Options:   plan.Options{Reduces: plan.DefaultReduces},
-		Policy:    schedule.Policy{Timeout: 10 * time.Second, GiveUp: 10 * time.Minute},
-		OutputDir: ".",
-	}
 }
 
 // A Supervisor starts workers and replaces them. Its methods must not block.
 type Supervisor interface {
 	service.Service
-	// Connected and Launched say how far a worker has come.
-	Connected(pid int)
-	Launched(pid int)
-	// LastDeath says how the last worker that died did so.
-	LastDeath() string
+	// Connected says that a worker has loaded the job.
+	Connected(protocol.PID)
 	// Replace ends a worker that is stuck.
-	Replace(pid int)
+	Replace(protocol.PID)
 	// Retire says that the job is over, so workers that exit are not replaced.
-	Retire()
+	// It returns how the last worker that died did so, or "".
+	Retire() (lastDeath string)
 }
 
-// A Coordinator is the composite of one job's services.
+// A Coordinator implements runner.Engine for one job.
 type Coordinator struct {
-	services *service.Lifecycle
-	shared   *shared
-}
-
-// shared is what all the services have in common.
-type shared struct {
-	Config
-	runID    string // drawn at each start, so that no two runs name a file alike
-	events   *event.Dispatcher
-	clock    *clock
-	folder   *folder
-	recorder *recorder
-	model    *status.Model
-
-	// ended is closed once outcome is set.
-	ended   chan struct{}
-	outcome status.Closed
-	// refusal is why the planner failed the job, if that was a wrong call.
-	refusal atomic.Pointer[error]
-	// stop asks all the services to stop.
-	stop func()
-}
-
-// NewID draws an id for a run.
-func NewID() string {
-	var id [4]byte
-	rand.Read(id[:])
-	return hex.EncodeToString(id[:])
+	config    Config
+	services  *service.Lifecycle
+	events    *event.Dispatcher
+	admission *admission
+	server    *server
 }
 
 // New returns a coordinator that has yet to start.
-func New(config Config) *Coordinator {
-	c := &Coordinator{shared: &shared{
-		Config: config, runID: NewID(), events: event.NewDispatcher(), model: status.NewModel(),
-		ended: make(chan struct{}),
-	}}
-	sh := c.shared
-	sh.clock, sh.folder, sh.recorder = newClock(sh), newFolder(sh), newRecorder(sh)
-	planner := newPlanner(sh)
-	server := newServer(sh, planner)
-	committer := newCommitter(sh)
-	sh.stop = func() { c.services.RequestStop(nil) }
-
-	scheduler := schedule.New(config.Policy, sh.events.Post)
-	for _, input := range schedule.Inputs {
-		sh.events.Register(input, scheduler.Handle)
-	}
-	openLedger(sh, server, committer)
-	if config.Log != nil {
-		sh.events.Observe(func(e event.Event) { logEvent(config.Log, e) })
-	}
-
-	// Workers start once there is a socket, and are killed only after the server has dismissed them.
-	children := []service.Service{sh.folder, sh.recorder}
-	if config.Supervisor != nil {
-		children = append(children, config.Supervisor)
-	}
-	children = append(children, server)
-	if config.HTTP != "" {
-		children = append(children, status.NewPageServer(config.HTTP, sh.model, config.Console))
-	}
-	c.services = service.NewComposite("coordinator", append(children, planner, committer, sh.clock, sh.events)...)
-	return c
-}
+func New(config Config) *Coordinator { return &Coordinator{config: config} }
 
 // Start returns once the coordinator listens.
-func (c *Coordinator) Start() error {
-	err := c.services.Init(context.Background())
-	if err == nil {
-		err = c.services.Start(context.Background())
+func (c *Coordinator) Start(fail func(error)) error {
+	config := c.config
+	c.events, c.admission = event.NewDispatcher(), newAdmission()
+	clock := newClock(config.Policy, c.events.Post, time.Now)
+	c.server = newServer(config, c.admission, clock.now, c.events.Post, fail)
+	event.On(c.events, c.server.replaceStuck)
+	if config.Log != nil {
+		c.events.Observe(func(e event.Event) { logEvent(config.Log, e) })
 	}
-	if err != nil {
-		<-c.services.Done()
-		return named(cmp.Or(c.services.Err(), err))
+	// Workers start once there is a socket, and are killed only after the server has dismissed them.
+	children := []service.Service{c.server, clock, c.events}
+	if config.Supervisor != nil {
+		children = append([]service.Service{config.Supervisor}, children...)
 	}
-	return nil
+	c.services = service.NewComposite("coordinator", children...)
+	c.services.Listen(func(service.State) {
+		if err := c.services.Err(); err != nil {
+			fail(err)
+		}
+	})
+	return c.services.Launch()
 }
 
-// Run is Start and Wait. The end of ctx interrupts the job, so that it can be resumed.
-func (c *Coordinator) Run(ctx context.Context) error {
-	if err := c.Start(); err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, func() { c.shared.halt(schedule.JobInterrupt) })()
-	return c.Wait()
+// Traits waits for the first worker, since only workers load the job.
+func (c *Coordinator) Traits(ctx context.Context, resumable journal.JobID) (job.Traits, error) {
+	return c.admission.awaitFirst(ctx, resumable)
 }
 
-// halt ends the job, and then also the printing of its result, whose reader may have stalled.
-func (sh *shared) halt(how schedule.JobEventKind) {
-	sh.events.Post(schedule.JobEvent{Kind: how})
-	select {
-	case <-sh.ended:
-		sh.stop()
-	case <-sh.events.Done():
+// Compute lets workers in, and schedules the tasks until all are done, one has failed for good, or ctx ends.
+func (c *Coordinator) Compute(ctx context.Context, l *ledger.Ledger) error {
+	var ended schedule.JobEnded
+	core := newCore(c.config.Policy, l, c.events.Post, c.server, c.config.Console.Inform, func(e schedule.JobEnded) {
+		ended = e
+		c.events.RequestStop(nil)
+	})
+	for _, t := range coreEvents {
+		c.events.Register(t, core.handle)
 	}
+	core.begin()
+	c.admission.open(l.ID, l.Traits)
+	defer context.AfterFunc(ctx, func() { c.events.Post(schedule.JobEvent{Kind: schedule.JobKill}) })()
+	<-c.events.Done()
+
+	var lastDeath string
+	if c.config.Supervisor != nil {
+		lastDeath = c.config.Supervisor.Retire()
+	}
+	switch {
+	case ended.State == schedule.JobSucceeded:
+		return nil
+	case ended.State != schedule.JobFailed:
+		return cmp.Or(context.Cause(ctx), c.events.Err(), c.services.Err())
+	case ended.WorkerGone && lastDeath != "":
+		ended.Cause += "; the last one died with " + lastDeath
+	}
+	if id := ended.Culprit; id != nil {
+		return fmt.Errorf("%s %s", plan.Describe(*id, l.Plan.Split(*id)), ended.Cause)
+	}
+	return errors.New(ended.Cause)
 }
 
-// Fail ends the job with a cause.
-func (c *Coordinator) Fail(cause error) { c.shared.fail(cause) }
-
-func (sh *shared) fail(cause error) {
-	sh.events.Post(schedule.JobEvent{Kind: schedule.JobFail, Cause: named(cause).Error()})
-}
-
-// named puts a full disk in plain words.
-func named(err error) error {
-	if sys.IsDiskFull(err) {
-		return errors.New("the disk is full: " + err.Error())
+// Stop dismisses the workers. After an interruption, those that the user started wait for the next coordinator instead.
+func (c *Coordinator) Stop(state status.State) error {
+	if c.services == nil {
+		return nil
 	}
+	if c.config.Supervisor != nil {
+		c.config.Supervisor.Retire()
+	}
+	switch {
+	case state == status.Succeeded:
+		c.server.dismiss("")
+	case state == status.Failed:
+		c.server.dismiss("the job failed; its coordinator has the cause")
+	case state == status.Killed || c.config.Supervisor != nil:
+		c.server.dismiss("the job was " + string(state))
+	}
+	err := c.services.Stop()
+	<-c.services.Done() // A service that failed may have begun the stop.
 	return err
-}
-
-// Done is closed when the job has ended and all is cleared up.
-func (c *Coordinator) Done() <-chan struct{} { return c.services.Done() }
-
-// Wait returns nil if the job succeeded. A wrong call is a [plan.Refusal].
-func (c *Coordinator) Wait() error {
-	<-c.Done()
-	sh := c.shared
-	select {
-	case <-sh.ended:
-	default:
-		return named(c.services.Err())
-	}
-	summary := sh.model.Summary()
-	if summary.State == schedule.JobSucceeded {
-		sh.Console.Conclude(summary)
-		return c.services.Err()
-	}
-	if refusal := sh.refusal.Load(); refusal != nil {
-		return *refusal
-	}
-	return errors.Join(errors.New(verdict(summary)), c.services.Err())
-}
-
-// verdict is the last word on a job that did not succeed.
-func verdict(s status.Summary) string {
-	text := s.Cause
-	switch s.State {
-	case schedule.JobKilled:
-		text = "the job was killed"
-	case schedule.JobInterrupted:
-		text = "the job was interrupted"
-	}
-	if s.State != schedule.JobFailed || s.Maps.Done > 0 {
-		text += "\nFinished tasks are kept: run the same command again to resume, or add -fresh to start over."
-	}
-	return text
 }

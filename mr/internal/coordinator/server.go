@@ -1,11 +1,14 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/rpc"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	"mapreduce/mr/internal/protocol"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/sys"
+	"mapreduce/mr/internal/task"
 	"mapreduce/mr/service"
 )
 
@@ -25,50 +29,52 @@ const (
 	minSilence = 3 * time.Second
 )
 
-// A server gives each connection a session, and passes the scheduler's orders to it.
+// A server gives each connection a session, and passes the core's orders to it.
 type server struct {
 	*service.Lifecycle
-	sh       *shared
-	planner  *planner
-	listener *net.UnixListener
-	serving  sync.WaitGroup
+	config    Config
+	admission *admission
+	now       func() time.Duration
+	post      func(event.Event)
+	fail      func(error)
+	listener  net.Listener
+	serving   sync.WaitGroup
 
-	mu       sync.Mutex
+	// dismissed is closed once dismissal is set.
+	dismissed chan struct{}
+	dismissal protocol.Dismissal
+
+	mu       sync.Mutex // protects the following
 	sessions map[schedule.WorkerID]*session
 }
 
-func newServer(sh *shared, planner *planner) *server {
-	s := &server{sh: sh, planner: planner, sessions: map[schedule.WorkerID]*session{}}
+func newServer(config Config, a *admission, now func() time.Duration, post func(event.Event), fail func(error)) *server {
+	s := &server{config: config, admission: a, now: now, post: post, fail: fail, dismissed: make(chan struct{}), sessions: map[schedule.WorkerID]*session{}}
 	s.Lifecycle = service.New("server", service.Hooks{
 		Init: func(context.Context) (err error) {
-			s.listener, err = protocol.Listen(sh.Socket)
+			s.listener, err = config.Listen()
 			return err
 		},
 		Run:  s.accept,
 		Stop: s.close,
 	})
-	if sh.Supervisor != nil {
-		event.On(sh.events, s.replaceStuck)
-	}
 	return s
 }
 
 func (s *server) accept(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { _ = s.listener.SetDeadline(time.Now()) })()
+	defer context.AfterFunc(ctx, func() { _ = s.listener.Close() })() // That is the only way to end an Accept.
 	for id := schedule.WorkerID(1); ; id++ {
-		conn, err := s.listener.AcceptUnix()
-		if ctx.Err() != nil && err != nil {
-			return nil
-		}
+		conn, err := s.listener.Accept()
 		if err != nil {
-			return err
+			return cmp.Or(ctx.Err(), err)
 		}
-		if err := sys.CheckPeer(conn); err != nil {
-			s.sh.Console.Say(fmt.Sprintf("refused a connection: %v", errors.Join(err, conn.Close())))
-			continue
+		if unix, ok := conn.(*net.UnixConn); ok {
+			if err := sys.CheckPeer(unix); err != nil {
+				s.config.Console.Say(fmt.Sprintf("refused a connection: %v", errors.Join(err, conn.Close())))
+				continue
+			}
 		}
-		session := newSession(s.sh, s.planner, id, conn)
-		handler := rpc.NewServer()
+		session, handler := newSession(s, id, conn), rpc.NewServer()
 		if err := handler.RegisterName(protocol.Service, session); err != nil {
 			return err
 		}
@@ -100,22 +106,36 @@ func (c watchedConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// dismiss tells every worker to exit, in the reply to its heartbeat. An empty reason means success.
+func (s *server) dismiss(reason string) {
+	s.dismissal.Reason = reason
+	close(s.dismissed)
+}
+
 func (s *server) close() error {
 	if s.listener == nil {
 		return nil
 	}
-	err := s.listener.Close()
-	deadline := time.Now()
-	if s.sh.dismissal() != nil {
-		deadline = deadline.Add(farewell)
+	err, deadline := s.listener.Close(), time.Now()
+	if errors.Is(err, net.ErrClosed) {
+		err = nil
 	}
-	s.mu.Lock()
-	for _, session := range s.sessions {
+	select {
+	case <-s.dismissed:
+		deadline = deadline.Add(farewell)
+	default:
+	}
+	for _, session := range s.all() {
 		_ = session.conn.SetDeadline(deadline) // It fails only if the worker has left.
 	}
-	s.mu.Unlock()
 	s.serving.Wait()
 	return err
+}
+
+func (s *server) all() []*session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.sessions))
 }
 
 func (s *server) session(id schedule.WorkerID) *session {
@@ -124,17 +144,11 @@ func (s *server) session(id schedule.WorkerID) *session {
 	return s.sessions[id]
 }
 
-// assign returns the worker's process id. If the worker has just gone, the scheduler is about to hear.
-func (s *server) assign(id schedule.WorkerID, a assignment) (pid int) {
-	session := s.session(id)
-	if session == nil {
-		return 0
+func (s *server) assign(id schedule.WorkerID, spec *task.Spec) protocol.PID {
+	if session := s.session(id); session != nil {
+		return session.assign(spec)
 	}
-	pid = session.assign(a)
-	if s.sh.Supervisor != nil {
-		s.sh.Supervisor.Launched(pid)
-	}
-	return pid
+	return 0
 }
 
 func (s *server) abort(id schedule.WorkerID, attempt schedule.AttemptID) {
@@ -145,11 +159,9 @@ func (s *server) abort(id schedule.WorkerID, attempt schedule.AttemptID) {
 
 // replaceStuck is the only cure for job code that never returns, since Go cannot stop a goroutine.
 func (s *server) replaceStuck(tick schedule.Tick) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, session := range s.sessions {
-		if pid, stuck := session.isStuck(tick.At); stuck {
-			s.sh.Supervisor.Replace(pid)
+	for _, session := range s.all() {
+		if pid, stuck := session.isStuck(tick.At); stuck && s.config.Supervisor != nil {
+			s.config.Supervisor.Replace(pid)
 		}
 	}
 	return nil

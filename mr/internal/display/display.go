@@ -3,6 +3,8 @@ package display
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -85,4 +87,14 @@ func Count(n int, thing string) string {
 		return "1 " + thing
 	}
 	return Number(int64(n)) + " " + thing + "s"
+}
+
+// IsTerminal reports whether a person is likely to read what is written to w as it comes.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }

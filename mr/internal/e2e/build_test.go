@@ -92,11 +92,13 @@ func TestABinaryWithoutCgoRunsCommandsOnly(t *testing.T) {
 	u.equal(u.ok(u.path("mr"), "run", "-stdout", "-mapper", "cat", "in").out, "a\n")
 }
 
-func TestNoCommandSharesPackageMrWithAPlugin(t *testing.T) {
+func TestWhatEachPackageLinks(t *testing.T) {
 	u := newUser(t, nil)
 	packages := u.ok("go", "-C", repository, "list", "-deps", "./cmd/...").out
 	u.contains(packages, "\nmapreduce/mr/cli\n")
 	u.lacks(packages, "\nmapreduce/mr\n")
+	u.lacks(u.ok("go", "-C", repository, "list", "-deps", "./mr").out, "\nplugin\n", "\ngo/build\n")
+	u.lacks(u.ok("go", "-C", repository, "list", "-deps", "./mr/internal/spark").out, "/coordinator\n")
 	u.equal(u.ok("go", "-C", repository, "list", "-m", "all").out, "mapreduce\n")
 }
 

@@ -68,3 +68,19 @@ func TestTheGuide(t *testing.T) {
 		t.Errorf("found only %d commands", commands)
 	}
 }
+
+func TestTheTourNamesCodeThatExists(t *testing.T) {
+	u := newUser(t, nil)
+	page, err := os.ReadFile(repository + "/docs/architecture.md")
+	u.check(err)
+	rows := regexp.MustCompile("\\| `(?:\\w+\\.)?(\\w+)`.* in \\[.*\\]\\((.*)\\) \\|").FindAllStringSubmatch(string(page), -1)
+	for _, row := range rows {
+		code, err := os.ReadFile(repository + "/docs/" + row[2])
+		if u.check(err); !regexp.MustCompile(`(?m)^(func (\(.*\) )?|var |type |\t)` + row[1] + `\b`).Match(code) {
+			t.Errorf("%s does not declare %s", row[2], row[1])
+		}
+	}
+	if len(rows) < 10 {
+		t.Errorf("found only %d rows", len(rows))
+	}
+}

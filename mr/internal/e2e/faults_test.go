@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -197,4 +198,36 @@ func TestKillEndsAJobWhoseReaderHasStalled(t *testing.T) {
 	u.await("the result", func() bool { return len(u.glob("mr-output/_SUCCESS")) > 0 })
 	u.ok("mr", "kill")
 	job.exits(1, "the result is complete", "interrupted")
+}
+
+// It has no rival, and gives up only after ten minutes, so only its silence can get it replaced.
+func TestAFrozenWorkerIsReplaced(t *testing.T) {
+	u := newUser(t, files{"in": "map once wait gate\n"})
+	job := u.run("-workers", "1", "-timeout", "1s", probe, "in")
+	u.check(syscall.Kill(u.noted("gate", 1)[0], syscall.SIGSTOP))
+	job.exits(0, "was stuck")
+}
+
+func TestRetriesAreToldInWords(t *testing.T) {
+	u := newUser(t, files{"in": "map once panic boom\nmap once exit\n"})
+	u.run("-workers", "1", probe, "in").exits(0, "map 0: failed on worker 1; given to worker 1\n", "map 0: lost with worker 1; given to worker 2\n")
+}
+
+func TestAVerboseWorkerSaysWhatItDoes(t *testing.T) {
+	u := newUser(t, files{"in": "map once panic boom\n"})
+	coordinator := u.start("mrcoordinator", "-reduces", "1", "in")
+	u.start("mrworker", "-v", probe).exits(0, "joined as worker 1\ntook map 0, attempt 1 (in)\ndid not finish map 0: ", "boom",
+		"took map 0, attempt 2 (in)\nfinished map 0\ntook reduce 0, attempt 1 (from 1 map)\nfinished reduce 0\n")
+	coordinator.exits(0)
+}
+
+func TestTheTimeoutDemonstration(t *testing.T) {
+	u := newUser(t, nil)
+	page, err := os.ReadFile(repository + "/docs/architecture.md")
+	u.check(err)
+	demo := regexp.MustCompile("(?s)```sh\n(.*?)```.*?```text\n(.*?)\n```").FindStringSubmatch(string(page))
+	u.ok("ln", "-s", repository+"/main", "main")
+	said := u.shell(demo[1]).exits(0).err
+	anyWorker := regexp.MustCompile(`worker \d`)
+	u.contains(anyWorker.ReplaceAllString(said, "worker N"), anyWorker.ReplaceAllString(demo[2], "worker N"))
 }

@@ -170,3 +170,25 @@ func TestCtrlCOnAPipeKeepsTheFinishedWork(t *testing.T) {
 	job.exits(1, "interrupted")
 	u.shell("touch gate.go; "+run+" < in").exits(0, "1 of 2 maps")
 }
+
+func TestAResumedJobRunsAReduceAgainForStdout(t *testing.T) {
+	u := newUser(t, files{"in": numberedLines(20) + "reduce wait gate\n"}) // which hashes to 1
+	args := []string{"-workers", "1", "-reduces", "2", probe, "in"}
+	job := u.run(args...)
+	u.noted("gate", 1)
+	u.await("the first reduce", func() bool { return u.status("mr-output").Reduces.Done == 1 })
+	job.signal(syscall.SIGTERM).exits(1)
+	u.write(files{"gate.go": ""})
+	// The first run kept no lines for -stdout to merge.
+	printed := u.run(append([]string{"-stdout"}, args...)...).exits(0, "1 of 1 maps and 0 of 2 reduces").out
+	u.equal(printed, u.result("mr-output"))
+}
+
+func TestARewriteThatKeepsSizeAndTimeStartsAfresh(t *testing.T) {
+	middle := func(line string) string { return numberedLines(1000) + line + numberedLines(1000) }
+	u := newUser(t, files{"in": middle("old\n"), "new": middle("new\n")})
+	args := []string{"-stdout", "-reduces", "1", "-mapper", "grep -v line", "-reducer", "ls mended >&2 && cut -f1", "in"}
+	u.run(args...).exits(1)
+	u.shell("touch -r in new; cp -p new in; touch mended").exits(0)
+	u.equal(u.run(args...).exits(0, "starting afresh").out, "new\n")
+}

@@ -32,10 +32,10 @@ func listAs(t *testing.T, name, text string) []File {
 	return listing.Files
 }
 
-func readSplits(files []File, c Cutting) (got []string, err error) {
+func readSplits(files []File, c Cutting, header bool) (got []string, err error) {
 	splits, err := c.Splits(files)
 	for _, piece := range slices.Concat(splits...) {
-		err = errors.Join(err, Reader{piece, Disk{}, progress.NewMeter()}.Blocks(func(b Block) error {
+		err = errors.Join(err, Reader{piece, Disk{}, progress.NewMeter(), Options{Header: header}}.Blocks(func(b Block) error {
 			for _, line := range lines.All(b.Text) {
 				got = append(got, line)
 			}
@@ -67,7 +67,7 @@ func TestEachLineIsReadOnceAtEverySplitSize(t *testing.T) {
 		files := listOne(t, text)
 		for size := range int64(len(text)) + 1 {
 			for dropped, header := range []bool{false, true} {
-				got, err := readSplits(files, Cutting{Size: size + 1, Share: true, Header: header})
+				got, err := readSplits(files, Cutting{Size: size + 1, Share: true}, header)
 				if want := want[min(dropped, len(want)):]; err != nil || !slices.Equal(got, want) {
 					t.Fatalf("%q in splits of %d, header %v: got %q (%v), want %q", text, size+1, header, got, err, want)
 				}
@@ -97,7 +97,7 @@ func TestAFileThatChangesAfterItIsListed(t *testing.T) {
 		if err := c.change(files[0].Path); err != nil {
 			t.Fatal(err)
 		}
-		got, err := readSplits(files, Cutting{})
+		got, err := readSplits(files, Cutting{}, false)
 		if c.want == "" && (err != nil || !slices.Equal(got, []string{"a", "b"})) {
 			t.Errorf("a file that grew gave %q and %v", got, err)
 		}
@@ -153,10 +153,10 @@ func TestNamingManyLinesReadsAFileAboutOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, data := range map[string]string{"in.txt": "\ufeff" + plain.String(), "in.gz": packed.String()} {
-		splits, err := Cutting{Size: int64(len(data) / 2), Header: true}.Splits(listAs(t, name, data))
+		splits, err := Cutting{Size: int64(len(data) / 2)}.Splits(listAs(t, name, data))
 		read, named := 0, 0
 		for _, piece := range slices.Concat(splits...) {
-			at := &Position{Reader: Reader{piece, countingStore{read: &read}, progress.NewMeter()}}
+			at := &Position{Reader: Reader{piece, countingStore{read: &read}, progress.NewMeter(), Options{Header: true}}}
 			err = errors.Join(err, at.Reader.Blocks(func(b Block) error {
 				for offset, line := range lines.All(b.Text) {
 					if at.Block, at.Offset = b, offset; strings.HasSuffix(line, "0") {

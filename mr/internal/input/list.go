@@ -189,6 +189,9 @@ func (l *Lister) spool(name string, stream io.Reader) error {
 	if l.SpoolDir == "" {
 		return blame(name, ErrIsStream)
 	}
+	if err := jobdir.MakePrivate(l.SpoolDir); err != nil {
+		return err
+	}
 	file, err := os.CreateTemp(l.SpoolDir, "input-")
 	if err != nil {
 		return err

@@ -36,6 +36,13 @@ type Reader struct {
 	Piece
 	Store Store
 	Meter *progress.Meter
+	Options
+}
+
+// Options are the flags that say how files are read.
+type Options struct {
+	// Header drops each file's first line.
+	Header bool
 }
 
 // Blocks visits the piece's lines in order, until visit fails.

@@ -27,8 +27,6 @@ type Piece struct {
 	// Every, if not zero, makes the piece a sample: the range repeats at this
 	// distance to the end of the file's text.
 	Every int64
-	// Header drops the file's first line.
-	Header bool
 }
 
 // A Split is the input of one map task.
@@ -63,7 +61,6 @@ type Cutting struct {
 	WholeFiles bool  // each file is one split, even if it is empty
 	Share      bool  // small files may share a split
 	Size       int64 // the bytes to aim for; 0 chooses from the input's size
-	Header     bool
 }
 
 // TextSize estimates how much text the files hold.
@@ -100,7 +97,7 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 				return nil, fmt.Errorf("the input makes more than %s of %s; give a larger -split",
 					display.Count(maxSplits, "map task"), display.Bytes(size))
 			}
-			splits[len(splits)-1] = append(splits[len(splits)-1], Piece{File: f, Start: start, End: end, Header: c.Header})
+			splits[len(splits)-1] = append(splits[len(splits)-1], Piece{File: f, Start: start, End: end})
 			start, room = end, room-cost
 		}
 	}
@@ -113,7 +110,7 @@ func (c Cutting) wholeFiles(files []File) ([]Split, error) {
 		if f.Size > MaxWholeFile {
 			return nil, blame(f.Name, errTooLargeForFileJob)
 		}
-		splits[i] = Split{{File: f, End: f.Size, Header: c.Header}}
+		splits[i] = Split{{File: f, End: f.Size}}
 	}
 	return splits, nil
 }
@@ -130,7 +127,7 @@ func (c Cutting) Samples(files []File, partitions int) []Split {
 		n := min(len(files), max(64, 8*partitions))
 		for i := range n {
 			f := files[i*len(files)/n]
-			pieces = append(pieces, Piece{File: f, End: f.Size, Header: c.Header})
+			pieces = append(pieces, Piece{File: f, End: f.Size})
 		}
 	} else {
 		every := max(TextSize(files)/int64(max(512, 32*partitions)), window)
@@ -141,7 +138,7 @@ func (c Cutting) Samples(files []File, partitions int) []Split {
 				start += every
 			}
 			if f.Size > 0 && start < f.guessedSize() {
-				pieces = append(pieces, Piece{File: f, Start: start, End: start + window, Every: every, Header: c.Header})
+				pieces = append(pieces, Piece{File: f, Start: start, End: start + window, Every: every})
 			}
 			before += f.guessedSize()
 		}

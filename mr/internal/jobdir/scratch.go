@@ -37,14 +37,6 @@ func (d Dir) OwnsScratch(path string) bool {
 	return path == d.Scratch("") || path == d.Scratch(filepath.Dir(path))
 }
 
-// RealFolder creates a folder, and returns its real path.
-func RealFolder(path string) (string, error) {
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return "", err
-	}
-	return sys.RealPath(path)
-}
-
 // MakePrivate creates a folder whose contents the job will delete, and refuses
 // one that somebody else has put there.
 func MakePrivate(path string) error {

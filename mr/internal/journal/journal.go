@@ -1,5 +1,5 @@
-// Package journal is the stored record of a job's finished work, from which a
-// later coordinator resumes.
+// Package journal is the stored plan of a job and the record of its finished
+// work, from which a later run resumes.
 //
 // A journal is lines of a checksum, a space and a JSON [Record]. Any prefix of
 // it describes a state that the job was in, so reading stops at the first line
@@ -8,29 +8,34 @@ package journal
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"path/filepath"
+	"slices"
 
+	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/task"
 )
 
-// Version is the format of the journal, and of the intermediate files and the
-// splits that it refers to.
-const Version = 1
+// Version is the format of the journal, and of the intermediate files that it refers to.
+const Version = 2
 
 // A Record has exactly one field set. The first is a Header.
 type Record struct {
 	Header *Header `json:",omitempty"`
 	// Scratch is a folder that a run of the job has used.
-	Scratch    []byte    `json:",omitempty"`
-	Ranges     *[][]byte `json:",omitempty"`
-	Finished   *Finished `json:",omitempty"`
-	Publishing bool      `json:",omitempty"`
+	Scratch  []byte    `json:",omitempty"`
+	Ranges   *[][]byte `json:",omitempty"`
+	Finished *Finished `json:",omitempty"`
+	// Undone is a finished task whose output no longer counts.
+	Undone *schedule.TaskID `json:",omitempty"`
+	// Publishing says that files in the output folder may be this job's.
+	Publishing bool `json:",omitempty"`
 }
 
 // Finished is what a task's winner left. Files are named within their folders.
@@ -49,28 +54,52 @@ type Finished struct {
 	Skipped  []string         `json:",omitempty"`
 }
 
-// Digest sums up the contents of the intermediate file.
-func (f *Finished) Digest() schedule.Digest {
-	sum := sha256.Sum256(fmt.Append(nil, f.Spans))
-	return schedule.Digest(hex.EncodeToString(sum[:8]))
+// FinishedRecord returns the record of a task's result.
+func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
+	_, intermediate := filepath.Split(r.Intermediate.Path)
+	_, part := filepath.Split(r.Part.Path)
+	return Record{Finished: &Finished{
+		Task: id, Counters: r.Counters, Skipped: r.Skipped,
+		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans,
+		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum,
+	}}
 }
 
-// Encode returns the record's line.
-func (r Record) Encode() ([]byte, error) {
+func (f *Finished) result() *task.Result {
+	return &task.Result{
+		Counters: f.Counters, Skipped: f.Skipped,
+		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans},
+		Part:         output.Part{Path: f.Part, Size: f.PartSize, Checksum: f.PartChecksum},
+	}
+}
+
+// RangesRecord returns the record of a sorted job's boundaries, which need not be text.
+func RangesRecord(ranges []string) Record {
+	stored := [][]byte{}
+	for _, key := range ranges {
+		stored = append(stored, []byte(key))
+	}
+	return Record{Ranges: &stored}
+}
+
+// Append adds the record's line to a journal.
+func (r Record) Append(journal []byte) []byte {
 	text, err := json.Marshal(r)
-	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(text), text), err
+	if err != nil {
+		panic(err) // A record is plain data.
+	}
+	return fmt.Appendf(journal, "%08x %s\n", crc32.ChecksumIEEE(text), text)
 }
 
 // A State is what a journal's records add up to.
 type State struct {
-	Header     *Header // nil if there is no journal
-	Scratches  []string
-	Ranges     []string
-	HasRanges  bool
-	Finished   map[schedule.TaskID]*Finished
+	Header    *Header // nil if there is no journal
+	Scratches []string
+	Ranges    []string
+	HasRanges bool
+	// Finished names files without their folders, until somebody finds them.
+	Finished   map[schedule.TaskID]*task.Result
 	Publishing bool
-	// Length is how many of the journal's bytes are whole records.
-	Length int64
 }
 
 // Replay reads a journal. Its only error is a format that this version does not know.
@@ -84,14 +113,13 @@ func Replay(data []byte) (*State, error) {
 		}
 		var r Record
 		err := json.Unmarshal(text, &r)
-		if state.Header == nil && r.Header != nil && r.Header.Version != Version {
-			return nil, fmt.Errorf("it has format version %d, and this program knows version %d", r.Header.Version, Version)
+		if state.Header == nil && r.Header != nil && (r.Header.Version < 1 || r.Header.Version > Version) {
+			return nil, fmt.Errorf("it has format version %d, and this program knows versions 1 to %d", r.Header.Version, Version)
 		}
 		if err != nil || (r.Header == nil) == (state.Header == nil) {
 			break
 		}
 		state.apply(r)
-		state.Length += int64(len(line))
 	}
 	return state, nil
 }
@@ -99,7 +127,7 @@ func Replay(data []byte) (*State, error) {
 func (s *State) apply(r Record) {
 	switch {
 	case r.Header != nil:
-		s.Header, s.Finished = r.Header, map[schedule.TaskID]*Finished{}
+		s.Header, s.Finished = r.Header, map[schedule.TaskID]*task.Result{}
 	case r.Scratch != nil:
 		s.Scratches = append(s.Scratches, string(r.Scratch))
 	case r.Ranges != nil:
@@ -108,21 +136,32 @@ func (s *State) apply(r Record) {
 			s.Ranges = append(s.Ranges, string(key))
 		}
 	case r.Finished != nil:
-		id := r.Finished.Task
-		if old := s.Finished[id]; id.Phase == schedule.Map && old != nil && old.Digest() != r.Finished.Digest() {
-			maps.DeleteFunc(s.Finished, func(id schedule.TaskID, _ *Finished) bool { return id.Phase == schedule.Reduce })
+		if s.Header.Version == 1 {
+			s.undoAsVersion1Did(r.Finished)
 		}
-		s.Finished[id] = r.Finished
+		s.Finished[r.Finished.Task] = r.Finished.result()
+	case r.Undone != nil:
+		delete(s.Finished, *r.Undone)
 	case r.Publishing:
 		s.Publishing = true
 	}
 }
 
-// Digests returns the finished tasks as a scheduler takes them.
-func (s *State) Digests() map[schedule.TaskID]schedule.Digest {
-	digests := map[schedule.TaskID]schedule.Digest{}
-	for id, f := range s.Finished {
-		digests[id] = f.Digest()
+// Encode returns the shortest journal that replays to the state. Each run starts with such a one.
+func (s *State) Encode() []byte {
+	journal := Record{Header: s.Header}.Append(nil)
+	for _, scratch := range s.Scratches {
+		journal = Record{Scratch: []byte(scratch)}.Append(journal)
 	}
-	return digests
+	if s.HasRanges {
+		journal = RangesRecord(s.Ranges).Append(journal)
+	}
+	inOrder := func(a, b schedule.TaskID) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), a.Index-b.Index) }
+	for _, id := range slices.SortedFunc(maps.Keys(s.Finished), inOrder) {
+		journal = FinishedRecord(id, s.Finished[id]).Append(journal)
+	}
+	if s.Publishing {
+		journal = Record{Publishing: true}.Append(journal)
+	}
+	return journal
 }

@@ -1,45 +1,71 @@
 // Package local runs a job on this machine: a coordinator in this process, and
-// worker processes that it starts and replaces.
+// workers that it starts and replaces, as processes or as goroutines.
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"net"
+	"os/exec"
+	"slices"
+	"sync/atomic"
+	"time"
 
 	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/runner"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/sys"
+	"mapreduce/mr/internal/worker"
 )
 
-// Workers describes the processes to keep running.
-type Workers struct {
-	Count int
-	Stdin []byte
-	// Command returns the program and arguments of one that serves a socket.
-	Command func(socket string) []string
+// Config describes a local run.
+type Config struct {
+	Job         runner.Config
+	Coordinator coordinator.Config // lacks Listen and Supervisor
+	Workers     int
 }
 
-// Run returns when the job has ended and no worker is left. The end of ctx interrupts the job.
-func Run(ctx context.Context, config coordinator.Config, workers Workers) (err error) {
-	removeDeadSocket(jobdir.Dir(config.OutputDir))
+func (c Config) run(ctx context.Context, listen func() (net.Listener, error), start starter) (status.Summary, error) {
+	c.Coordinator.Listen, c.Coordinator.Supervisor = listen, newSupervisor(c.Workers, c.Coordinator, start)
+	return runner.Run(ctx, c.Job, coordinator.New(c.Coordinator))
+}
+
+// RunProcesses runs a job whose workers are a command. It is given the socket
+// as one more argument, and reads stdin. No worker is left when this returns.
+func (c Config) RunProcesses(ctx context.Context, command []string, stdin []byte) (_ status.Summary, err error) {
 	socket, removeSocket, err := protocol.PrivateSocket()
 	if err != nil {
-		return err
+		return status.Summary{}, err
 	}
 	defer func() { err = errors.Join(err, removeSocket()) }()
-
-	config.Socket = socket
-	s := newSupervisor(config, workers)
-	config.Supervisor = s
-	c := coordinator.New(config)
-	s.fail = c.Fail
-	return c.Run(ctx)
+	listen := func() (net.Listener, error) { return protocol.Listen(socket) }
+	return c.run(ctx, listen, func(ctx context.Context) (protocol.PID, func() string, error) {
+		cmd := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), socket)...)
+		// What a job prints must not mix with the result, nor kill the worker if nobody reads it.
+		said := &crashWatcher{out: c.Coordinator.Console}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), said, said
+		cmd.SysProcAttr, cmd.WaitDelay = sys.DieWithParent(), 100*time.Millisecond
+		if err := cmd.Start(); err != nil {
+			return 0, nil, err
+		}
+		return protocol.PID(cmd.Process.Pid), func() string {
+			_ = cmd.Wait() // ProcessState tells more.
+			return cmd.ProcessState.String() + said.crash()
+		}, nil
+	})
 }
 
-// removeDeadSocket clears up after a run that was killed.
-func removeDeadSocket(dir jobdir.Dir) {
-	address, err := dir.Address()
-	if running, lockErr := dir.IsLocked(); err == nil && lockErr == nil && !running {
-		protocol.RemoveIfDead(address.Socket)
-	}
+// RunGoroutines runs a job whose workers are goroutines. They speak to the
+// coordinator just as processes do, and each has a budget of memory.
+func (c Config) RunGoroutines(ctx context.Context, code job.Job, memory int64) (status.Summary, error) {
+	pipe := protocol.NewPipe()
+	var started atomic.Int64
+	return c.run(ctx, func() (net.Listener, error) { return pipe, nil }, func(ctx context.Context) (protocol.PID, func() string, error) {
+		config := worker.Config{Dial: pipe.Dial, PID: protocol.PID(started.Add(1)), Memory: memory, Disk: c.Job.Disk}
+		return config.PID, func() string { return fmt.Sprint(worker.Run(ctx, config, code)) }, nil
+	})
 }

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strconv"
 
+	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/jobdir"
-	"mapreduce/mr/internal/sys"
 )
 
 var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)$`)
@@ -27,9 +27,11 @@ func IsResult(name string) bool { return name == jobdir.SuccessName || partPatte
 type Volume interface {
 	// List returns the names in a folder, or else FolderInTheWay.
 	List(dir string) ([]string, error)
+	// Holds reports whether a part is still as it was written.
+	Holds(Part) bool
 	Remove(path string) error
 	Rename(from, to string) error
-	// WriteFile creates or replaces a file, durably.
+	// WriteFile creates a file, durably.
 	WriteFile(path string, data []byte) error
 	// Sync makes the changes to a folder's names durable.
 	Sync(dir string) error
@@ -50,7 +52,7 @@ func Results(v Volume, dir string) ([]string, error) {
 
 // Existing returns a folder of this machine and the result in it, none of which may be an input.
 func Existing(dir string) ([]fs.FileInfo, error) {
-	names, err := Results(Disk{}, dir)
+	names, err := Results(Local{}, dir)
 	var infos []fs.FileInfo
 	for _, name := range append(names, ".") {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
@@ -119,11 +121,11 @@ func (p Publication) removeOld(v Volume) error {
 	return v.Sync(p.Dir)
 }
 
-// Disk is the Volume of this machine's files.
-type Disk struct{}
+// Local is the Volume of this machine's files.
+type Local struct{ disk.Disk }
 
 // List implements Volume.
-func (Disk) List(dir string) ([]string, error) {
+func (Local) List(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -138,18 +140,12 @@ func (Disk) List(dir string) ([]string, error) {
 	return names, err
 }
 
-// Remove implements Volume.
-func (Disk) Remove(path string) error { return os.Remove(path) }
-
-// Rename implements Volume.
-func (Disk) Rename(from, to string) error { return os.Rename(from, to) }
-
 // Sync implements Volume.
-func (Disk) Sync(dir string) error { return sys.SyncDir(dir) }
+func (v Local) Sync(dir string) error { return v.SyncDir(dir) }
 
 // WriteFile implements Volume.
-func (Disk) WriteFile(path string, data []byte) error {
-	file, err := os.Create(path)
+func (v Local) WriteFile(path string, data []byte) error {
+	file, err := v.Create(path)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sys"
@@ -31,9 +32,8 @@ type Part struct {
 	ModTime  int64  // in Unix nanoseconds; 0 if it is not known
 }
 
-// Intact reports whether the file still holds the bytes that were written. It
-// reads them only if the file may have been touched.
-func (p Part) Intact() bool {
+// Holds implements Volume. It reads the bytes only if the file may have been touched.
+func (Local) Holds(p Part) bool {
 	if info, err := os.Stat(p.Path); err == nil && info.Size() == p.Size && info.ModTime().UnixNano() == p.ModTime {
 		return true
 	}
@@ -51,7 +51,7 @@ func (p Part) Intact() bool {
 type Writer struct {
 	layout   Layout
 	meter    *progress.Meter
-	file     *os.File
+	file     *disk.File
 	part     Part
 	buf      []byte
 	flushing int64 // how much the disk has been asked to take
@@ -64,8 +64,8 @@ type Writer struct {
 }
 
 // Create starts a part. The caller must Commit or Discard it.
-func Create(path string, layout Layout, meter *progress.Meter) (*Writer, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Writer, error) {
+	file, err := d.Create(path)
 	if err != nil {
 		return nil, err
 	}
@@ -113,9 +113,9 @@ func (w *Writer) flush() {
 	}
 	w.part.Checksum = crc32.Update(w.part.Checksum, castagnoli, buf)
 	if w.part.Size += int64(len(buf)); w.part.Size-w.flushing >= writebackSize {
-		sys.StartWriteback(w.file, w.flushing, writebackSize)
+		sys.StartWriteback(w.file.File, w.flushing, writebackSize)
 		if w.flushing += writebackSize; w.flushing > cachedSize {
-			sys.Uncache(w.file, w.flushing-cachedSize)
+			sys.Uncache(w.file.File, w.flushing-cachedSize)
 		}
 	}
 }

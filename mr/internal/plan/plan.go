@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
@@ -28,7 +27,7 @@ type Options struct {
 	Reduces int
 	Split   int64         // 0 chooses from the input's size
 	Format  output.Format // empty for the job's default
-	Header  bool
+	Reading input.Options
 	Sorted  bool
 	SkipBad int
 	Params  map[string]string
@@ -41,11 +40,6 @@ func (r Refusal) Error() string { return string(r) }
 
 // Refuse formats a Refusal.
 func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
-
-// RefuseOverwrite is the Refusal of an output folder that holds a result.
-func RefuseOverwrite(dir string) error {
-	return Refuse("%s already holds a result; replace it with -overwrite, or choose another folder with -o", display.Line(dir))
-}
 
 // A Plan is a job's tasks.
 type Plan struct {
@@ -63,9 +57,9 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
 	p := &Plan{Settings: task.Settings{
 		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
-		SkipBad: o.SkipBad, Sorted: o.Sorted, Tee: toStdout && !inFileOrder,
+		SkipBad: o.SkipBad, Sorted: o.Sorted, Reading: o.Reading, Tee: toStdout && !inFileOrder,
 	}}
-	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Header: o.Header}
+	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split}
 	if o.Sorted && reduces > 1 {
 		p.Samples = cutting.Samples(files, reduces)
 	}
@@ -112,7 +106,7 @@ func (o Options) reduces(files []input.File) int {
 func (o Options) Fingerprint(files []input.File) map[string]string {
 	flags := map[string]string{
 		"-reduces": strconv.Itoa(o.reduces(files)), "-split": strconv.FormatInt(o.Split, 10), "-format": string(o.Format),
-		"-header": strconv.FormatBool(o.Header), "-sorted": strconv.FormatBool(o.Sorted),
+		"-header": strconv.FormatBool(o.Reading.Header), "-sorted": strconv.FormatBool(o.Sorted),
 	}
 	for name, value := range o.Params {
 		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)
@@ -144,21 +138,10 @@ func Describe(id schedule.TaskID, split input.Split) string {
 	return fmt.Sprintf("%v (%v)", id, split)
 }
 
-// Outputs returns the tasks whose parts are mr-out-0, mr-out-1 and so on.
-func (p *Plan) Outputs() []schedule.TaskID {
-	phase := schedule.Reduce
+// LastPhase returns the phase whose tasks write mr-out-0, mr-out-1 and so on.
+func (p *Plan) LastPhase() schedule.Phase {
 	if p.Settings.Reduces == 0 {
-		phase = schedule.Map
+		return schedule.Map
 	}
-	ids := make([]schedule.TaskID, p.Shape()[phase])
-	for i := range ids {
-		ids[i] = schedule.TaskID{Phase: phase, Index: i}
-	}
-	return ids
-}
-
-// TooManySkipped words the failure of a job with more bad lines than it may skip.
-func TooManySkipped(skipped []string, allowed int) string {
-	return fmt.Sprintf("Map panicked on at least %s, more than -skip-bad %d allows:\n  %s",
-		display.Count(len(skipped), "line"), allowed, strings.Join(skipped[:min(len(skipped), 10)], "\n  "))
+	return schedule.Reduce
 }

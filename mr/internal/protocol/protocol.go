@@ -2,17 +2,22 @@
 // and the Unix socket that carries them.
 //
 // A connection is a worker's identity, so closing it gives up the worker's
-// attempt. After Join, a worker long-polls twice over. When free it calls Next,
-// which the coordinator answers when it has work. At all times it has a Beat
-// open, which is answered after a short time, or as soon as there is an order.
+// attempt. There are three calls, and the coordinator holds each until it has
+// something to say:
+//
+//	Join  once, to be admitted to the job
+//	Next  whenever the worker is free: it reports on one attempt and gets the next
+//	Beat  at all times, to show progress and to hear that it should stop or exit
 //
 // Errors travel as fields, since net/rpc would make strings of them. Each call
 // needs a new reply value, since gob leaves out zero fields.
 package protocol
 
 import (
+	"fmt"
 	"time"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/progress"
@@ -21,7 +26,7 @@ import (
 )
 
 // Version changes with the meaning of any message.
-const Version = 1
+const Version = 2
 
 // The service and its methods.
 const (
@@ -29,11 +34,18 @@ const (
 	Join    = Service + ".Join"
 	Next    = Service + ".Next"
 	Beat    = Service + ".Beat"
-	Kill    = Service + ".Kill"
 )
 
-// LongestHold is how long a coordinator keeps a Join or a Beat at most.
-const LongestHold = 250 * time.Millisecond
+// A Message is the arguments or the reply of a call.
+type Message interface {
+	JoinArgs | JoinReply | Report | NextReply | BeatArgs | BeatReply
+}
+
+// LongestBeat is how long a coordinator holds a Beat at most.
+const LongestBeat = 250 * time.Millisecond
+
+// A PID is what a supervisor knows a worker by: its process id, or a number of the supervisor's own for a goroutine.
+type PID int
 
 // A Dismissal tells a worker to exit.
 type Dismissal struct {
@@ -43,24 +55,33 @@ type Dismissal struct {
 // JoinArgs introduce a worker.
 type JoinArgs struct {
 	Version int
-	PID     int
+	PID     PID
 	Traits  job.Traits
 	JobID   journal.JobID // of the job that it has served, if any
 	// Broken is why a supervised worker could not load the job.
 	Broken string
 }
 
-// JoinReply has neither field set if the worker should ask again.
+// JoinReply admits a worker to a job, or dismisses it.
 type JoinReply struct {
 	JobID     journal.JobID
+	Worker    schedule.WorkerID
 	Dismissal *Dismissal
 }
 
-// NextArgs ask for an attempt, and report on the last one.
-type NextArgs struct {
+// A Report says how an attempt ended. It is the arguments of Next.
+type Report struct {
 	Attempt schedule.AttemptID // zero if there is nothing to report
 	Result  task.Result
 	Failure *task.Failure
+}
+
+// String says it in a line.
+func (r Report) String() string {
+	if r.Failure == nil {
+		return fmt.Sprintf("finished %v", r.Attempt.Task)
+	}
+	return fmt.Sprintf("did not finish %v: %s", r.Attempt.Task, display.Line(r.Failure.Cause))
 }
 
 // NextReply comes only with work. The end of the job is told in a BeatReply.
@@ -78,14 +99,4 @@ type BeatArgs struct {
 type BeatReply struct {
 	Abort     schedule.AttemptID
 	Dismissal *Dismissal
-}
-
-// KillArgs name a run, since its socket may since have passed to another.
-type KillArgs struct {
-	RunID string
-}
-
-// KillReply says whether the coordinator is that run's.
-type KillReply struct {
-	Accepted bool
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/sys"
+	"mapreduce/mr/internal/tempdir"
 )
 
 // maxSocketPath is the longest path that a Unix socket can have.
@@ -28,23 +29,17 @@ func DefaultSocket() string {
 	return cmp.Or(os.Getenv("MR_SOCKET"), "/var/tmp/5840-mr-"+strconv.Itoa(os.Getuid()))
 }
 
-const privatePrefix = "mr-run-"
-
 // PrivateSocket returns a path for a socket in a new folder of its own, and what removes that.
 func PrivateSocket() (path string, remove func() error, err error) {
 	parent := os.TempDir()
 	if len(parent) > maxSocketPath/2 || !filepath.IsAbs(parent) {
 		parent = "/tmp"
 	}
-	dir, err := os.MkdirTemp(parent, privatePrefix)
-	return filepath.Join(dir, "socket"), func() error { return os.RemoveAll(dir) }, err
-}
-
-// RemoveIfDead removes a private socket that nobody listens on. It is a courtesy, so it may fail.
-func RemoveIfDead(path string) {
-	if dir := filepath.Dir(path); strings.HasPrefix(filepath.Base(dir), privatePrefix) && removeStale(path) == nil {
-		_ = os.RemoveAll(dir)
+	dir, err := tempdir.New(parent)
+	if err != nil {
+		return "", nil, err
 	}
+	return filepath.Join(dir.Path, "socket"), dir.Remove, nil
 }
 
 // address keeps a name from being taken for an abstract socket, which has no owner or mode.
@@ -60,7 +55,7 @@ func address(path string) (*net.UnixAddr, error) {
 
 // Listen makes a socket that only this user can reach. It replaces one that a
 // dead coordinator left, and nothing else.
-func Listen(path string) (*net.UnixListener, error) {
+func Listen(path string) (net.Listener, error) {
 	addr, err := address(path)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,9 @@ import (
 // Tick and WorkerEvent to itself as well.
 var Inputs = []event.Type{JobEvent{}.Type(), taskEvent{}.Type(), AttemptEvent{}.Type(), WorkerEvent{}.Type(), Tick{}.Type()}
 
+// Outputs are the types of its decisions, which somebody else must carry out.
+var Outputs = []event.Type{Launch{}.Type(), AttemptEnded{}.Type(), TaskDone{}.Type(), TaskUndone{}.Type(), JobEnded{}.Type()}
+
 // A JobEvent drives the job's state machine.
 type JobEvent struct {
 	Kind     JobEventKind
@@ -17,6 +20,8 @@ type JobEvent struct {
 	Finished map[TaskID]Digest // for JobInit: what an earlier run left
 	Cause    string
 	Culprit  *TaskID // the task that Cause speaks of, if any
+	// WorkerGone says that the culprit's last attempt was lost with its worker.
+	WorkerGone bool
 }
 
 // A taskEvent drives a task's state machine.
@@ -61,7 +66,28 @@ type Tick struct{ At time.Duration }
 type Launch struct {
 	Attempt AttemptID
 	Worker  WorkerID
+	Reason  Reason // zero for a task's first attempt
 }
+
+// A Reason is why a task is given out again.
+type Reason struct {
+	Kind   ReasonKind
+	Worker WorkerID      // that had it
+	After  time.Duration // for Stalled and Straggling
+}
+
+// A ReasonKind is stored in the history by its name.
+type ReasonKind string
+
+// The reasons. For the first two, the earlier attempt goes on as a rival.
+const (
+	Stalled      ReasonKind = "timeout"
+	Straggling   ReasonKind = "straggler"
+	WorkerLost   ReasonKind = "lost worker"
+	Failed       ReasonKind = "failure"
+	OutputLost   ReasonKind = "lost output"
+	InputChanged ReasonKind = "new input"
+)
 
 // AttemptEnded says that an attempt's work, if it goes on, is not wanted. An
 // attempt that succeeded too late ends a second time, as killed.
@@ -72,11 +98,8 @@ type AttemptEnded struct {
 	Cause   string
 }
 
-// Two causes of an attempt's end that others look for.
-const (
-	CauseJobEnded   = "the job ended"
-	CauseWorkerGone = "its worker went away"
-)
+// CauseJobEnded is that of an attempt which was still running at the end of its job.
+const CauseJobEnded = "the job ended"
 
 // TaskDone names a task's winner. Only a winner's output and counters count.
 type TaskDone struct{ Winner AttemptID }
@@ -84,15 +107,12 @@ type TaskDone struct{ Winner AttemptID }
 // TaskUndone says that a task has lost its winner, and will run again.
 type TaskUndone struct{ Task TaskID }
 
-// Publish asks that the winners' outputs be published. The answer is
-// JobPublished or JobPublishFailed.
-type Publish struct{}
-
 // JobEnded is posted once.
 type JobEnded struct {
-	State   JobState
-	Cause   string
-	Culprit *TaskID
+	State      JobState
+	Cause      string
+	Culprit    *TaskID
+	WorkerGone bool
 }
 
 func (JobEvent) Type() event.Type     { return "job" }
@@ -104,5 +124,4 @@ func (Launch) Type() event.Type       { return "launch" }
 func (AttemptEnded) Type() event.Type { return "attempt-ended" }
 func (TaskDone) Type() event.Type     { return "task-done" }
 func (TaskUndone) Type() event.Type   { return "task-undone" }
-func (Publish) Type() event.Type      { return "publish" }
 func (JobEnded) Type() event.Type     { return "job-ended" }

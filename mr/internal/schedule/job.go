@@ -5,15 +5,13 @@ import "mapreduce/mr/event"
 // A JobState is a state of the job.
 type JobState string
 
-// The job's states. The last four are final.
+// The job's states. The last three are final.
 const (
-	JobNew         JobState = "new"
-	JobRunning     JobState = "running"
-	JobPublishing  JobState = "publishing"
-	JobSucceeded   JobState = "succeeded"
-	JobFailed      JobState = "failed"
-	JobKilled      JobState = "killed"
-	JobInterrupted JobState = "interrupted"
+	JobNew       JobState = "new"
+	JobRunning   JobState = "running"
+	JobSucceeded JobState = "succeeded" // every task has
+	JobFailed    JobState = "failed"
+	JobKilled    JobState = "killed"
 )
 
 // A JobEventKind is something that happens to the job.
@@ -21,13 +19,10 @@ type JobEventKind string
 
 // The kinds of JobEvent.
 const (
-	JobInit          JobEventKind = "init"
-	JobFail          JobEventKind = "fail"
-	JobKill          JobEventKind = "kill"
-	JobInterrupt     JobEventKind = "interrupt"
-	JobPublished     JobEventKind = "published"
-	JobPublishFailed JobEventKind = "publish-failed"
-	jobAdvance       JobEventKind = "advance" // the last task may be done
+	JobInit    JobEventKind = "init"
+	JobFail    JobEventKind = "fail"
+	JobKill    JobEventKind = "kill"
+	jobAdvance JobEventKind = "advance" // the last task may be done
 )
 
 type (
@@ -37,16 +32,12 @@ type (
 
 var jobTable = event.NewTable([]event.Row[JobState, JobEventKind, jobStep]{
 	{From: jobStates{JobNew}, On: jobKinds{JobInit}, To: jobStates{JobRunning}, Do: jobStep.scheduleTasks},
-	{From: jobStates{JobRunning}, On: jobKinds{jobAdvance}, To: jobStates{JobRunning, JobPublishing}, Choose: jobStep.advance},
-	{From: jobStates{JobPublishing}, On: jobKinds{JobPublished}, To: jobStates{JobSucceeded}, Do: endJob(JobSucceeded)},
-	{From: jobStates{JobPublishing}, On: jobKinds{JobPublishFailed}, To: jobStates{JobFailed}, Do: endJob(JobFailed)},
-	{From: jobStates{JobNew, JobRunning}, On: jobKinds{JobFail}, To: jobStates{JobFailed}, Do: endJob(JobFailed)},
-	{From: jobStates{JobNew, JobRunning}, On: jobKinds{JobKill}, To: jobStates{JobKilled}, Do: endJob(JobKilled)},
-	{From: jobStates{JobNew, JobRunning}, On: jobKinds{JobInterrupt}, To: jobStates{JobInterrupted}, Do: endJob(JobInterrupted)},
+	{From: jobStates{JobRunning}, On: jobKinds{jobAdvance}, To: jobStates{JobRunning, JobSucceeded}, Choose: jobStep.advance},
+	{From: jobStates{JobRunning}, On: jobKinds{JobFail}, To: jobStates{JobFailed}, Do: endJob(JobFailed)},
+	{From: jobStates{JobRunning}, On: jobKinds{JobKill}, To: jobStates{JobKilled}, Do: endJob(JobKilled)},
 
-	// Too late. Publishing is short, and to stop it would leave no result at all.
-	{From: jobStates{JobPublishing, JobSucceeded, JobFailed, JobKilled, JobInterrupted}, On: jobKinds{jobAdvance, JobFail, JobKill, JobInterrupt}},
-	{From: jobStates{JobFailed, JobKilled, JobInterrupted}, On: jobKinds{JobInit}},
+	// Late events.
+	{From: jobStates{JobSucceeded, JobFailed, JobKilled}, On: jobKinds{jobAdvance, JobFail, JobKill}},
 })
 
 type jobStep struct {
@@ -74,19 +65,17 @@ func (s jobStep) advance() JobState {
 	if s.current() < phaseCount {
 		return JobRunning
 	}
-	s.post(Publish{})
-	return JobPublishing
+	s.post(JobEnded{State: JobSucceeded})
+	return JobSucceeded
 }
 
 func endJob(state JobState) func(jobStep) {
 	return func(s jobStep) {
-		if s.state == JobRunning {
-			for _, p := range s.phases {
-				for i := range p.tasks {
-					s.post(taskEvent{Kind: taskKill, Task: p.tasks[i].id, Cause: CauseJobEnded})
-				}
+		for _, p := range s.phases {
+			for i := range p.tasks {
+				s.post(taskEvent{Kind: taskKill, Task: p.tasks[i].id, Cause: CauseJobEnded})
 			}
 		}
-		s.post(JobEnded{State: state, Cause: s.event.Cause, Culprit: s.event.Culprit})
+		s.post(JobEnded{State: state, Cause: s.event.Cause, Culprit: s.event.Culprit, WorkerGone: s.event.WorkerGone})
 	}
 }

@@ -5,6 +5,22 @@
 // in through [Scheduler.Handle], and all that follows goes out as events. So
 // the same code runs in a coordinator and in a simulation.
 //
+// Whoever uses it runs this loop, with a queue that it also adds workers' news and ticks to:
+//
+//	s := schedule.New(policy, queue.Post)
+//	queue.Post(JobEvent{Kind: JobInit, Shape: shape})
+//	for e := range queue {
+//		switch e := e.(type) {
+//		case Launch:       // give e.Attempt to e.Worker
+//		case AttemptEnded: // tell e.Worker to stop it
+//		case TaskDone:     // keep the output of e.Winner
+//		case TaskUndone:   // forget it again
+//		case JobEnded:     // return
+//		default:
+//			s.Handle(e)
+//		}
+//	}
+//
 // Other events may come between the posting of an event and its handling. A
 // transition therefore checks again whatever made someone post it.
 package schedule
@@ -30,6 +46,11 @@ const stragglerFactor = 3
 type Policy struct {
 	Timeout time.Duration // until another worker gets the task too
 	GiveUp  time.Duration // until the attempt fails
+}
+
+// Fraction returns an nth of the shorter time, for whoever must look that often to keep to both.
+func (p Policy) Fraction(n time.Duration) time.Duration {
+	return max(min(p.Timeout, p.GiveUp)/n, time.Millisecond)
 }
 
 // A Scheduler holds one job.
@@ -107,7 +128,7 @@ func (s *Scheduler) mayLaunch(t *task) bool {
 
 func (s *Scheduler) workerChanged(e WorkerEvent) {
 	s.idle = slices.DeleteFunc(s.idle, func(w WorkerID) bool { return w == e.Worker })
-	cause := CauseWorkerGone
+	cause := "its worker went away"
 	if !e.Gone {
 		s.idle, cause = append(s.idle, e.Worker), "its report never came"
 	}
@@ -139,22 +160,25 @@ func (s *Scheduler) checkProgress() {
 	for _, a := range s.running {
 		if s.now-a.moved >= s.policy.GiveUp {
 			s.post(AttemptEvent{Kind: AttemptFail, Attempt: a.id, Cause: fmt.Sprintf("no progress for %v (-give-up)", s.policy.GiveUp)})
-		} else if t := s.task(a.id.Task); s.wantsBackup(t) && a == t.live[0] {
+		} else if t := s.task(a.id.Task); s.backupReason(t).Kind != "" && a == t.live[0] {
 			s.post(taskEvent{Kind: taskBackUp, Task: t.id})
 		}
 	}
 }
 
-// wantsBackup reports whether a spare worker should get a task that already
-// runs: because all its attempts are stalled, or its only one is a straggler.
-func (s *Scheduler) wantsBackup(t *task) bool {
+// backupReason is the lab's timeout. It says why a spare worker should get a task
+// that already runs, if it should: all its attempts are stalled, or its only one is a straggler.
+func (s *Scheduler) backupReason(t *task) Reason {
 	p := &s.phases[t.id.Phase]
 	if len(t.live) == 0 || !s.mayLaunch(t) || s.assigning || len(p.fresh)+len(p.retries) > 0 {
-		return false
+		return Reason{}
 	}
+	newest := t.live[len(t.live)-1]
 	if !slices.ContainsFunc(t.live, func(a *attempt) bool { return s.now-a.moved < s.policy.Timeout }) {
-		return true
+		return Reason{Stalled, newest.worker, s.policy.Timeout}
 	}
-	age := s.now - t.live[0].started
-	return len(t.live) == 1 && age > s.policy.Timeout && p.wins > 0 && age > stragglerFactor*p.winTime/time.Duration(p.wins)
+	if age := s.now - newest.started; len(t.live) == 1 && age > s.policy.Timeout && p.wins > 0 && age > stragglerFactor*p.winTime/time.Duration(p.wins) {
+		return Reason{Straggling, newest.worker, age}
+	}
+	return Reason{}
 }

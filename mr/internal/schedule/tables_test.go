@@ -97,14 +97,11 @@ func checkPairs[S, K ~string](t *testing.T, arcs []event.Arc[S, K], matrix strin
 
 func TestEveryJobPair(t *testing.T) {
 	checkPairs(t, jobTable.Arcs(), `
-		                new          running      publishing  succeeded  failed  killed  interrupted
-		init            running      !            !           !          .       .       .
-		advance         !            .            .           .          .       .       .
-		fail            failed       failed       .           .          .       .       .
-		kill            killed       killed       .           .          .       .       .
-		interrupt       interrupted  interrupted  .           .          .       .       .
-		published       !            !            succeeded   !          !       !       !
-		publish-failed  !            !            failed      !          !       !       !`,
+		         new      running  succeeded  failed  killed
+		init     running  !        !          !       !
+		advance  !        .        .          .       .
+		fail     !        failed   .          .       .
+		kill     !        killed   .          .       .`,
 		func(state JobState, kind JobEventKind) (JobState, error) {
 			r := newRig(t, 1, 1)
 			r.state = state

@@ -13,8 +13,9 @@ const (
 	taskNew     taskState = "new"
 	taskPending taskState = "pending"
 	taskRunning taskState = "running"
-	// A map whose new output differs from its old is not done until every
-	// reduce has heard of it. That keeps stale results from being published.
+	// A map whose new output differs from its old is not done until every reduce
+	// has been undone. So no journal, wherever it is cut off, holds the new output
+	// beside a reduce that read the old one.
 	taskReplacing taskState = "replacing"
 	taskSucceeded taskState = "succeeded"
 	taskFailed    taskState = "failed"
@@ -48,6 +49,7 @@ type task struct {
 	digest   Digest     // of the last winner's output; kept when that is lost
 
 	failures, losses int
+	reason           Reason // why it is pending again
 }
 
 type (
@@ -87,7 +89,8 @@ func (s taskStep) phase() *phase { return &s.phases[s.t.id.Phase] }
 
 func (s taskStep) enqueue() { s.phase().fresh = append(s.phase().fresh, s.t) }
 
-func (s taskStep) retry() taskState {
+func (s taskStep) retry(reason Reason) taskState {
+	s.t.reason = reason
 	s.phase().retries = append(s.phase().retries, s.t)
 	return taskPending
 }
@@ -99,26 +102,26 @@ func (s taskStep) restore() {
 
 func (s taskStep) assign() taskState {
 	if !s.mayLaunch(s.t) {
-		return s.retry()
+		return s.retry(s.t.reason)
 	}
-	s.launch()
+	s.launch(s.t.reason)
 	return taskRunning
 }
 
 func (s taskStep) backUp() {
-	if s.wantsBackup(s.t) {
-		s.launch()
+	if reason := s.backupReason(s.t); reason.Kind != "" {
+		s.launch(reason)
 	}
 }
 
-func (s taskStep) launch() {
+func (s taskStep) launch(reason Reason) {
 	a := &attempt{
 		id: AttemptID{s.t.id, len(s.t.attempts) + 1}, state: AttemptRunning,
 		worker: s.idle[0], started: s.now, moved: s.now,
 	}
 	s.idle, s.running = s.idle[1:], append(s.running, a)
 	s.t.attempts, s.t.live = append(s.t.attempts, a), append(s.t.live, a)
-	s.post(Launch{a.id, a.worker})
+	s.post(Launch{a.id, a.worker, reason})
 }
 
 // takeLive removes the event's attempt from the live ones. It returns nil if
@@ -185,7 +188,8 @@ func (s taskStep) dropAttempt() taskState {
 	case len(s.t.live) > 0:
 		return taskRunning
 	}
-	return s.retry()
+	kind := map[taskEventKind]ReasonKind{taskAttemptFailed: Failed, taskAttemptLost: WorkerLost, taskAttemptKilled: InputChanged}[s.event.Kind]
+	return s.retry(Reason{Kind: kind, Worker: s.t.attempts[s.event.Attempt-1].worker})
 }
 
 // charge counts the event against the task's caps, and fails the job if it reaches one.
@@ -208,7 +212,7 @@ func (s taskStep) charge() (failed bool) {
 		return false
 	}
 	s.killLive("the task failed")
-	s.post(JobEvent{Kind: JobFail, Culprit: &s.t.id, Cause: verdict + ":\n" + s.event.Cause})
+	s.post(JobEvent{Kind: JobFail, Culprit: &s.t.id, Cause: verdict + ":\n" + s.event.Cause, WorkerGone: s.event.Kind == taskAttemptLost})
 	return true
 }
 
@@ -220,7 +224,7 @@ func (s taskStep) loseOutput() taskState {
 	if s.charge() {
 		return taskFailed
 	}
-	return s.retry()
+	return s.retry(Reason{Kind: OutputLost})
 }
 
 func (s taskStep) redo() {
@@ -228,5 +232,5 @@ func (s taskStep) redo() {
 		s.undo()
 	}
 	s.kill()
-	s.retry()
+	s.retry(Reason{Kind: InputChanged})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/progress"
 )
 
@@ -13,6 +14,7 @@ import (
 type Workspace struct {
 	Memory *Memory
 	Meter  *progress.Meter
+	Disk   disk.Disk
 	// TempPrefix starts the path of each spill, and must be the attempt's own.
 	TempPrefix string
 	// Spills counts the temporary files that were written.
@@ -42,7 +44,7 @@ func (ws *Workspace) merge(rules *Rules, segments []Segment, byteMeter *progress
 		if excess := len(segments) - ws.Memory.fanIn; excess > 0 {
 			end = min(end, next+excess+1)
 		}
-		file, err := ws.Memory.writeFile(ws.tempPath(), rules.Values, func(w *writer) error {
+		file, err := ws.writeFile(ws.tempPath(), rules.Values, func(w *writer) error {
 			return ws.copyMerged(w, rules, segments[next:end])
 		})
 		if err != nil {
@@ -99,9 +101,18 @@ func (ws *Workspace) copyMerged(w *writer, rules *Rules, segments []Segment) (er
 func Segments(files []File, partition int) []Segment {
 	var segments []Segment
 	for _, f := range files {
-		if i, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p }); found {
-			segments = append(segments, Segment{f.Path, f.Size, f.Spans[i]})
+		if segment, found := f.Segment(partition); found {
+			segments = append(segments, segment)
 		}
 	}
 	return segments
+}
+
+// Segment returns a partition's segment, unless it has no records in the file.
+func (f File) Segment(partition int) (_ Segment, found bool) {
+	i, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p })
+	if !found {
+		return Segment{}, false
+	}
+	return Segment{f.Path, f.Size, f.Spans[i]}, true
 }

@@ -14,7 +14,7 @@ func (c *Collector) Finish(path string) (file File, err error) {
 	}
 	defer func() { err = cmp.Or(err, c.Discard()) }()
 	rules := c.buffer.rules
-	return c.ws.Memory.writeFile(path, rules.Values, func(w *writer) error {
+	return c.ws.writeFile(path, rules.Values, func(w *writer) error {
 		for partition := range rules.Partitions {
 			if err := c.ws.copyMerged(w, rules, Segments(c.spills, partition)); err != nil {
 				return err
@@ -39,7 +39,7 @@ func (c *Collector) writeHeld(path string) (file File, keys int, err error) {
 		return File{}, 0, err
 	}
 	c.table.drain()
-	file, err = c.ws.Memory.writeFile(path, c.buffer.rules.Values, func(w *writer) (err error) {
+	file, err = c.ws.writeFile(path, c.buffer.rules.Values, func(w *writer) (err error) {
 		keys, err = c.buffer.writeSorted(w, c.ws.Meter)
 		return cmp.Or(err, c.ws.Meter.Err())
 	})
@@ -63,7 +63,7 @@ func (c *Collector) spill() {
 func (c *Collector) spillAlone(key, value string) {
 	rules := c.buffer.rules
 	c.spilled++
-	c.keep(c.ws.Memory.writeFile(c.ws.tempPath(), rules.Values, func(w *writer) error {
+	c.keep(c.ws.writeFile(c.ws.tempPath(), rules.Values, func(w *writer) error {
 		w.key(rules.partitionOf(key)+rangeOf(rules.Ranges, key), key)
 		w.value(value)
 		return c.ws.Meter.Err()

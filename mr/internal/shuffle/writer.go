@@ -5,6 +5,8 @@ import (
 	"errors"
 	"hash/crc32"
 	"os"
+
+	"mapreduce/mr/internal/disk"
 )
 
 const (
@@ -41,7 +43,7 @@ type Segment struct {
 
 // A writer writes a File: key, then value once or more, for each key in order.
 type writer struct {
-	out     *os.File
+	out     *disk.File
 	values  ValueType
 	file    File
 	span    Span   // the open one
@@ -116,8 +118,9 @@ var errAbandoned = errors.New("abandoned")
 
 // writeFile keeps the file only if fill and every write succeed. It is not
 // synced: a file that a power cut damages fails its checksum, and is made again.
-func (m *Memory) writeFile(path string, values ValueType, fill func(*writer) error) (file File, err error) {
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func (ws *Workspace) writeFile(path string, values ValueType, fill func(*writer) error) (file File, err error) {
+	m := ws.Memory
+	out, err := ws.Disk.Create(path)
 	if err != nil {
 		return File{}, err
 	}
@@ -157,5 +160,5 @@ func (sorted *Writer) Add(key, value string) {
 
 // WriteSorted makes a file of what fill adds.
 func (ws *Workspace) WriteSorted(path string, fill func(*Writer) error) (File, error) {
-	return ws.Memory.writeFile(path, String, func(w *writer) error { return fill(&Writer{w: w}) })
+	return ws.writeFile(path, String, func(w *writer) error { return fill(&Writer{w: w}) })
 }

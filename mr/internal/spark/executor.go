@@ -29,11 +29,10 @@ const (
 	reportRecord = 'r'
 )
 
-// A report is a task's result, without its files.
+// A report is a task's result. It names no intermediate file, and its part is named by a URI.
 type report struct {
-	Task   schedule.TaskID
-	Result task.Result
-	Staged string // the URI of its output, if it has one
+	Attempt schedule.AttemptID
+	Result  task.Result
 	// Printed is the end of what the job's code printed.
 	Printed string
 }
@@ -96,13 +95,14 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 		return errors.New(failure.Cause)
 	}
 
-	r := report{Task: a.spec.Attempt.Task, Result: task.Result{Sample: result.Sample, Counters: result.Counters, Skipped: result.Skipped}}
+	r := report{Attempt: a.spec.Attempt, Result: result}
+	r.Result.Intermediate = shuffle.File{}
 	if r.Printed, err = a.logTail(); err != nil {
 		return err
 	}
 	if result.Part.Path != "" {
-		r.Staged = a.order.Stage + "/" + filepath.Base(result.Part.Path)
-		err = withFile(result.Part.Path, func(file *os.File) error { return a.upload(r.Staged, file) })
+		r.Result.Part.Path = a.order.Stage + "/" + filepath.Base(result.Part.Path)
+		err = withFile(result.Part.Path, func(file *os.File) error { return a.upload(r.Result.Part.Path, file) })
 	} else if result.Intermediate.Path != "" {
 		err = withFile(result.Intermediate.Path, func(file *os.File) error { return a.sendSpans(file, result.Intermediate.Spans) })
 	}

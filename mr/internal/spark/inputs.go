@@ -33,16 +33,16 @@ func PathOf(name string) string {
 
 // isLocal reports whether a name is on this machine's file system. Such a name is
 // resolved here, since Hadoop knows nothing of links and pipes.
-func (r *run) isLocal(name string) bool {
-	return fileURI.MatchString(name) || r.localByDefault && !anyURI.MatchString(name)
+func (e *engine) isLocal(name string) bool {
+	return fileURI.MatchString(name) || e.localByDefault && !anyURI.MatchString(name)
 }
 
 // list gives files the names and the order that a local run would.
-func (r *run) list(ctx context.Context, lister *input.Lister) (input.Listing, error) {
-	for _, name := range r.Inputs {
-		add := r.addRemote
-		if r.isLocal(name) {
-			add = r.addLocal
+func (e *engine) list(ctx context.Context, lister *input.Lister) (input.Listing, error) {
+	for _, name := range e.Inputs {
+		add := e.addRemote
+		if e.isLocal(name) {
+			add = e.addLocal
 		}
 		if err := add(ctx, lister, name); err != nil {
 			return input.Listing{}, err
@@ -51,7 +51,7 @@ func (r *run) list(ctx context.Context, lister *input.Lister) (input.Listing, er
 	return lister.Finish(), nil
 }
 
-func (r *run) addLocal(ctx context.Context, lister *input.Lister, name string) error {
+func (e *engine) addLocal(ctx context.Context, lister *input.Lister, name string) error {
 	typed := PathOf(name)
 	paths := []string{typed}
 	if _, err := os.Lstat(typed); err != nil {
@@ -66,7 +66,7 @@ func (r *run) addLocal(ctx context.Context, lister *input.Lister, name string) e
 			return err
 		}
 		for i, f := range files {
-			found, err := r.find("stat", fileScheme+f.Path)
+			found, err := e.find("stat", fileScheme+f.Path)
 			if len(found) == 0 {
 				return &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
 			}
@@ -77,34 +77,34 @@ func (r *run) addLocal(ctx context.Context, lister *input.Lister, name string) e
 	return nil
 }
 
-func (r *run) addRemote(_ context.Context, lister *input.Lister, name string) error {
-	found, err := r.find("stat", name)
+func (e *engine) addRemote(_ context.Context, lister *input.Lister, name string) error {
+	found, err := e.find("stat", name)
 	if len(found) > 0 {
-		return r.addEntry(lister, name, found[0])
+		return e.addEntry(lister, name, found[0])
 	}
 	if err == nil {
-		found, err = r.find("glob", name)
+		found, err = e.find("glob", name)
 	}
 	if found = slices.DeleteFunc(found, func(e entry) bool { return matchesHidden(name, e.uri) }); len(found) == 0 {
 		return &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
 	}
-	for _, e := range found {
-		if err := r.addEntry(lister, e.uri, e); err != nil {
+	for _, match := range found {
+		if err := e.addEntry(lister, match.uri, match); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) addEntry(lister *input.Lister, name string, e entry) error {
-	if e.uri == r.dir || path.Dir(e.uri) == path.Clean(r.dir) && output.IsResult(path.Base(e.uri)) {
+func (e *engine) addEntry(lister *input.Lister, name string, found entry) error {
+	if found.uri == e.outputURI || e.outputURI != "" && path.Dir(found.uri) == path.Clean(e.outputURI) && output.IsResult(path.Base(found.uri)) {
 		return &input.Error{Name: name, Err: input.ErrIsOutput}
 	}
-	if !e.isDir {
-		lister.Include(e.file(name))
-		return e.file(name).CheckFormat("") // Its first bytes are checked when they are read.
+	if !found.isDir {
+		lister.Include(found.file(name))
+		return found.file(name).CheckFormat("") // Its first bytes are checked when they are read.
 	}
-	children, err := r.find("list", e.uri)
+	children, err := e.find("list", found.uri)
 	if err != nil {
 		return &input.Error{Name: name, Err: err}
 	}
@@ -113,7 +113,7 @@ func (r *run) addEntry(lister *input.Lister, name string, e entry) error {
 	})
 	for _, child := range children {
 		if name := strings.TrimSuffix(name, "/") + "/" + path.Base(child.uri); err == nil && !lister.PassesOver(name) {
-			err = r.addEntry(lister, name, child)
+			err = e.addEntry(lister, name, child)
 		}
 	}
 	return err

@@ -22,7 +22,7 @@ type order struct {
 	Code     load.Code
 	Settings task.Settings
 	Ranges   []string
-	RunID    string
+	RunID    task.RunID
 	Stage    string // the URI of the folder where outputs wait
 	Memory   int64
 	GiveUp   time.Duration
@@ -32,7 +32,7 @@ type order struct {
 
 // packFiles takes along the files that the commands' words and the parameters' values name.
 func (o *order) packFiles(console *status.Console) (err error) {
-	o.Files, o.Code.Watched = map[string][]byte{}, nil // Copies cannot change.
+	o.Files, o.Code.Watched, o.Code.Checked = map[string][]byte{}, nil, nil // Copies cannot change.
 	here, err := os.Getwd()
 	if err != nil {
 		return err

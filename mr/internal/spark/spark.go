@@ -3,7 +3,7 @@
 //
 //	mr run  ⇄  Driver.scala  →  Spark's executors  ⇄  mr executor, one for each task
 //
-// The plan, the attempts and the publication are the code that a local run uses.
+// The runner, the plan and the attempts are the code that a local run uses.
 // Spark takes the coordinator's place: it schedules and retries the tasks,
 // carries each map's sorted segments to the reduces, and reads and writes the files.
 package spark
@@ -13,41 +13,37 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"time"
 
-	"mapreduce/mr/internal/coordinator"
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/load"
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/schedule"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/runner"
 	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/tempdir"
 )
 
 // Config describes a job on Spark. Its Scratch is a folder on each executor.
 type Config struct {
-	coordinator.Config
+	runner.Config
 	Master   string
 	Settings []string // each K=V, for spark-submit
 	Code     load.Code
 	Memory   int64
+	GiveUp   time.Duration
+	Verbose  bool // shows Spark's log
 }
 
-// A run is one job, as mr run sees it.
-type run struct {
+// An engine is one job's driver, as the runner sees it. It implements runner.Engine.
+type engine struct {
 	Config
 	*driver
-	traits  job.Traits
-	order   order
-	history *history
+	traits job.Traits
+	order  order
 
-	localByDefault bool       // a name with no scheme is on this machine's file system
-	dir            string     // the output folder's URI
-	localDir       jobdir.Dir // and its path, if it is on this machine's
+	localByDefault bool   // a name with no scheme is on this machine's file system
+	outputURI      string // empty if the output folder is on this machine's
 }
 
 // Run returns when the job has ended and the driver has exited. The end of ctx interrupts the job.
@@ -56,43 +52,30 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	r := &run{Config: config, traits: code.Traits(), history: newHistory(config.OutputDir)}
-	if err := r.Check(r.traits); err != nil {
+	e := &engine{Config: config, traits: code.Traits()}
+	if err := e.Check(e.traits); err != nil {
 		return err
 	}
-	temp, err := os.MkdirTemp("", "mr-spark-")
+	temp, err := tempdir.New(os.TempDir())
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(temp)) }()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if r.driver, err = r.startDriver(ctx, temp); err != nil {
+	defer func() { err = errors.Join(err, temp.Remove()) }()
+	// Only the driver knows where a name without a scheme is, so it starts before the folder is claimed.
+	if e.driver, err = e.startDriver(ctx, temp.Path); err != nil {
 		return err
 	}
-
-	release := func() error { return nil }
-	keepDriver := context.AfterFunc(ctx, func() { _ = r.stop() }) // The call below has its error.
-	err = r.connect()
-	if err == nil {
-		release, err = r.claimFolder(func() { cancel(errKilled) })
+	job := config.Config
+	if err := e.untilDone(ctx, func() error { return e.connect(&job) }); err != nil {
+		return errors.Join(err, e.stop())
 	}
-	var parts []string
-	if err == nil {
-		parts, err = r.compute(ctx)
-	}
-	if keepDriver() && err == nil { // To stop a publication would leave no result at all.
-		err = r.publish(parts)
-	} else if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return errors.Join(r.conclude(ctx, err), release())
+	_, err = runner.Run(ctx, job, e)
+	return err
 }
 
-var errKilled = errors.New("the job was killed")
-
-func (r *run) connect() error {
-	hello, err := r.ask(say("hello"))
+// connect greets the driver, and tells the runner how to reach the job's files.
+func (e *engine) connect(job *runner.Config) error {
+	hello, err := e.ask(say("hello"))
 	if err != nil {
 		return err
 	}
@@ -100,123 +83,40 @@ func (r *run) connect() error {
 	if len(hello[2]) > 0 {
 		text += fmt.Sprintf("; watch it at %s", hello[2])
 	}
-	r.Console.Inform(text)
-	r.localByDefault = string(hello[3])+":" == fileScheme
-	r.order = order{Code: r.Code, RunID: coordinator.NewID(), Memory: r.Memory, GiveUp: r.GiveUp}
-	if err := r.findFolder(); err != nil {
-		return fmt.Errorf("output folder %s: %w", display.Line(r.OutputDir), err)
+	e.Console.Inform(text)
+	e.localByDefault = string(hello[3])+":" == fileScheme
+	job.List, job.OutputPath, job.Scratch, job.NeverResumes = e.list, PathOf(e.OutputDir), "", "on Spark, a job is never resumed"
+	if !e.isLocal(e.OutputDir) {
+		reply, err := e.ask(say("qualify", e.OutputDir))
+		if err != nil {
+			return fmt.Errorf("output folder %s: %w", display.Line(e.OutputDir), err)
+		}
+		e.outputURI = string(reply[0])
+		job.OutputPath, job.Volume = e.outputURI, e.storage
 	}
 	return nil
 }
 
-// compute returns the staged outputs.
-func (r *run) compute(ctx context.Context) (parts []string, err error) {
-	lister := &input.Lister{}
-	if r.localDir != "" {
-		if lister.Outputs, err = output.Existing(string(r.localDir)); err != nil {
-			return nil, err
-		}
-	}
-	listing, err := r.list(ctx, lister)
-	if err != nil {
-		return nil, err
-	}
-	files := listing.Files
-	tasks, err := r.Make(r.traits, files, false)
-	if err != nil {
-		return nil, err
-	}
-	r.order.Settings = tasks.Settings
-	r.history.note(status.Record{Planned: status.NewPlanned(r.order.RunID, r.traits.Name, tasks.Shape(), files)})
-	if err := errors.Join(r.discardUnfinished(), r.history.save(), r.order.packFiles(r.Console), r.do("remove-at-exit", r.order.Stage)); err != nil {
-		return nil, err
-	}
-
-	if len(tasks.Samples) > 0 {
-		reports, err := r.runTasks(schedule.Sample, tasks.Samples, 0)
-		if err != nil {
-			return nil, err
-		}
-		var samples []shuffle.Sample
-		for _, report := range reports {
-			samples = append(samples, report.Result.Sample)
-			r.history.note(status.Record{Done: &status.Done{Task: report.Task}})
-		}
-		r.order.Ranges = shuffle.Ranges(samples, tasks.Settings.Reduces)
-	}
-	reports, err := r.runTasks(schedule.Map, tasks.Maps, tasks.Settings.Reduces)
-	if err != nil {
-		return nil, err
-	}
-	r.showPrinted(reports)
-	var skipped []string
-	for _, report := range reports {
-		r.history.note(status.Record{Done: &status.Done{Task: report.Task, Counters: report.Result.Counters, Skipped: report.Result.Skipped}})
-		if skipped = append(skipped, report.Result.Skipped...); report.Staged != "" {
-			parts = append(parts, report.Staged)
-		}
-	}
-	if len(skipped) > r.SkipBad {
-		return nil, errors.New(plan.TooManySkipped(skipped, r.SkipBad))
-	}
-	retries, err := r.ask(say("stop"))
-	if err == nil {
-		r.history.note(status.Record{Retries: number(retries[0])})
-	}
-	return parts, err
-}
-
-// runTasks returns a report of each task, in order: the maps' and then the reduces'.
-func (r *run) runTasks(phase schedule.Phase, splits []input.Split, reduces int) ([]report, error) {
-	request := append(say("run"), pack(r.order))
-	request = append(request, say(r.Scratch, phase.String(), decimal(reduces))...)
-	for _, split := range splits {
-		request = append(request, pack(split))
-	}
-	reply, err := r.ask(request)
-	if err != nil {
-		return nil, err
-	}
-	if len(reply) != len(splits)+reduces {
-		return nil, fmt.Errorf("%d tasks gave %d reports", len(splits)+reduces, len(reply))
-	}
-	reports := make([]report, len(reply))
-	for i, record := range reply {
-		if reports[i], err = unpack[report](record[1:]); err != nil {
-			return nil, err
-		}
-	}
-	return reports, nil
-}
-
-// showPrinted is often the only sign of a file that did not reach the executors, since a pipeline hides its failure.
-func (r *run) showPrinted(reports []report) {
-	printed := slices.DeleteFunc(slices.Clone(reports), func(task report) bool { return task.Printed == "" })
-	if len(printed) > 0 {
-		r.Console.Say(fmt.Sprintf("%d of %d tasks printed to their executor's log. The first ended with:\n%s",
-			len(printed), len(reports), display.Text(printed[0].Printed)))
-	}
-}
-
-// conclude stops the driver, and records and words the job's end.
-func (r *run) conclude(ctx context.Context, err error) error {
-	stopErr := r.stop()
-	closed := status.Closed{State: schedule.JobFailed}
-	switch {
-	case err == nil:
-		closed.State = schedule.JobSucceeded
-	case errors.Is(err, errKilled):
-		closed.State = schedule.JobKilled
-	case err == context.Cause(ctx):
-		closed.State, err = schedule.JobInterrupted, errors.New("the job was interrupted; on Spark, the same command starts it over")
+// untilDone ends the driver if ctx ends during some work, and explains a driver that ended by itself.
+func (e *engine) untilDone(ctx context.Context, work func() error) error {
+	defer context.AfterFunc(ctx, func() { _ = e.stop() })() // The work then fails.
+	switch err := work(); {
+	case ctx.Err() != nil:
+		return fmt.Errorf("the job was interrupted: %w", context.Cause(ctx))
 	case errors.Is(err, errHungUp):
-		err = fmt.Errorf("spark-submit ended early, with %v; the end of its log (-v shows it all):\n%v", r.state, r.log)
+		return errors.Join(e.stop(), fmt.Errorf("spark-submit ended early, with %v; the end of its log (-v shows it all):\n%v", e.state, e.log))
+	default:
+		return err
 	}
-	if closed.State == schedule.JobFailed {
-		closed.Cause = err.Error()
+}
+
+func (e *engine) Start(func(error)) error { return nil }
+
+func (e *engine) Traits(context.Context, journal.JobID) (job.Traits, error) { return e.traits, nil }
+
+func (e *engine) Stop(state status.State) error {
+	if state == status.Succeeded {
+		_ = e.do("remove-at-exit", e.order.Stage) // The job has succeeded, even if an empty folder stays.
 	}
-	if r.history.note(status.Record{Closed: &closed}); err == nil {
-		r.Console.Conclude(r.history.model.Summary())
-	}
-	return errors.Join(err, stopErr, r.history.save())
+	return e.stop()
 }

@@ -86,6 +86,12 @@ func (s storage) List(dir string) (names []string, err error) {
 	return names, err
 }
 
+// Holds can check only the size, short of reading the whole part back.
+func (s storage) Holds(part output.Part) bool {
+	found, _ := s.find("stat", part.Path)
+	return len(found) == 1 && found[0].size == part.Size
+}
+
 func (s storage) Remove(uri string) error      { return s.do("remove", uri) }
 func (s storage) Rename(from, to string) error { return s.do("rename", from, to) }
 

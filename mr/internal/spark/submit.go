@@ -116,7 +116,7 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	}
 	d := &driver{storage: storage{newWire(replies, requests)}, log: &logTail{}, exited: make(chan struct{}), hangUp: sync.OnceValue(requests.Close)}
 	var log io.Writer = d.log
-	if c.Log != nil {
+	if c.Verbose {
 		log = io.MultiWriter(d.log, c.Console)
 	}
 	cmd := exec.Command(submit, args...)

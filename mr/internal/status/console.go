@@ -23,7 +23,7 @@ const (
 // said there. It is safe for concurrent use. Nothing can be done about an error
 // in writing to it, so it reports none.
 type Console struct {
-	out      *os.File
+	out      io.Writer
 	terminal bool
 	colours  palette
 	quiet    bool
@@ -34,18 +34,9 @@ type Console struct {
 }
 
 // NewConsole returns a console that, if quiet, shows no progress and no summary.
-func NewConsole(out *os.File, quiet bool) *Console {
-	info, err := out.Stat()
-	terminal := err == nil && info.Mode()&os.ModeCharDevice != 0 && os.Getenv("TERM") != "dumb"
+func NewConsole(out io.Writer, quiet bool) *Console {
+	terminal := display.IsTerminal(out) && os.Getenv("TERM") != "dumb"
 	return &Console{out: out, terminal: terminal, colours: palette(terminal && os.Getenv("NO_COLOR") == ""), quiet: quiet}
-}
-
-// ForChildren returns where child processes should write.
-func (c *Console) ForChildren() io.Writer {
-	if c.terminal && !c.quiet {
-		return c
-	}
-	return c.out
 }
 
 // Write puts text above the progress line.

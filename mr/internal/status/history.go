@@ -1,6 +1,6 @@
 // Package status tells people how a job stands.
 //
-// A coordinator turns its events into [Record]s. They are applied to a live
+// A run tells what happens in [Record]s. They are applied to a live
 // [Model] and appended to the history file, from which [Load] builds the same
 // model later. The summary, the progress line and the page all show a model.
 package status
@@ -14,6 +14,7 @@ import (
 	"os"
 	"time"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/schedule"
@@ -21,6 +22,18 @@ import (
 
 // Version is the format of the history and of the summary.
 const Version = 1
+
+// A State is how a job stands.
+type State string
+
+// A job is running, or has ended in one of four ways.
+const (
+	Running     State = "running"
+	Succeeded   State = "succeeded"
+	Failed      State = "failed"
+	Killed      State = "killed"      // by mr kill
+	Interrupted State = "interrupted" // by a signal, or because its process is gone
+)
 
 // A Record is one line of the history. One field beside At is set.
 type Record struct {
@@ -50,12 +63,22 @@ type Planned struct {
 	Shape      schedule.Shape
 	InputFiles int
 	InputBytes int64
+	PassedOver PassedOver `json:",omitzero"`
+}
+
+// PassedOver is what the input folders hold that is not read.
+type PassedOver struct {
+	Count int    `json:"count"`
+	First string `json:"first"`
 }
 
 // NewPlanned returns the record of a job over the files.
-func NewPlanned(jobID, name string, shape schedule.Shape, files []input.File) *Planned {
-	p := &Planned{JobID: jobID, Name: name, Shape: shape, InputFiles: len(files)}
-	for _, file := range files {
+func NewPlanned(jobID, name string, shape schedule.Shape, listing input.Listing) *Planned {
+	p := &Planned{JobID: jobID, Name: name, Shape: shape, InputFiles: len(listing.Files)}
+	if names := listing.PassedOver; len(names) > 0 {
+		p.PassedOver = PassedOver{len(names), display.Line(names[0])}
+	}
+	for _, file := range listing.Files {
 		p.InputBytes += file.Size
 	}
 	return p
@@ -67,6 +90,7 @@ type Launched struct {
 	PID     int
 	Input   string `json:",omitempty"`
 	Bytes   int64
+	Reason  schedule.ReasonKind `json:",omitempty"` // of a retry
 }
 
 // Ended says how an attempt ended. A later one for the same attempt replaces it.
@@ -86,14 +110,17 @@ type Done struct {
 
 // Closed says how the job ended.
 type Closed struct {
-	State schedule.JobState
+	State State
 	Cause string `json:",omitempty"`
 }
 
-// Encode returns the record's line.
-func (r Record) Encode() ([]byte, error) {
+// Append adds the record's line to a history.
+func (r Record) Append(history []byte) []byte {
 	text, err := json.Marshal(r)
-	return append(text, '\n'), err
+	if err != nil {
+		panic(err) // A record is plain data.
+	}
+	return append(append(history, text...), '\n')
 }
 
 // Load returns the model of the last job in an output folder, running or not.
@@ -114,8 +141,8 @@ func Load(dir jobdir.Dir) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir.History(), err)
 	}
-	if m.summary.Output = string(dir); !running && m.summary.State == schedule.JobRunning {
-		m.Apply(Record{At: m.now, Closed: &Closed{State: schedule.JobInterrupted, Cause: "the coordinator is gone"}})
+	if m.summary.Output = string(dir); !running && m.summary.State == Running {
+		m.Apply(Record{At: m.now, Closed: &Closed{State: Interrupted, Cause: "the coordinator is gone"}})
 	}
 	return m, nil
 }

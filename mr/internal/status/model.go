@@ -15,21 +15,22 @@ import (
 
 // A Summary is what _SUCCESS holds, and what mr status -json prints.
 type Summary struct {
-	Version int               `json:"version"`
-	JobID   string            `json:"id"`
-	Name    string            `json:"name"`
-	State   schedule.JobState `json:"state"`
-	Cause   string            `json:"cause,omitempty"`
-	Started time.Time         `json:"started"`
-	Seconds float64           `json:"seconds"`
-	Output  string            `json:"output"`
+	Version int       `json:"version"`
+	JobID   string    `json:"id"`
+	Name    string    `json:"name"`
+	State   State     `json:"state"`
+	Cause   string    `json:"cause,omitempty"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Output  string    `json:"output"`
 
 	Samples Tally `json:"samples,omitzero"`
 	Maps    Tally `json:"maps"`
 	Reduces Tally `json:"reduces"`
 
-	InputFiles int   `json:"input_files"`
-	InputBytes int64 `json:"input_bytes"`
+	InputFiles int        `json:"input_files"`
+	InputBytes int64      `json:"input_bytes"`
+	PassedOver PassedOver `json:"passed_over,omitzero"`
 	// Restored counts the tasks that an earlier run had finished.
 	Restored int              `json:"restored"`
 	Counters map[string]int64 `json:"counters"`
@@ -78,7 +79,7 @@ type Model struct {
 // NewModel returns the model of a job that has yet to begin.
 func NewModel() *Model {
 	return &Model{
-		summary: Summary{Version: Version, State: schedule.JobRunning, Counters: map[string]int64{task.Retries: 0}},
+		summary: Summary{Version: Version, State: Running, Counters: map[string]int64{task.Retries: 0}},
 		byID:    map[schedule.AttemptID]*attempt{},
 		running: map[schedule.AttemptID]*attempt{},
 		done:    map[schedule.TaskID]*Done{},
@@ -90,7 +91,7 @@ func (m *Model) Apply(r Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := &m.summary
-	if s.State == schedule.JobRunning {
+	if s.State == Running {
 		m.now = max(m.now, r.At)
 	}
 	switch {
@@ -98,6 +99,7 @@ func (m *Model) Apply(r Record) {
 		s.Started, s.Output = r.Began.Time, r.Began.Output
 	case r.Planned != nil:
 		s.JobID, s.Name, s.InputFiles, s.InputBytes = r.Planned.JobID, r.Planned.Name, r.Planned.InputFiles, r.Planned.InputBytes
+		s.PassedOver = r.Planned.PassedOver
 		for phase, total := range r.Planned.Shape {
 			s.tally(schedule.Phase(phase)).Total = total
 		}
@@ -167,7 +169,7 @@ func (m *Model) Summary() Summary {
 }
 
 func (m *Model) elapsed() time.Duration {
-	if m.summary.State == schedule.JobRunning && !m.summary.Started.IsZero() {
+	if m.summary.State == Running && !m.summary.Started.IsZero() {
 		return max(m.now, time.Since(m.summary.Started))
 	}
 	return m.now

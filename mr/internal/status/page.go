@@ -33,7 +33,7 @@ type page struct {
 	Style template.CSS
 
 	Title, Cause string
-	State        schedule.JobState
+	State        State
 	Facts        []fact
 	Phases       []phaseRow
 	Findings     []string
@@ -116,7 +116,7 @@ func (m *Model) render(live bool) ([]byte, error) {
 
 func (s Summary) facts() []fact {
 	facts := []fact{{"Time", display.Duration(s.elapsed())}, {"Input", s.inputText()}, {"Tasks", s.tasksText()}}
-	if s.State == schedule.JobSucceeded {
+	if s.State == Succeeded {
 		facts = append(facts, fact{"Output", s.outputText()})
 	}
 	return append(facts, fact{"Folder", display.Line(s.Output)})

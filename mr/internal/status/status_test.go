@@ -56,7 +56,7 @@ func reportOf(t *testing.T, times []time.Duration, lost int, partitions ...int64
 		m.Apply(Record{At: now, Ended: &Ended{Attempt: id, State: state}})
 	}
 	m.Apply(Record{Partitions: partitions})
-	m.Apply(Record{At: now, Closed: &Closed{State: schedule.JobSucceeded}})
+	m.Apply(Record{At: now, Closed: &Closed{State: Succeeded}})
 	page, err := m.Report()
 	if err != nil {
 		t.Fatal(err)

@@ -8,7 +8,6 @@ import (
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/task"
 )
 
@@ -46,9 +45,9 @@ func (s Summary) text(p palette) string {
 	}
 	colour, when := red, "after"
 	switch s.State {
-	case schedule.JobSucceeded:
+	case Succeeded:
 		colour, when = green, "in"
-	case schedule.JobRunning:
+	case Running:
 		colour, when = cyan, "for"
 	}
 	fmt.Fprintf(&b, "%s %s %s %s\n", p.paint(bold, s.title()), p.paint(colour, string(s.State)), when, display.Duration(s.elapsed()))
@@ -65,7 +64,7 @@ func (s Summary) text(p palette) string {
 		}
 		row(label, display.Line(name)+" = "+display.Number(s.Counters[name]))
 	}
-	if s.State == schedule.JobSucceeded {
+	if s.State == Succeeded {
 		row("output", s.outputText()+", in "+display.Line(s.Output))
 	}
 	return b.String()
@@ -83,7 +82,14 @@ func (s Summary) title() string {
 }
 
 func (s Summary) inputText() string {
-	return display.Bytes(s.InputBytes) + " in " + display.Count(s.InputFiles, "file")
+	text := display.Bytes(s.InputBytes) + " in " + display.Count(s.InputFiles, "file")
+	switch p := s.PassedOver; {
+	case p.Count == 1:
+		text += "; passed over " + display.Line(p.First)
+	case p.Count > 1:
+		text += "; passed over " + display.Line(p.First) + " and " + display.Number(int64(p.Count-1)) + " more"
+	}
+	return text
 }
 
 func (s Summary) outputText() string {

@@ -54,15 +54,6 @@ func RealPath(name string) (string, error) {
 	return filepath.EvalSymlinks(name)
 }
 
-// SyncDir makes the creations, renames and removals in a folder durable.
-func SyncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
 // IsDiskFull reports whether err comes from a lack of room.
 func IsDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)

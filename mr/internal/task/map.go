@@ -12,7 +12,7 @@ import (
 
 func (a *attempt) mapSplit(sink job.Sink) error {
 	for _, piece := range a.Split {
-		if err := a.Job.Map(a.user, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter}, sink); err != nil {
+		if err := a.Job.Map(a.user, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading}, sink); err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,7 @@ func (s *Spec) InputBytes() int64 {
 // writePart stages the output that fill writes.
 func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
 	layout := output.Layout{Format: a.Format, Values: a.Job.ResultType(), Lab: a.Job.Traits().WholeFiles}
-	out, err := output.Create(a.partPath(), layout, a.user.Meter)
+	out, err := output.Create(a.Disk, a.partPath(), layout, a.user.Meter)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
@@ -20,6 +21,7 @@ type Runner struct {
 	Job    job.Job
 	Store  input.Store
 	Memory *shuffle.Memory
+	Disk   disk.Disk
 }
 
 // An attempt is one run of a Spec.
@@ -45,7 +47,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		rules:  r.Job.Rules(spec.Reduces, spec.Sorted, spec.Ranges),
 		result: Result{Counters: map[string]int64{}},
 	}
-	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, TempPrefix: spec.spillPrefix()}
+	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, Disk: r.Disk, TempPrefix: spec.spillPrefix()}
 
 	// Job code gets a goroutine of its own, since it may end one with runtime.Goexit.
 	done := make(chan error)

@@ -3,6 +3,13 @@
 package task
 
 import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
@@ -16,16 +23,26 @@ type Settings struct {
 	Params  map[string]string
 	SkipBad int
 	Sorted  bool
+	Reading input.Options
 	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
 	Tee bool
+}
+
+// A RunID is drawn at each start of a job, so that no two runs name a file alike.
+type RunID string
+
+// NewRunID draws an id.
+func NewRunID() RunID {
+	var id [4]byte
+	rand.Read(id[:])
+	return RunID(hex.EncodeToString(id[:]))
 }
 
 // A Spec is all that an attempt needs.
 type Spec struct {
 	Settings
 	Attempt schedule.AttemptID
-	// RunID tells this coordinator's attempts from those of any other.
-	RunID string
+	RunID   RunID
 
 	Split    input.Split       // of a sample or a map
 	Ranges   []string          // of a sorted job's map
@@ -35,6 +52,14 @@ type Spec struct {
 	StageDir   string // for outputs
 }
 
+// String names the attempt and its input, for people.
+func (s *Spec) String() string {
+	if s.Attempt.Task.Phase == schedule.Reduce {
+		return fmt.Sprintf("%v, attempt %d (from %s)", s.Attempt.Task, s.Attempt.Number, display.Count(len(s.Segments), "map"))
+	}
+	return fmt.Sprintf("%v, attempt %d (%v)", s.Attempt.Task, s.Attempt.Number, s.Split)
+}
+
 // A Result is what an attempt made.
 type Result struct {
 	Sample       shuffle.Sample
@@ -42,6 +67,17 @@ type Result struct {
 	Part         output.Part
 	Counters     map[string]int64
 	Skipped      []string
+}
+
+// Digest sums up the contents of the intermediate file.
+func (r *Result) Digest() schedule.Digest {
+	var checksums []byte
+	for _, span := range r.Intermediate.Spans {
+		checksums = binary.AppendUvarint(binary.AppendUvarint(checksums, uint64(span.Partition)), uint64(span.Length))
+		checksums = binary.BigEndian.AppendUint32(checksums, span.Checksum)
+	}
+	sum := sha256.Sum256(checksums)
+	return schedule.Digest(hex.EncodeToString(sum[:8]))
 }
 
 // A Failure says why an attempt has no result.

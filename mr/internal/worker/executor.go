@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"mapreduce/mr/event"
+	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/progress"
@@ -13,7 +13,6 @@ import (
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/task"
-	"mapreduce/mr/service"
 )
 
 // lastGrace is how long a leaving worker waits for its attempt to stop, and so
@@ -25,60 +24,62 @@ const lastGrace = 100 * time.Millisecond
 // Unlike a higher GOGC, ballast does not multiply the heap of a job that has a large one.
 const ballastSize = 12 << 20
 
-// An executor runs one attempt at a time, each on a goroutine of its own.
+// An executor runs one attempt at a time. Each gets a goroutine of its own, so
+// that the worker can leave one whose job code never returns.
 type executor struct {
-	*service.Lifecycle
 	runner  task.Runner
-	post    func(event.Event)
 	ballast []byte
+	idle    chan struct{} // closed while no attempt runs
 
-	mu      sync.Mutex
+	mu      sync.Mutex // protects the following
 	attempt schedule.AttemptID
-	meter   *progress.Meter // nil between attempts
-	ended   chan struct{}
+	meter   *progress.Meter // nil unless an attempt runs that is still wanted
 }
 
-func newExecutor(code job.Job, memory int64, post func(event.Event)) *executor {
-	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}}, post: post, ballast: make([]byte, ballastSize)}
-	x.Lifecycle = service.New("executor", service.Hooks{
-		Init: func(context.Context) (err error) {
-			x.runner.Memory, err = shuffle.NewMemory(memory)
-			return err
-		},
-		Stop: x.stop,
-	})
-	return x
+func newExecutor(code job.Job, budget int64, d disk.Disk) (*executor, error) {
+	memory, err := shuffle.NewMemory(budget)
+	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: d}, ballast: make([]byte, ballastSize), idle: make(chan struct{})}
+	close(x.idle)
+	return x, err
 }
 
-func (x *executor) start(spec *task.Spec) {
-	meter, ended := progress.NewMeter(), make(chan struct{})
+// run returns the attempt's report. If ctx ends first, it tells the attempt to stop and returns the cause.
+func (x *executor) run(ctx context.Context, spec *task.Spec) (protocol.Report, error) {
+	if ctx.Err() != nil {
+		return protocol.Report{}, context.Cause(ctx) // The coordinator that sent it is gone.
+	}
+	report, meter, idle := &protocol.Report{Attempt: spec.Attempt}, progress.NewMeter(), make(chan struct{})
 	x.mu.Lock()
-	x.attempt, x.meter, x.ended = spec.Attempt, meter, ended
+	x.attempt, x.meter, x.idle = spec.Attempt, meter, idle
 	x.mu.Unlock()
+	defer x.abort(spec.Attempt)
 	go func() {
-		result, failure := x.runner.Run(spec, meter)
-		x.mu.Lock()
-		x.meter = nil
-		x.mu.Unlock()
-		close(ended)
-		x.post(happening{kind: finished, report: protocol.NextArgs{Attempt: spec.Attempt, Result: result, Failure: failure}})
+		defer close(idle)
+		report.Result, report.Failure = x.runner.Run(spec, meter)
 	}()
+	if err := x.awaitIdle(ctx); err != nil {
+		return protocol.Report{}, err
+	}
+	return *report, nil
 }
 
+func (x *executor) awaitIdle(ctx context.Context) error {
+	select {
+	case <-x.idle:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// abort tells an attempt to stop, if it is the one that runs.
 func (x *executor) abort(id schedule.AttemptID) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.meter != nil && x.attempt == id {
 		x.meter.Stop(task.ErrStopped)
-		x.attempt = schedule.AttemptID{}
+		x.meter = nil
 	}
-}
-
-func (x *executor) abortAny() {
-	x.mu.Lock()
-	id := x.attempt
-	x.mu.Unlock()
-	x.abort(id)
 }
 
 func (x *executor) beat() protocol.BeatArgs {
@@ -90,17 +91,16 @@ func (x *executor) beat() protocol.BeatArgs {
 	return protocol.BeatArgs{Attempt: x.attempt, Reading: x.meter.Read()}
 }
 
-func (x *executor) stop() error {
-	x.abortAny()
-	if x.ended != nil {
-		select {
-		case <-x.ended:
-		case <-time.After(lastGrace):
-			return nil // Job code that is stuck keeps the memory.
-		}
-	}
-	if x.runner.Memory == nil {
+// close releases the memory: now, or else whenever job code that is stuck returns.
+func (x *executor) close() error {
+	select {
+	case <-x.idle:
+		return x.runner.Memory.Close()
+	case <-time.After(lastGrace):
+		go func() {
+			<-x.idle
+			_ = x.runner.Memory.Close() // Nobody is left to tell.
+		}()
 		return nil
 	}
-	return x.runner.Memory.Close()
 }

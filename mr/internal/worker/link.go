@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/rpc"
-	"os"
+	"sync"
 	"time"
 
-	"mapreduce/mr/event"
 	"mapreduce/mr/internal/protocol"
-	"mapreduce/mr/service"
+	"mapreduce/mr/internal/task"
 )
 
 const (
@@ -19,147 +18,152 @@ const (
 	minPatience = 3 * time.Second
 )
 
-// ErrDismissed is wrapped by the error of a worker that was sent away without a success.
-var ErrDismissed = errors.New("dismissed")
+// Two of the causes for which a link's context ends.
+var (
+	errSucceeded    = errors.New("the job has succeeded")
+	errDisconnected = errors.New("the connection to the coordinator broke")
+)
 
-var errFrozen = errors.New("the coordinator does not answer")
-
-// A link joins a coordinator, sends heartbeats, and joins again if the connection breaks.
+// A link is the worker's connection to one coordinator after another.
 type link struct {
-	*service.Lifecycle
-	config Config
-	intro  protocol.JoinArgs
-	post   func(event.Event)
-	beat   func() protocol.BeatArgs
-	// client stays open until Stop: a coordinator takes its closing to mean
-	// that the attempt's processes are gone.
+	config   Config
+	executor *executor
+	waited   time.Duration // for a coordinator, since one last answered
+
 	client *rpc.Client
+	beats  sync.WaitGroup
+	// ctx ends when the connection is of no more use, and its cause says why.
+	ctx context.Context
+	end context.CancelCauseFunc
 }
 
-func newLink(config Config, intro protocol.JoinArgs, post func(event.Event), beat func() protocol.BeatArgs) *link {
-	intro.Version, intro.PID = protocol.Version, os.Getpid()
-	l := &link{config: config, intro: intro, post: post, beat: beat}
-	l.Lifecycle = service.New("link", service.Hooks{Run: l.run, Stop: func() error { l.hangUp(); return nil }})
-	return l
+// connect waits for a coordinator, and starts the heartbeats.
+func (l *link) connect(ctx context.Context) (err error) {
+	if l.client != nil {
+		err = errDisconnected
+	}
+	for l.hangUp(); l.client == nil; {
+		if err != nil {
+			if l.waited += redialInterval; l.waited > l.config.Wait {
+				return fmt.Errorf("%w; gave up after %v (-wait)", l.absence(err), l.config.Wait)
+			}
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case <-time.After(redialInterval):
+			}
+		}
+		if l.client, err = l.config.Dial(); err != nil && !errors.Is(err, protocol.ErrAbsent) {
+			return err
+		}
+	}
+	l.ctx, l.end = context.WithCancelCause(ctx)
+	l.beats.Go(func() { l.end(l.sendBeats()) })
+	return nil
+}
+
+// absence words the reason for giving up so that it is not taken for one more broken connection.
+func (l *link) absence(err error) error {
+	if errors.Is(err, errDisconnected) {
+		return protocol.ErrAbsent
+	}
+	return err
 }
 
 func (l *link) hangUp() {
 	if l.client != nil {
+		l.end(errDisconnected)
 		_ = l.client.Close() // Nothing that is still wanted can be lost.
+		l.beats.Wait()
 		l.client = nil
 	}
 }
 
-func (l *link) run(ctx context.Context) error {
-	for {
-		var dismissal *protocol.Dismissal
-		var err error
-		if l.client, dismissal, err = l.join(ctx); err != nil {
-			return err
-		}
-		if dismissal == nil {
-			l.post(happening{kind: joined, client: l.client})
-			dismissal, err = l.sendBeats(ctx)
-		}
-		switch {
-		case dismissal != nil && dismissal.Reason == "":
-			l.post(happening{kind: dismissed})
+// send starts a call on a goroutine, since even sending blocks if a frozen coordinator's socket is full.
+func send[Args, Reply protocol.Message](client *rpc.Client, method string, args Args, reply *Reply) <-chan *rpc.Call {
+	answered := make(chan *rpc.Call, 1)
+	go client.Go(method, args, reply, answered)
+	return answered
+}
+
+// await returns nil once a call has succeeded, or else the cause of the link's end. It leaves
+// a broken connection to the heartbeat, whose last reply may have been a dismissal.
+func (l *link) await(answered <-chan *rpc.Call) error {
+	select {
+	case call := <-answered:
+		if call.Error == nil {
 			return nil
-		case dismissal != nil:
-			l.post(happening{kind: dismissed, cause: fmt.Errorf("%w: %s", ErrDismissed, dismissal.Reason)})
-			return nil
-		case isFinal(err):
-			return err
 		}
-		l.hangUp()
-		l.post(happening{kind: disconnected})
+		if _, refused := errors.AsType[rpc.ServerError](call.Error); refused {
+			l.end(call.Error)
+		}
+	case <-l.ctx.Done():
 	}
+	return l.ended()
 }
 
-// isFinal is false for the errors of a connection that broke.
-func isFinal(err error) bool {
-	_, refused := errors.AsType[rpc.ServerError](err)
-	return refused || errors.Is(err, errFrozen) || errors.Is(err, context.Canceled)
+func (l *link) ended() error {
+	<-l.ctx.Done()
+	return context.Cause(l.ctx)
 }
 
-// join returns a connection that has been either admitted or dismissed.
-func (l *link) join(ctx context.Context) (*rpc.Client, *protocol.Dismissal, error) {
-	for waited := time.Duration(0); ; waited += redialInterval {
-		client, err := protocol.Dial(l.config.Socket)
-		if err != nil && !errors.Is(err, protocol.ErrAbsent) {
-			return nil, nil, err
-		}
-		for client != nil {
-			var reply protocol.JoinReply
-			if err = l.await(ctx, client.Go(protocol.Join, l.intro, &reply, nil).Done); err != nil {
-				_ = client.Close()
-				break
-			}
-			if waited = 0; reply.JobID != "" || reply.Dismissal != nil {
-				l.intro.JobID = reply.JobID
-				return client, reply.Dismissal, nil
-			}
-		}
-		if isFinal(err) {
-			return nil, nil, err
-		}
-		if waited >= l.config.Wait {
-			return nil, nil, fmt.Errorf("%w; gave up after %v (-wait)", err, l.config.Wait)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, nil, ctx.Err()
-		case <-time.After(redialInterval):
-		}
+func (l *link) join(intro protocol.JoinArgs) (*protocol.JoinReply, error) {
+	reply := &protocol.JoinReply{}
+	switch err := l.await(send(l.client, protocol.Join, intro, reply)); {
+	case err != nil:
+		return nil, err
+	case reply.Dismissal != nil:
+		return nil, dismissed(reply.Dismissal)
+	case reply.JobID == "":
+		return nil, l.ended() // The coordinator is closing the connection.
 	}
+	return reply, nil
 }
 
-func (l *link) sendBeats(ctx context.Context) (*protocol.Dismissal, error) {
-	for {
-		var reply protocol.BeatReply
-		// Sending blocks if a frozen coordinator's socket is full, so it too is awaited.
-		answered := make(chan *rpc.Call, 1)
-		go l.client.Go(protocol.Beat, l.beat(), &reply, answered)
-		if err := l.await(ctx, answered); err != nil {
-			return nil, err
-		}
-		if reply.Dismissal != nil {
-			return reply.Dismissal, nil
-		}
-		if reply.Abort.Number != 0 {
-			l.post(happening{kind: aborted, attempt: reply.Abort})
-		}
+func (l *link) next(report protocol.Report) (*task.Spec, error) {
+	reply := &protocol.NextReply{}
+	if err := l.await(send(l.client, protocol.Next, report, reply)); err != nil {
+		return nil, err
 	}
+	if reply.Spec == nil {
+		return nil, l.ended() // The coordinator is closing the connection.
+	}
+	return reply.Spec, nil
 }
 
-// await gives a call the deadline that net/rpc lacks. It counts ticks, so time
-// in which this process was itself frozen counts for little.
-func (l *link) await(ctx context.Context, answered <-chan *rpc.Call) error {
+func dismissed(d *protocol.Dismissal) error {
+	if d.Reason == "" {
+		return errSucceeded
+	}
+	return fmt.Errorf("%w: %s", ErrDismissed, d.Reason)
+}
+
+// sendBeats keeps one heartbeat open at all times, and returns why the link should end.
+func (l *link) sendBeats() error {
+	// Patience is counted in ticks, so time in which this process was itself frozen counts for little.
 	const ticks = 10
 	patience := max(l.config.Wait, minPatience)
 	ticker := time.NewTicker(patience / ticks)
 	defer ticker.Stop()
-	for range ticks {
+	reply := &protocol.BeatReply{}
+	answered := send(l.client, protocol.Beat, l.executor.beat(), reply)
+	for missed := 0; missed <= ticks; {
 		select {
-		case call := <-answered:
-			return call.Error
-		case <-ctx.Done():
-			return ctx.Err()
+		case <-l.ctx.Done():
+			return nil
 		case <-ticker.C:
+			missed++
+		case call := <-answered:
+			switch {
+			case call.Error != nil:
+				return errDisconnected
+			case reply.Dismissal != nil:
+				return dismissed(reply.Dismissal)
+			}
+			l.executor.abort(reply.Abort)
+			missed, l.waited, reply = 0, 0, &protocol.BeatReply{}
+			answered = send(l.client, protocol.Beat, l.executor.beat(), reply)
 		}
 	}
-	return fmt.Errorf("socket %s: %w; gave up after %v", l.config.Socket, errFrozen, patience)
-}
-
-// next reports and asks for work, without waiting. A broken connection is
-// for the heartbeat to notice.
-func (l *link) next(client *rpc.Client, report protocol.NextArgs) {
-	go func() {
-		var reply protocol.NextReply
-		if err := client.Call(protocol.Next, report, &reply); isFinal(err) {
-			l.RequestStop(err)
-		} else if err == nil && reply.Spec != nil {
-			l.post(happening{kind: assigned, client: client, spec: reply.Spec})
-		}
-	}()
+	return fmt.Errorf("the coordinator does not answer; gave up after %v", patience)
 }

@@ -1,23 +1,22 @@
 // Package worker pulls attempts from a coordinator and runs them, one at a time.
 //
-// A worker is three services. The link keeps a connection, the executor runs
-// job code, and each tells of what happens by an event through the dispatcher
-// to the state machine in this file.
+// The heart of it is the loop in [worker.work]: ask, run, report. Around that,
+// a link (link.go) sends heartbeats and notices when the coordinator has gone,
+// and an executor (executor.go) lets a heartbeat watch and stop the attempt.
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/rpc"
+	"os"
 	"time"
 
-	"mapreduce/mr/event"
+	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/protocol"
-	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/task"
-	"mapreduce/mr/service"
 )
 
 // The defaults of Config.
@@ -28,124 +27,101 @@ const (
 
 // Config describes a worker.
 type Config struct {
-	Socket string
+	Dial   func() (*rpc.Client, error)
+	PID    protocol.PID
 	Memory int64
 	Wait   time.Duration // how long to keep trying an absent coordinator
-	// Profile, if set, is the file that gets a CPU profile.
-	Profile string
+	Disk   disk.Disk
+	// Say, if set, is told what the worker takes and finishes.
+	Say func(string)
+	// Leaving, if set, is called before the worker hangs up for good, after which a supervisor may kill it.
+	Leaving func()
 }
 
-// Run serves one job, and returns nil if it succeeded. It returns at the job's
-// end even if job code is still running.
-func Run(config Config, code job.Job) error {
-	events := event.NewDispatcher()
-	m := &machine{state: connecting, executor: newExecutor(code, config.Memory, events.Post)}
-	m.link = newLink(config, protocol.JoinArgs{Traits: code.Traits()}, events.Post, m.executor.beat)
-	// The link stops last: a supervisor may kill a worker as soon as it hangs up.
-	worker := service.NewComposite("worker", m.link, newProfiler(config.Profile), m.executor, events)
-	m.leave = worker.RequestStop
-	event.On(events, m.handle)
+// On completes the config of a worker that is a process of its own, and reaches its coordinator by a socket.
+func (c Config) On(socket string) Config {
+	c.Dial, c.PID = func() (*rpc.Client, error) { return protocol.Dial(socket) }, protocol.PID(os.Getpid())
+	return c
+}
 
-	err := worker.Init(context.Background())
-	if err == nil {
-		err = worker.Start(context.Background())
+// ErrDismissed is wrapped by the error of a worker that was sent away without a success.
+var ErrDismissed = errors.New("dismissed")
+
+type worker struct {
+	Config
+	intro    protocol.JoinArgs
+	executor *executor
+}
+
+// work is the lab's loop. It ends when ctx does, which is when the link to the coordinator does.
+func (w *worker) work(ctx context.Context, next func(protocol.Report) (*task.Spec, error)) error {
+	var report protocol.Report // The first request has nothing to report.
+	for {
+		// Report on the last attempt, and ask for another. The answer comes when there is one.
+		spec, err := next(report)
+		if err != nil {
+			return err
+		}
+		w.say("took %s", spec)
+		// Run it.
+		if report, err = w.executor.run(ctx, spec); err != nil {
+			return err
+		}
+		w.say("%s", report)
 	}
-	<-worker.Done()
-	if errors.Is(err, service.ErrInvalidMove) {
-		err = nil // It was dismissed before it had fully started.
+}
+
+// Run serves one job, through any number of its coordinators, and returns nil if it
+// succeeded. It returns at the job's end, or ctx's, even if job code is still running.
+func Run(ctx context.Context, config Config, code job.Job) (err error) {
+	w := &worker{Config: config, intro: protocol.JoinArgs{Version: protocol.Version, PID: config.PID, Traits: code.Traits()}}
+	if w.executor, err = newExecutor(code, config.Memory, config.Disk); err != nil {
+		return err
 	}
-	return cmp.Or(worker.Err(), err)
+	l := &link{config: config, executor: w.executor}
+	// The link closes last. A coordinator takes that to mean that the attempt's processes are gone.
+	defer l.hangUp()
+	for err = errDisconnected; errors.Is(err, errDisconnected); {
+		if err = l.connect(ctx); err == nil {
+			err = w.serve(l)
+		}
+	}
+	if errors.Is(err, errSucceeded) {
+		err = nil
+	}
+	if err = errors.Join(err, w.executor.close()); w.Leaving != nil {
+		w.Leaving()
+	}
+	return err
+}
+
+// serve works for one coordinator, and returns why it has stopped.
+func (w *worker) serve(l *link) error {
+	reply, err := l.join(w.intro)
+	if err != nil {
+		return err
+	}
+	w.intro.JobID = reply.JobID
+	w.say("joined as worker %d", reply.Worker)
+	// An attempt of the last coordinator may not have stopped yet.
+	if err := w.executor.awaitIdle(l.ctx); err != nil {
+		return err
+	}
+	return w.work(l.ctx, l.next)
+}
+
+func (w *worker) say(format string, args ...any) {
+	if w.Say != nil {
+		w.Say(fmt.Sprintf(format, args...))
+	}
 }
 
 // ReportBroken fails a supervised job whose code this worker could not load.
 func ReportBroken(config Config, cause error) error {
-	l := newLink(config, protocol.JoinArgs{Broken: cause.Error()}, nil, nil)
-	client, _, err := l.join(context.Background())
+	client, err := config.Dial()
 	if err != nil {
 		return err
 	}
-	return client.Close()
+	intro := protocol.JoinArgs{Version: protocol.Version, PID: config.PID, Broken: cause.Error()}
+	return errors.Join(client.Call(protocol.Join, intro, &protocol.JoinReply{}), client.Close())
 }
-
-type state string
-
-const (
-	connecting state = "connecting"
-	idle       state = "idle" // it has asked for work
-	busy       state = "busy"
-	// The next two run an attempt of a connection that is gone, until it stops.
-	orphaned state = "orphaned" // and have no other
-	draining state = "draining" // and have a new one
-	left     state = "left"
-)
-
-type kind string
-
-const (
-	joined       kind = "joined"
-	assigned     kind = "assigned"
-	aborted      kind = "aborted"
-	finished     kind = "finished"
-	disconnected kind = "disconnected"
-	dismissed    kind = "dismissed"
-)
-
-// A happening is the worker's only type of event.
-type happening struct {
-	kind    kind
-	client  *rpc.Client        // for joined and assigned
-	spec    *task.Spec         // for assigned
-	attempt schedule.AttemptID // for aborted
-	report  protocol.NextArgs  // for finished
-	cause   error              // for dismissed; nil if the job succeeded
-}
-
-func (happening) Type() event.Type { return "worker" }
-
-type machine struct {
-	state    state
-	client   *rpc.Client // the last to join
-	link     *link
-	executor *executor
-	leave    func(cause error)
-}
-
-type step struct {
-	*machine
-	happening
-}
-
-var table = event.NewTable([]event.Row[state, kind, step]{
-	{From: []state{connecting}, On: []kind{joined}, To: []state{idle}, Do: step.ask},
-	{From: []state{idle}, On: []kind{assigned}, To: []state{busy}, Do: step.start},
-	{From: []state{busy}, On: []kind{aborted}, Do: step.abort},
-	{From: []state{busy}, On: []kind{finished}, To: []state{idle}, Do: step.reportAndAsk},
-	{From: []state{idle}, On: []kind{disconnected}, To: []state{connecting}},
-	{From: []state{busy, draining}, On: []kind{disconnected}, To: []state{orphaned}, Do: step.abandon},
-	{From: []state{orphaned}, On: []kind{finished}, To: []state{connecting}},
-	{From: []state{orphaned}, On: []kind{joined}, To: []state{draining}},
-	{From: []state{draining}, On: []kind{finished}, To: []state{idle}, Do: step.ask},
-	{From: []state{connecting, idle, busy, orphaned, draining}, On: []kind{dismissed}, To: []state{left}, Do: step.exit},
-
-	// Late events.
-	{From: []state{connecting}, On: []kind{assigned}},
-	{From: []state{idle, draining}, On: []kind{aborted}},
-	{From: []state{left}, On: []kind{assigned, finished}},
-})
-
-func (m *machine) handle(h happening) error {
-	if h.kind == joined {
-		m.client = h.client
-	}
-	if h.kind == assigned && h.client != m.client {
-		return nil // The coordinator that sent it is gone.
-	}
-	return table.Apply(&m.state, h.kind, step{m, h})
-}
-
-func (s step) ask()          { s.link.next(s.machine.client, protocol.NextArgs{}) }
-func (s step) reportAndAsk() { s.link.next(s.machine.client, s.report) }
-func (s step) start()        { s.executor.start(s.spec) }
-func (s step) abort()        { s.executor.abort(s.attempt) }
-func (s step) abandon()      { s.executor.abortAny() }
-func (s step) exit()         { s.leave(s.cause) }

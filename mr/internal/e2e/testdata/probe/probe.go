@@ -10,6 +10,7 @@ import (
 	"iter"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -62,6 +63,9 @@ func obey(order string, emit func(string, int64)) {
 	case "crash":
 		go explode(operand)
 		time.Sleep(time.Hour)
+	case "overflow":
+		debug.SetMaxStack(64 << 10)
+		obey(order, emit)
 	case "goexit":
 		runtime.Goexit()
 	case "print":

@@ -1,0 +1,202 @@
+// Package ledger gives a job's tasks their meaning in files: what an attempt
+// reads, and what each task's winner left.
+//
+// An engine decides which attempt wins, and says so here. Nothing else holds a
+// winner's result. The ledger does no I/O of its own, so the same code serves
+// the coordinator, Spark and the simulation.
+package ledger
+
+import (
+	"fmt"
+	"strings"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/journal"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/task"
+)
+
+// A Job is what stays the same throughout one run.
+type Job struct {
+	ID     journal.JobID
+	RunID  task.RunID
+	Traits job.Traits
+	Plan   *plan.Plan
+
+	ScratchDir, StageDir string
+}
+
+// A Recorder keeps what happens, for a later run and for people. Its methods must not wait for the disk.
+type Recorder interface {
+	Journal(journal.Record)
+	History(status.Record)
+	Progress(schedule.AttemptID, progress.Reading)
+}
+
+// A Ledger is used by one goroutine at a time.
+type Ledger struct {
+	Job
+	Recorder
+	// Repair makes the job's folders again, in case an attempt failed because somebody had deleted them.
+	Repair func()
+
+	winners [schedule.Reduce + 1][]winner // by phase and index
+	ranges  []string                      // of a sorted job, once its samples are done
+	sampled int
+	skipped int // lines, in the winners
+	// sized says that the history has the partitions' present sizes.
+	sized bool
+}
+
+// A winner has no result while its task is not done.
+type winner struct {
+	number int // of the attempt, or 0 for an earlier run's
+	result *task.Result
+}
+
+// New returns the ledger of a job that goes on from a journal's state.
+func New(job Job, past *journal.State, recorder Recorder) *Ledger {
+	l := &Ledger{Job: job, Recorder: recorder, Repair: func() {}, ranges: past.Ranges}
+	for phase, count := range job.Plan.Shape() {
+		l.winners[phase] = make([]winner, count)
+	}
+	for id, result := range past.Finished {
+		l.enter(schedule.AttemptID{Task: id}, result)
+	}
+	return l
+}
+
+// Finished returns the tasks that are done, as a scheduler takes them.
+func (l *Ledger) Finished() map[schedule.TaskID]schedule.Digest {
+	digests := map[schedule.TaskID]schedule.Digest{}
+	for phase, winners := range l.winners {
+		for i, w := range winners {
+			if w.result != nil {
+				digests[schedule.TaskID{Phase: schedule.Phase(phase), Index: i}] = w.result.Digest()
+			}
+		}
+	}
+	return digests
+}
+
+// Spec returns all that an attempt needs. Every earlier phase must be done.
+func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
+	spec := &task.Spec{Settings: l.Plan.Settings, Attempt: id, RunID: l.RunID, ScratchDir: l.ScratchDir, StageDir: l.StageDir}
+	if id.Task.Phase != schedule.Reduce {
+		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
+		return spec
+	}
+	for _, w := range l.winners[schedule.Map] {
+		if segment, found := w.result.Intermediate.Segment(id.Task.Index); found {
+			spec.Segments = append(spec.Segments, segment)
+		}
+	}
+	l.noteSizes()
+	return spec
+}
+
+// Ranges returns the boundaries between a sorted job's partitions, once its samples are done.
+func (l *Ledger) Ranges() []string { return l.ranges }
+
+func (l *Ledger) noteSizes() {
+	if l.sized {
+		return
+	}
+	sizes := make([]int64, l.Plan.Settings.Reduces)
+	for _, w := range l.winners[schedule.Map] {
+		for _, span := range w.result.Intermediate.Spans {
+			sizes[span.Partition] += span.Length
+		}
+	}
+	l.History(status.Record{Partitions: sizes})
+	l.sized = true
+}
+
+// Win makes an attempt's result the one that counts for its task.
+func (l *Ledger) Win(id schedule.AttemptID, result *task.Result) {
+	if id.Task.Phase == schedule.Sample {
+		l.enterSample(id, result.Sample)
+		return
+	}
+	l.Journal(journal.FinishedRecord(id.Task, result))
+	l.enter(id, result)
+}
+
+func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
+	l.winners[id.Task.Phase][id.Task.Index] = winner{id.Number, result}
+	l.skipped += len(result.Skipped)
+	l.sized = l.sized && id.Task.Phase != schedule.Map
+	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped}})
+}
+
+// enterSample drops the attempt's counters, since the maps read those lines again.
+// Only the boundaries are journalled: they are all that a later run needs of the samples.
+func (l *Ledger) enterSample(id schedule.AttemptID, sample shuffle.Sample) {
+	l.enter(id, &task.Result{Sample: sample})
+	if l.sampled++; l.sampled < len(l.Plan.Samples) {
+		return
+	}
+	var samples []shuffle.Sample
+	for _, result := range l.Results(schedule.Sample) {
+		samples, result.Sample = append(samples, result.Sample), shuffle.Sample{}
+	}
+	l.ranges = shuffle.Ranges(samples, l.Plan.Settings.Reduces)
+	l.Journal(journal.RangesRecord(l.ranges))
+}
+
+// Undo says that a task's result no longer counts.
+func (l *Ledger) Undo(id schedule.TaskID) {
+	w := &l.winners[id.Phase][id.Index]
+	l.skipped -= len(w.result.Skipped)
+	*w = winner{}
+	// A map stays in the journal. Finished reduces have read its old output, and
+	// a later run must know that output to tell whether the next one differs.
+	if id.Phase == schedule.Reduce {
+		l.Journal(journal.Record{Undone: &id})
+	}
+	l.History(status.Record{Undone: &id})
+}
+
+// Blame finds the attempts that wrote some damaged files. It leaves out any file that no longer counts.
+func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage) {
+	causes := map[string]string{}
+	for _, damage := range damaged {
+		causes[damage.Path] = damage.Error()
+	}
+	for i, w := range l.winners[schedule.Map] {
+		if w.result != nil && causes[w.result.Intermediate.Path] != "" {
+			maker := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: w.number}
+			blamed = append(blamed, schedule.Damage{Output: maker, Cause: causes[w.result.Intermediate.Path]})
+		}
+	}
+	return blamed
+}
+
+// Results returns what the finished tasks of a phase left, in order.
+func (l *Ledger) Results(phase schedule.Phase) (results []*task.Result) {
+	for _, w := range l.winners[phase] {
+		if w.result != nil {
+			results = append(results, w.result)
+		}
+	}
+	return results
+}
+
+// CheckSkipped applies -skip-bad to the whole job, since each attempt knows only its own lines.
+func (l *Ledger) CheckSkipped() error {
+	allowed := l.Plan.Settings.SkipBad
+	if l.skipped <= allowed {
+		return nil
+	}
+	var lines []string
+	for _, result := range l.Results(schedule.Map) {
+		lines = append(lines, result.Skipped...)
+	}
+	return fmt.Errorf("found at least %s, more than -skip-bad %d allows:\n  %s",
+		display.Count(len(lines), "bad line"), allowed, strings.Join(lines[:min(len(lines), 10)], "\n  "))
+}

@@ -1,0 +1,219 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/journal"
+	"mapreduce/mr/internal/ledger"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/task"
+)
+
+const noDigest = "the job's code has no digest to compare"
+
+// plan resumes the folder's unfinished job or starts afresh, stores the plan, and opens the ledger.
+func (r *run) plan(ctx context.Context) error {
+	listing, err := abandonable(ctx, func() (input.Listing, error) { return r.list(ctx) })
+	if err != nil {
+		return err
+	}
+	r.files = listing.Files
+	state, err := r.folder.readJournal()
+	if err != nil && !r.Fresh {
+		return err
+	} else if err != nil {
+		state = &journal.State{}
+	}
+
+	header := journal.NewHeader(r.Fingerprint(r.files), r.files)
+	var resumable journal.JobID
+	obstacle := r.obstacle(state.Header, header)
+	if state.Header != nil && obstacle == "" {
+		resumable = state.Header.JobID
+	}
+	traits, err := r.engine.Traits(ctx, resumable)
+	if err != nil {
+		return err
+	}
+	if resumable != "" && traits.Digest != state.Header.Code {
+		resumable, obstacle = "", "the job's code has changed"
+	}
+	tasks, err := r.Make(traits, r.files, r.Stdout != nil)
+	if err != nil {
+		return err
+	}
+
+	r.findScratches(state)
+	if resumable != "" {
+		r.resume(state, tasks, traits)
+	} else if err := r.abandon(ctx, state, obstacle); err != nil {
+		return err
+	} else {
+		header.JobID, header.Samples, header.Maps = journal.JobID(task.NewRunID()+task.NewRunID()), journal.Store(tasks.Samples, r.files), journal.Store(tasks.Maps, r.files)
+		if state = (&journal.State{Header: header}); r.NeverResumes == "" {
+			header.Code = traits.Digest
+		}
+	}
+	if err := r.store(state); err != nil {
+		return err
+	}
+	for _, name := range listing.Repeated {
+		r.Console.Say("warning: " + display.Line(name) + " is among the inputs more than once, and is read each time")
+	}
+	r.recorder.History(status.Record{Planned: status.NewPlanned(string(state.Header.JobID), traits.Name, tasks.Shape(), listing)})
+	r.ledger = ledger.New(ledger.Job{
+		ID: state.Header.JobID, RunID: r.id, Traits: traits, Plan: tasks, ScratchDir: r.folder.scratch, StageDir: r.folder.stage,
+	}, state, r.recorder)
+	r.ledger.Repair = r.folder.repair
+	return nil
+}
+
+func (r *run) list(ctx context.Context) (_ input.Listing, err error) {
+	lister := &input.Lister{}
+	if r.folder.isLocal() {
+		if lister.Outputs, err = output.Existing(string(r.folder.dir)); err != nil {
+			return input.Listing{}, err
+		}
+	}
+	if r.List != nil {
+		return r.List(ctx, lister)
+	}
+	lister.SpoolDir = r.folder.spoolDir()
+	if err := jobdir.Destroy(lister.SpoolDir); err != nil {
+		return input.Listing{}, err
+	}
+	return lister.List(ctx, r.Inputs)
+}
+
+// obstacle says why the stored job cannot be resumed, as far as can be told before the code is known.
+func (r *run) obstacle(stored, now *journal.Header) string {
+	switch {
+	case stored == nil:
+		return ""
+	case r.Fresh || r.NeverResumes != "":
+		return cmp.Or(r.NeverResumes, "-fresh")
+	case stored.Code == "":
+		return noDigest
+	}
+	return stored.Change(now)
+}
+
+// findScratches trusts a path in the journal only if this folder's job would have chosen it.
+func (r *run) findScratches(state *journal.State) {
+	for _, scratch := range append([]string{r.folder.scratch}, state.Scratches...) {
+		if r.folder.isLocal() && r.folder.dir.OwnsScratch(scratch) && !slices.Contains(r.scratches, scratch) {
+			r.scratches = append(r.scratches, scratch)
+		}
+	}
+}
+
+// abandon gives up the folder's unfinished job, if it has one.
+func (r *run) abandon(ctx context.Context, state *journal.State, reason string) error {
+	if err := r.folder.checkOverwrite(false); err != nil || state.Header == nil {
+		return err
+	}
+	// Ctrl-C also ends the program that feeds a pipe. The pipe's short contents
+	// then look like a changed input, and may get here before the signal does.
+	// So wait a moment for the signal, lest it cost the user their finished work.
+	if slices.ContainsFunc(r.files, func(f input.File) bool { return f.Hash != "" }) {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+	if !r.Fresh {
+		r.Console.Say("starting afresh, not resuming the unfinished job: " + reason)
+	}
+	if state.Publishing {
+		return r.folder.removeFragments()
+	}
+	return nil
+}
+
+// resume puts the stored tasks in the place of today's, and keeps in state the finished ones that are still of use.
+func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) {
+	state.Header.Upgrade(traits, r.files, tasks.Samples)
+	tasks.Samples, tasks.Maps = journal.Load(state.Header.Samples, r.files), journal.Load(state.Header.Maps, r.files)
+	if state.HasRanges {
+		tasks.Samples = nil
+	}
+	var done schedule.Shape
+	for id, result := range state.Finished {
+		if r.find(id, result, state.Publishing, tasks.Settings.Tee) {
+			done[id.Phase]++
+		} else {
+			delete(state.Finished, id)
+		}
+	}
+	r.Console.Say(fmt.Sprintf("resuming the unfinished job: %d of %d maps and %d of %d reduces are done (-fresh starts over)",
+		done[schedule.Map], len(tasks.Maps), done[schedule.Reduce], tasks.Settings.Reduces))
+	var checked []string
+	for _, file := range traits.Files {
+		checked = append(checked, display.ShellWord(file.Name))
+	}
+	if len(checked) > 0 {
+		r.Console.Say("beside the input, these files are unchanged, and no others were checked: " + strings.Join(checked, " "))
+	}
+}
+
+// find gives a finished task's files their paths, and reports whether the task
+// may count as done. An output is checked now, since nothing reads it later. A
+// map's file is not: it may never be needed, and a reduce that reads it checks it.
+func (r *run) find(id schedule.TaskID, result *task.Result, publishing, needsTee bool) bool {
+	if name := result.Intermediate.Path; name != "" {
+		result.Intermediate.Path = filepath.Join(r.folder.scratch, name)
+		for _, scratch := range r.scratches {
+			if path := filepath.Join(scratch, name); exists(path) {
+				result.Intermediate.Path = path
+			}
+		}
+	}
+	if result.Part.Path == "" {
+		return true
+	}
+	if result.Part.Path = filepath.Join(r.folder.stage, result.Part.Path); publishing && !exists(result.Part.Path) {
+		result.Part.Path = r.folder.publishedPath(id.Index)
+	}
+	return r.folder.volume.Holds(result.Part) && (!needsTee || exists(result.Intermediate.Path))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// store makes the state the journal, and then frees the room of all files that it does not name.
+func (r *run) store(state *journal.State) error {
+	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
+		return err
+	}
+	state.Scratches = r.scratches
+	if err := r.recorder.openJournal(state); err != nil {
+		return err
+	}
+	keep := map[string]bool{r.folder.spoolDir(): true}
+	for _, result := range state.Finished {
+		keep[result.Intermediate.Path], keep[result.Part.Path] = true, true
+	}
+	for _, dir := range append([]string{r.folder.stage}, r.scratches...) {
+		if err := jobdir.Prune(dir, keep); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"syscall"
+
+	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/journal"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/status"
+)
+
+func (r *run) publish() error {
+	f, summary := r.folder, r.recorder.model.Summary()
+	summary.State = status.Succeeded
+	text, err := summary.JSON()
+	if err != nil {
+		return err
+	}
+	p := output.Publication{Dir: string(f.dir), Summary: text, TempPath: f.stage + "/summary"}
+	for _, result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		// The earlier result is about to go, so be sure of the new one.
+		if !f.volume.Holds(result.Part) {
+			return fmt.Errorf("the staged output %s is missing or has changed", result.Part.Path)
+		}
+		p.Parts = append(p.Parts, result.Part.Path)
+	}
+	// A later run can finish the publication only if it finds the staged
+	// outputs, and knows that those in the output folder are its own.
+	if err := f.volume.Sync(f.stage); err != nil {
+		return err
+	}
+	r.recorder.Journal(journal.Record{Publishing: true})
+	if err := r.recorder.commit(); err != nil {
+		return err
+	}
+	if err = f.checkLock(); !f.isLocal() {
+		err = f.checkOverwrite(false) // With no lock, it may have got a result meanwhile.
+	}
+	if err != nil {
+		return err
+	}
+	return p.Publish(f.volume)
+}
+
+func (r *run) printAndClearUp(ctx context.Context) error {
+	var err error
+	if r.Stdout != nil {
+		_, err = abandonable(ctx, func() (struct{}, error) { return struct{}{}, r.print() })
+	}
+	if err := r.clearUp(); err != nil {
+		r.Console.Say("the result is complete, but clearing up failed: " + err.Error())
+	}
+	if errors.Is(err, jobdir.ErrKilled) {
+		err = interruption{err}
+	}
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("the result is complete in %s, but printing it failed: %w", r.OutputDir, err)
+	}
+	return nil
+}
+
+func (r *run) print() error {
+	var paths []string
+	var tees []shuffle.File
+	for n, result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		paths, tees = append(paths, r.folder.publishedPath(n)), append(tees, result.Intermediate)
+	}
+	if r.ledger.Plan.Settings.Tee {
+		return output.PrintMerged(r.Stdout, tees, filepath.Join(r.folder.scratch, "spill-stdout-"+string(r.id)))
+	}
+	return output.PrintFiles(r.Stdout, paths)
+}
+
+// clearUp removes the journal last, so that a run that is killed here is finished by the next.
+func (r *run) clearUp() error {
+	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
+		return err
+	}
+	keep := map[string]bool{}
+	for _, result := range r.ledger.Results(schedule.Map) {
+		keep[result.Intermediate.Path] = true
+	}
+	err := jobdir.Destroy(r.folder.stage)
+	for _, scratch := range r.scratches {
+		if r.Keep {
+			err = errors.Join(err, jobdir.Prune(scratch, keep))
+		} else {
+			err = errors.Join(err, jobdir.Destroy(scratch))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.Disk.Remove(r.folder.dir.Journal())
+}

@@ -1,0 +1,161 @@
+// Package runner owns a job's output folder, for every front end and every engine.
+//
+// It takes a job through these steps, of which an [Engine] does only the third:
+//
+//	claim     lock the folder, and refuse one that holds a result   folder.go
+//	plan      list the input, then load the stored plan or make one  plan.go
+//	compute   run the tasks, with a ledger of what they leave
+//	publish   put the whole result in place, and clear up            publish.go
+//
+// Throughout, it keeps the journal and the history (recorder.go), and watches
+// for mr kill.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"mapreduce/mr/internal/disk"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/journal"
+	"mapreduce/mr/internal/ledger"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/task"
+	"mapreduce/mr/service"
+)
+
+// Config describes a job, but for its code, which the engine reports.
+type Config struct {
+	plan.Options
+	Inputs    []string
+	OutputDir string // as the user wrote it
+	Scratch   string // the parent of the job's scratch folder; empty for .mr-job
+
+	Overwrite, Fresh, Keep bool
+	// NeverResumes, if set, is why this run neither resumes a job nor can be resumed.
+	NeverResumes string
+
+	Console *status.Console
+	Stdout  io.Writer // if set, gets the result
+	HTTP    string    // if set, the address of the live page
+	Disk    disk.Disk
+
+	// The rest is for an engine that reaches other files than this machine's.
+
+	// List, if set, finds the inputs.
+	List func(context.Context, *input.Lister) (input.Listing, error)
+	// OutputPath, if set, is where OutputDir is: on Volume, if that is set too.
+	OutputPath string
+	Volume     output.Volume
+}
+
+// An Engine runs tasks. The runner calls its methods in this order, and always calls Stop.
+type Engine interface {
+	// Start readies the engine. From then on it may call fail to end the job.
+	Start(fail func(error)) error
+	// Traits says what the job is. resumable is the job that this run may go on with, or "".
+	Traits(ctx context.Context, resumable journal.JobID) (job.Traits, error)
+	// Compute returns nil once every task has a winner in the ledger. Whatever
+	// it returns, it has then stopped using the ledger.
+	Compute(context.Context, *ledger.Ledger) error
+	// Stop tells the engine how the job ended. After a success, the result is in place by now.
+	Stop(status.State) error
+}
+
+// A run is one attempt to bring a job to its end.
+type run struct {
+	Config
+	id       task.RunID
+	engine   Engine
+	folder   *folder
+	recorder *recorder
+
+	// These are set once the job is planned.
+	files     []input.File
+	scratches []string // every scratch folder that the job has used
+	ledger    *ledger.Ledger
+}
+
+// Run returns when the job has ended and all is cleared up. The end of ctx
+// interrupts the job, so that it can be resumed. A wrong call is a [plan.Refusal].
+func Run(ctx context.Context, config Config, engine Engine) (status.Summary, error) {
+	r := &run{Config: config, id: task.NewRunID(), engine: engine}
+	ctx, fail := failable(ctx)
+	defer fail(nil)
+	r.folder = newFolder(config, r.id, fail)
+	r.recorder = newRecorder(r.folder, fail)
+	children := []service.Service{r.folder, r.recorder}
+	if r.HTTP != "" {
+		children = append(children, status.NewPageServer(r.HTTP, r.recorder.model, r.Console))
+	}
+	services := service.NewComposite("runner", children...)
+	if err := services.Launch(); err != nil {
+		return status.Summary{}, errors.Join(inPlainWords(err), engine.Stop(status.Failed))
+	}
+
+	state, cause := r.outcome(ctx, r.produce(ctx, fail))
+	r.close(state, cause)
+	err := errors.Join(r.verdict(state, cause), engine.Stop(state))
+	if state == status.Succeeded {
+		err = errors.Join(err, r.printAndClearUp(ctx))
+	}
+	err = errors.Join(err, services.Stop())
+	summary := r.recorder.model.Summary()
+	if state == status.Succeeded {
+		r.Console.Conclude(summary)
+	}
+	return summary, err
+}
+
+// produce returns nil once the result is published.
+func (r *run) produce(ctx context.Context, fail func(error)) error {
+	following, stopFollowing := context.WithCancel(ctx)
+	var follower sync.WaitGroup
+	follower.Go(func() { r.Console.Follow(following, r.recorder.model) })
+	defer follower.Wait()
+	defer stopFollowing()
+
+	if err := r.engine.Start(fail); err != nil {
+		return err
+	}
+	if err := r.plan(ctx); err != nil {
+		return err
+	}
+	if err := r.engine.Compute(ctx, r.ledger); err != nil {
+		return err
+	}
+	if err := cmp.Or(context.Cause(ctx), r.ledger.CheckSkipped()); err != nil {
+		return err
+	}
+	// Publishing heeds no interruption. It is short, and to stop it would leave no result at all.
+	if err := r.publish(); err != nil {
+		return publishError{err}
+	}
+	return nil
+}
+
+// abandonable returns when work does or ctx ends, for work that may block on a
+// pipe, which nothing can interrupt.
+func abandonable[T input.Listing | struct{}](ctx context.Context, work func() (T, error)) (result T, err error) {
+	type outcome struct {
+		result T
+		err    error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		result, err := work()
+		done <- outcome{result, err}
+	}()
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-ctx.Done():
+		return result, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,108 @@
+package spark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/ledger"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/status"
+)
+
+func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
+	e.order = order{Code: e.Code, Settings: l.Plan.Settings, RunID: l.RunID, Stage: l.StageDir, Memory: e.Memory, GiveUp: e.GiveUp}
+	if e.outputURI == "" {
+		// The driver of a run that was killed may still be removing its own folder, so no two share one.
+		e.order.Stage = fileScheme + l.StageDir + "/" + string(l.RunID)
+	}
+	return e.untilDone(ctx, func() error {
+		if err := errors.Join(e.order.packFiles(e.Console), e.do("remove-at-exit", e.order.Stage)); err != nil {
+			return err
+		}
+		if len(l.Plan.Samples) > 0 {
+			if _, err := e.runTasks(l, schedule.Sample, l.Plan.Samples, 0); err != nil {
+				return err
+			}
+			e.order.Ranges = l.Ranges()
+		}
+		reports, err := e.runTasks(l, schedule.Map, l.Plan.Maps, l.Plan.Settings.Reduces)
+		if err != nil {
+			return err
+		}
+		e.showPrinted(reports)
+		retries, err := e.ask(say("stop"))
+		if err := cmp.Or(err, l.CheckSkipped()); err != nil {
+			return err
+		}
+		l.History(status.Record{Retries: number(retries[0])})
+		return e.do("keep-at-exit") // If publishing is cut off, the staged outputs are the only copy.
+	})
+}
+
+// runTasks runs a task for each split, and then the reduces. It enters them all in the ledger, and returns their reports.
+func (e *engine) runTasks(l *ledger.Ledger, phase schedule.Phase, splits []input.Split, reduces int) ([]report, error) {
+	request := append(say("run"), pack(e.order))
+	request = append(request, say(e.Scratch, phase.String(), decimal(reduces))...)
+	for _, split := range splits {
+		request = append(request, pack(split))
+	}
+	reply, err := e.ask(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(reply) != len(splits)+reduces {
+		return nil, fmt.Errorf("%d tasks gave %d reports", len(splits)+reduces, len(reply))
+	}
+	reports := make([]report, len(reply))
+	for i, record := range reply {
+		r := &reports[i]
+		if *r, err = unpack[report](record[1:]); err == nil && r.Result.Part.Path != "" {
+			err = e.adopt(&r.Result.Part)
+		}
+		if err != nil {
+			return nil, err
+		}
+		l.Win(r.Attempt, &r.Result)
+	}
+	return reports, nil
+}
+
+// adopt makes an output that an executor staged into one that the runner can publish.
+func (e *engine) adopt(part *output.Part) error {
+	if !e.Holds(*part) {
+		return fmt.Errorf("an executor wrote %s, but it is not there; the output folder must be one that all machines share", part.Path)
+	}
+	if e.outputURI != "" {
+		return nil
+	}
+	// It gets the mode that a local run's would have, in place of Hadoop's, unless it is another user's.
+	part.Path = PathOf(part.Path)
+	umask := syscall.Umask(0o077)
+	syscall.Umask(umask)
+	if err := os.Chmod(part.Path, fs.FileMode(0o666&^umask)); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	info, err := os.Stat(part.Path)
+	if err == nil {
+		part.ModTime = info.ModTime().UnixNano()
+	}
+	return err
+}
+
+// showPrinted is often the only sign of a file that did not reach the executors, since a pipeline hides its failure.
+func (e *engine) showPrinted(reports []report) {
+	printed := slices.DeleteFunc(slices.Clone(reports), func(task report) bool { return task.Printed == "" })
+	if len(printed) > 0 {
+		e.Console.Say(fmt.Sprintf("%d of %d tasks printed to their executor's log. The first ended with:\n%s",
+			len(printed), len(reports), display.Text(printed[0].Printed)))
+	}
+}
