@@ -12,7 +12,12 @@ import (
 	"time"
 )
 
-func Map(_, line string, emit func(string, string)) {
+type Click struct {
+	User string
+	At   time.Time
+}
+
+func Map(_, line string, emit func(Click, string)) {
 	fields := strings.Fields(line)
 	if len(fields) == 0 {
 		return
@@ -24,14 +29,10 @@ func Map(_, line string, emit func(string, string)) {
 	if err != nil {
 		panic(err)
 	}
-	// Keys sort as bytes, so every time gets one zone and one width.
-	emit(fields[0]+" "+clicked.UTC().Format("2006-01-02T15:04:05.000000000"), fields[2])
+	emit(Click{fields[0], clicked}, fields[2])
 }
 
-func Group(key string) string {
-	user, _, _ := strings.Cut(key, " ")
-	return user
-}
+func Group(c Click) string { return c.User }
 
 func Reduce(_ string, pages []string) string { return strings.Join(pages, " ") }
 

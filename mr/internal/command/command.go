@@ -31,23 +31,26 @@ type Commands struct {
 func (c *Commands) Traits() job.Traits {
 	return job.Traits{
 		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true,
-		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "",
+		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "", KeepsKeys: c.Reducer == "",
 	}
 }
 
-// Rules implements Job.
-func (c *Commands) Rules(partitions int, ranged bool, ranges []string) *shuffle.Rules {
-	return &shuffle.Rules{Partitions: partitions, Ranged: ranged, Ranges: ranges}
+// steps are the commands as one attempt runs them.
+type steps struct {
+	*Commands
+	attempt *job.Attempt
 }
 
-// ResultType implements Job.
-func (c *Commands) ResultType() shuffle.ValueType { return shuffle.String }
+// Begin implements Job.
+func (c *Commands) Begin(a *job.Attempt) (job.Steps, error) { return steps{c, a}, nil }
 
-// Setup implements Job.
-func (c *Commands) Setup(*job.Attempt) error { return nil }
+func (steps) Rules() shuffle.Rules { return shuffle.Rules{} }
 
-// Map implements Job, with one process for the piece.
-func (c *Commands) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
+func (steps) Direct(out *output.Writer) job.Sink { return job.Sink{String: out.Write} }
+
+// Map runs one process for the piece.
+func (s steps) Map(in input.Reader, sink job.Sink) error {
+	c, a := s.Commands, s.attempt
 	name := in.File.Name
 	a.Position = input.Split{in.Piece}.String
 	p := process{job: c, role: "mapper", command: c.Mapper, attempt: a, env: []string{
@@ -71,18 +74,19 @@ func (c *Commands) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
 	return err
 }
 
-// Recombine implements job.Recombiner.
-func (c *Commands) Recombine(a *job.Attempt, in *shuffle.Stream, sink job.Sink) error {
+func (s steps) Recombine(in *shuffle.Stream, sink job.Sink) error {
+	c, a := s.Commands, s.attempt
 	p := process{job: c, role: "combiner", command: c.Combiner, attempt: a}
 	return p.run(
 		func(stdin io.StringWriter) error { return writePairs(in, stdin) },
 		func(stdout io.Reader) error { return readPairs(a, stdout, sink) })
 }
 
-// Reduce implements Job. As in Hadoop, the reducer runs for an empty partition too.
-func (c *Commands) Reduce(a *job.Attempt, in *shuffle.Stream, out *output.Writer) error {
+// Reduce runs the reducer for an empty partition too, as Hadoop does.
+func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
+	c, a := s.Commands, s.attempt
 	if c.Reducer == "" {
-		for in.NextKey() {
+		for !out.Full() && in.NextKey() {
 			for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
 				out.Write(in.Key(), value)
 			}

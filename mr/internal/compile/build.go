@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mapreduce/mr/internal/adapt"
 	"mapreduce/mr/internal/sys"
 )
 
@@ -25,7 +26,7 @@ func (c Cache) Build(ctx context.Context, path string) (plugin string, err error
 	if err != nil {
 		return "", err
 	}
-	recipe := slices.Concat([]string{s.path, host().goVersion}, host().flags(), host().environment(), userSettings())
+	recipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source}, host().flags(), host().environment(), userSettings())
 	listPath := c.Path(".sources", recipe...)
 	if list, err := os.ReadFile(listPath); err == nil {
 		if plugin := c.Path(".so", append(recipe, fingerprint(strings.Split(string(list), "\x00")))...); has(plugin) && has(listPath) {
@@ -44,7 +45,7 @@ func (c Cache) Build(ctx context.Context, path string) (plugin string, err error
 		}
 		paths, complete := s.dependencies(packages)
 		before, made := fingerprint(paths), filepath.Join(temp, "job.so")
-		if err := t.build(ctx, made); err != nil {
+		if err := t.buildWithAdapters(ctx, s, made); err != nil {
 			return err
 		}
 		if !complete || fingerprint(paths) != before {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // An overlay is files as the go command should see them, by their paths. The user's own stay as they are.
@@ -24,6 +25,8 @@ func (o overlay) save(temp string) (flag string, err error) {
 	replace := map[string]string{}
 	for path, text := range o {
 		replace[path] = filepath.Join(dir, fmt.Sprint(len(replace), ".go"))
+		// Without the directive, the compiler's errors would name the copy.
+		text = "//line " + path + ":1:1\n" + strings.TrimPrefix(text, "\ufeff")
 		if err := os.WriteFile(replace[path], []byte(text), 0o666); err != nil {
 			return "", err
 		}

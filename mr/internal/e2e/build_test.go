@@ -145,7 +145,7 @@ func TestWrongCallsSayWhatToDo(t *testing.T) {
 		"mr run -memory 256 wc in":          "a number with no unit is bytes",
 		"mr run -timeout 10 wc in":          "with a unit",
 		"mr run -reduces -1 wc in":          "from 0 to 10000",
-		"mr run -format csv wc in":          "jsonl",
+		"mr run -format xml wc in":          "jsonl",
 		"mr run -param k wc in":             "NAME=VALUE",
 		"mr run -reducer cat in":            "need -mapper",
 		"mr run wc - -":                     "only once",

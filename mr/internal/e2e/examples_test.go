@@ -46,11 +46,12 @@ func TestExamplesRefuseWhatTheyWouldMisread(t *testing.T) {
 	u.run("sessions", "clicks").exits(1, "clicks:1", "yesterday")
 }
 
-// TestTheGuide follows the guide to writing jobs. A block after a file name in
-// bold is saved, and the commands of each console block must print what it shows.
-func TestTheGuide(t *testing.T) {
-	u := newUser(t, nil)
-	guide, err := os.ReadFile(repository + "/docs/writing-jobs.md")
+func TestTheGuide(t *testing.T) { newUser(t, nil).follow("writing-jobs.md", 10) }
+
+// follow does what a page of the docs says. A block after a file name in bold
+// is saved, and the commands of each console block must print what it shows.
+func (u *user) follow(page string, leastCommands int) {
+	guide, err := os.ReadFile(repository + "/docs/" + page)
 	u.check(err)
 	commands := 0
 	for _, block := range regexp.MustCompile("(?s)(?:\\*\\*([\\w.]+)\\*\\*\n\n)?```(\\w*)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
@@ -64,8 +65,8 @@ func TestTheGuide(t *testing.T) {
 			}
 		}
 	}
-	if commands < 10 {
-		t.Errorf("found only %d commands", commands)
+	if commands < leastCommands {
+		u.Errorf("found only %d commands", commands)
 	}
 }
 

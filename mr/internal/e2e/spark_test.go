@@ -81,6 +81,7 @@ func TestSparkCluster(t *testing.T) {
 	for _, args := range [][]string{
 		{"-split", "9K", "-reduces", "3", "-format", "jsonl", "wc", "in"},
 		{"-reduces", "2", "indexer", "in", "empty"},
+		{"-split", "9K", "-reduces", "2", "-sorted", "-format", "csv", testJob("typed"), "in"},
 		{"-sorted", "-reduces", "2", "-param", "tab=\t", "-mapper", "sh scripts/map.sh", "-combiner", "cat", "-reducer", "cat", "in"},
 	} {
 		u.onSpark(cluster, args...).exits(0)

@@ -3,73 +3,78 @@ package gojob
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
-	"strings"
 
+	"mapreduce/mr/internal/adapt"
 	"mapreduce/mr/internal/job"
 )
 
-// Symbols returns a function of the job by name, or nil.
-type Symbols func(name string) any
-
-// Bind returns the job that a plugin's functions make. traits has its name and digest.
-func Bind(lookup Symbols, traits job.Traits) (job.Job, error) {
-	traits = takingLines(traits)
-	switch mapLine := lookup("Map").(type) {
-	case func(string, string, func(string, string)):
-		return bindRest(lookup, &funcs[string]{traits: traits, codec: stringCodec, mapLine: mapLine})
-	case func(string, string, func(string, int64)):
-		return bindRest(lookup, &funcs[int64]{traits: traits, codec: intCodec, mapLine: mapLine})
-	case func(string, string, func(string, float64)):
-		return bindRest(lookup, &funcs[float64]{traits: traits, codec: floatCodec, mapLine: mapLine})
+// Bind returns the job of a plugin. lookup returns one of its symbols by name, or nil.
+// rebuild is the command that compiles the plugin with its adapters.
+func Bind(name, digest string, lookup func(string) any, rebuild string) (job.Job, error) {
+	var adapters map[string]adapt.Binder
+	if generated, ok := lookup(adapt.Symbol).(*map[string]adapt.Binder); ok {
+		adapters = *generated
 	}
-	if mapFile := asFileMap(lookup("Map")); mapFile != nil {
-		traits = takingFiles(traits)
-		return bindRest(lookup, &funcs[string]{traits: traits, codec: stringCodec, mapFile: mapFile})
-	}
-	return nil, wrongSignature(lookup, "Map",
-		"(filename, contents string) []mr.KeyValue",
-		"(filename, line string, emit func(key string, value V)), where V is string, int64 or float64")
-}
-
-func bindRest[V value](lookup Symbols, f *funcs[V]) (job.Job, error) {
-	v := reflect.TypeFor[V]().String()
-	var errs []error
-	check := func(name string, bound bool, accepted ...string) bool {
-		if !bound && lookup(name) != nil {
-			errs = append(errs, wrongSignature(lookup, name, accepted...))
+	var funcs Funcs
+	var unadapted []string
+	find := func(name string) Func {
+		f := Func{lookup(name), adapters[name]}
+		for _, untyped := range []func(any) adapt.Binder{untyped[string], untyped[int64], untyped[float64]} {
+			if f.Bind == nil {
+				f.Bind = untyped(f.Value)
+			}
 		}
-		return bound
+		if f.Value != nil && f.Bind == nil {
+			unadapted = append(unadapted, name)
+		}
+		return f
 	}
-	f.traits.Combines = check("Combine", bindTo(&f.combine, lookup("Combine")), "(a, b "+v+") "+v)
-	f.traits.Reduces = check("Reduce", bindTo(&f.reduceAll, lookup("Reduce")) || bindTo(&f.reduceEach, lookup("Reduce")),
-		"(key string, values []"+v+") string", "(key string, values iter.Seq["+v+"], emit func(string))")
-	f.traits.Partitions = check("Partition", bindTo(&f.partition, lookup("Partition")), "(key string, n int) int")
-	f.traits.Groups = check("Group", bindTo(&f.group, lookup("Group")), "(key string) string")
-	check("Setup", bindTo(&f.setup, lookup("Setup")), "(params map[string]string, count func(name string, delta int64)) error")
+	if funcs.MapFile = asFileMap(lookup("Map")); funcs.MapFile == nil {
+		funcs.Map = find("Map")
+	}
+	funcs.Combine, funcs.Reduce, funcs.Partition, funcs.Group = find("Combine"), find("Reduce"), find("Partition"), find("Group")
+
+	var errs []error
+	if setup := lookup("Setup"); setup != nil {
+		if funcs.Setup, _ = setup.(func(map[string]string, func(string, int64)) error); funcs.Setup == nil {
+			errs = append(errs, wrongSignature("Setup", setup, "(params map[string]string, count func(name string, delta int64)) error"))
+		}
+	}
 	for _, names := range [][2]string{{"Combiner", "Combine"}, {"Reducer", "Reduce"}, {"Partitioner", "Partition"}} {
 		if lookup(names[0]) != nil && lookup(names[1]) == nil {
 			errs = append(errs, fmt.Errorf("its %s would never be called; name it %s", names[0], names[1]))
 		}
 	}
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+	bound, err := New(name, digest, funcs)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return nil, err
 	}
-	return f, nil
+	if len(unadapted) > 0 {
+		return nil, fmt.Errorf("the types of its %s need code that go build does not add; build it with: %s", unadapted[0], rebuild)
+	}
+	return bound, nil
 }
 
-func bindTo[F any](field *F, symbol any) (ok bool) {
-	*field, ok = symbol.(F)
-	return ok
-}
-
-func wrongSignature(lookup Symbols, name string, accepted ...string) error {
-	found := "it has no exported function " + name
-	if symbol := lookup(name); symbol != nil {
-		found = fmt.Sprintf("its %s is %T", name, symbol)
+// untyped adapts a function whose keys are strings and whose values are V. A host
+// knows those types, so such a plugin needs no adapters of its own.
+func untyped[V string | int64 | float64](function any) adapt.Binder {
+	switch f := function.(type) {
+	case func(string, string, func(string, V)):
+		return adapt.Map(f)
+	case func(V, V) V:
+		return adapt.Combine(f)
+	case func(string, []V) string:
+		return adapt.ReduceAll(f)
+	case func(string, iter.Seq[V], func(string)):
+		return adapt.ReduceEach(f)
+	case func(string, int) int:
+		return adapt.Partition(f)
+	case func(string) string:
+		return adapt.Group(f)
 	}
-	prefix := "\n  func " + name
-	return fmt.Errorf("%s; accepted:%s%s", found, prefix, strings.Join(accepted, prefix))
+	return nil
 }
 
 // asFileMap accepts a Map that returns a slice of any struct of the two strings

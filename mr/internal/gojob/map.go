@@ -1,30 +1,37 @@
 package gojob
 
 import (
-	"fmt"
+	"reflect"
 
+	"mapreduce/mr/internal/adapt"
+	"mapreduce/mr/internal/codec"
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/lines"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sys"
 )
 
-func (f *funcs[V]) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
-	if f.mapFile != nil {
-		return f.mapWholeFile(a, in, grouping(f.group, sink.String))
+func (s *steps) Map(in input.Reader, sink job.Sink) error {
+	if s.MapFile != nil {
+		return s.mapWholeFile(in, s.grouping(sink))
 	}
-	emit := grouping(f.group, f.codec.emitter(sink))
-	at := &input.Position{Reader: in}
-	mapLine := f.mapLine
-	if a.SkipBad > 0 {
-		mapLine = skipping(a, at, mapLine)
+	a, name, at := s.attempt, in.File.Name, &input.Position{Reader: in}
+	var mapLine func(name, line string)
+	if a.SkipBad == 0 {
+		mapLine = s.lineMapper(s.grouping(sink))
+	} else {
+		guard := job.NewGuard(a, sink, at)
+		unguarded := s.lineMapper(s.grouping(guard.Sink()))
+		mapLine = func(name, line string) { guard.Try(func() { unguarded(name, line) }) }
 	}
-	name, meter := in.File.Name, a.Meter
+	meter := a.Meter
 	return in.Blocks(func(b input.Block) error {
 		at.Block, a.Position = b, at.String
 		for offset, line := range lines.All(b.Text) {
 			at.Offset = offset
-			mapLine(name, line, emit)
+			mapLine(name, line)
 			a.RecordsIn++
 			if err := meter.Step(); err != nil {
 				return err
@@ -36,62 +43,91 @@ func (f *funcs[V]) Map(a *job.Attempt, in input.Reader, sink job.Sink) error {
 	})
 }
 
-func grouping[V value](group func(string) string, emit func(string, V)) func(string, V) {
-	if group == nil {
-		return emit
+// lineMapper hands the sink's own function to a Map whose types are the shuffle's, which is as fast as can be.
+func (s *steps) lineMapper(sink job.Sink) func(name, line string) {
+	switch mapLine := s.mapFunc.Value.(type) {
+	case func(string, string, func(string, string)):
+		return func(name, line string) { mapLine(name, line, sink.String) }
+	case func(string, string, func(string, int64)):
+		return func(name, line string) { mapLine(name, line, sink.Number) }
 	}
-	return func(key string, v V) { emit(job.JoinGrouped(group(key), key), v) }
+	call := s.bindMap(sink)
+	filename, record := call.In[0].(*string), call.In[1].(*string)
+	return func(name, line string) {
+		*filename, *record = name, line
+		call.Do()
+	}
 }
 
-func (f *funcs[V]) mapWholeFile(a *job.Attempt, in input.Reader, emit func(key, value string)) error {
+// bindMap returns a call of Map whose records go to the sink.
+func (s *steps) bindMap(sink job.Sink) adapt.Call {
+	var emit func()
+	call := s.mapFunc.Bind(nil, func() { emit() })
+	key, value := s.keySpeller(s.key, variable(call.Out[0])), variable(call.Out[1])
+	switch {
+	case s.values == shuffle.String:
+		emit = func() { sink.String(key(), value.String()) }
+	case s.values == shuffle.Int64:
+		emit = func() { sink.Number(key(), value.Int()) }
+	case s.values == shuffle.Float64:
+		emit = func() { sink.Number(key(), floatBits(value.Float())) }
+	case s.packed:
+		bytes := sys.BytesOf(value)
+		emit = func() { sink.String(key(), s.arena.keep(append(s.arena.room(), bytes...))) }
+	default:
+		emit = func() { sink.String(key(), s.arena.keep(s.value.Append(s.arena.room(), value))) }
+	}
+	return call
+}
+
+// keySpeller returns a function that spells whatever key a variable holds.
+func (s *steps) keySpeller(c *codec.Key, v reflect.Value) func() string {
+	if c.IsString() {
+		text := v.Addr().Convert(reflect.TypeFor[*string]()).Interface().(*string)
+		return func() string { return *text }
+	}
+	key := c.Bind(v)
+	return func() string { return s.arena.keep(key.Append(s.arena.room())) }
+}
+
+// grouping returns a sink that puts each key behind its group. Group is given
+// the key as Reduce would see it, so equal keys always fall in one group.
+func (s *steps) grouping(sink job.Sink) job.Sink {
+	if !s.traits.Groups {
+		return sink
+	}
+	call := s.Group.Bind(nil, nil)
+	key, group := s.key.Bind(variable(call.In[0])), s.keySpeller(s.group, variable(call.Out[0]))
+	join := func(text string) string {
+		if err := key.Set(text); err != nil {
+			panic(err) // The text has only just been spelt.
+		}
+		call.Do()
+		return job.JoinGrouped(group(), text)
+	}
+	return job.Sink{
+		String: func(key, value string) { sink.String(join(key), value) },
+		Number: func(key string, value shuffle.Number) { sink.Number(join(key), value) },
+	}
+}
+
+func (s *steps) mapWholeFile(in input.Reader, sink job.Sink) error {
+	a := s.attempt
 	var records []KeyValue
 	err := in.Contents(func(contents string) {
 		a.Position = func() string { return display.Line(in.File.Name) }
-		records = f.mapFile(in.File.Name, contents)
+		records = s.MapFile(in.File.Name, contents)
 	})
 	if err != nil {
 		return err
 	}
 	a.RecordsIn++
 	for i := range records {
-		emit(records[i].Key, records[i].Value)
+		sink.String(records[i].Key, records[i].Value)
 		if err := a.Meter.Step(); err != nil {
 			return err
 		}
 	}
 	a.Position = nil
 	return nil
-}
-
-// skipping returns a Map that holds back a line's records and counts until
-// mapLine returns, and passes over the line if it panics.
-func skipping[V value](a *job.Attempt, at *input.Position, mapLine func(string, string, func(string, V))) func(string, string, func(string, V)) {
-	type record struct {
-		key   string
-		value V
-	}
-	var records []record
-	hold := func(key string, v V) { records = append(records, record{key, v}) }
-	counts := map[string]int64{}
-	try := func(name, line string) (ok bool) {
-		defer func() {
-			if cause := recover(); cause != nil && !a.Sample {
-				if len(a.Skipped) == a.SkipBad {
-					a.Meter.Stop(fmt.Errorf("more lines are bad than -skip-bad %d allows; the next one gave %w", a.SkipBad, job.Recovered(cause)))
-					return
-				}
-				a.Skipped = append(a.Skipped, fmt.Sprintf("%v: %s", at, display.Line(fmt.Sprint(cause))))
-			}
-		}()
-		mapLine(name, line, hold)
-		return true
-	}
-	return func(name, line string, emit func(string, V)) {
-		records = records[:0]
-		if a.HoldCounts(counts, func() bool { return try(name, line) }) {
-			for _, r := range records {
-				emit(r.key, r.value)
-			}
-		}
-	}
 }

@@ -1,67 +1,126 @@
 package gojob
 
 import (
+	"cmp"
+	"reflect"
 	"strings"
 
-	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/shuffle"
 )
 
-func (f *funcs[V]) Reduce(a *job.Attempt, in *shuffle.Stream, out *output.Writer) error {
-	calls := &reduceCalls[V]{in: in, parse: f.codec.parse, grouped: f.group != nil}
-	if !f.traits.Reduces {
-		return writeValues(in, out, calls.grouped)
+func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
+	if !s.traits.Reduces {
+		return s.writeValues(in, out)
 	}
-	a.Position = func() string { return "key " + display.Excerpt(calls.key) }
-	emit := func(value string) {
-		out.WriteOrdered(calls.order, calls.key, value)
-		in.Fail(a.Meter.Step())
+	calls := &reduceCalls{in: in, grouped: s.traits.Groups}
+	var setValue func(text string) error
+	var write func()
+	call := s.Funcs.Reduce.Bind(func() bool {
+		text, ok := calls.value()
+		if ok {
+			in.Fail(setValue(text))
+		}
+		if err := in.Err(); err != nil {
+			// Reduce must not take what it has been given for all of the key's values.
+			s.attempt.Meter.Stop(err)
+			return false
+		}
+		return ok
+	}, func() {
+		write()
+		in.Fail(s.attempt.Meter.Step())
+	})
+	keyVar, result := variable(call.In[0]), variable(call.Out[0])
+	key := s.group.Bind(keyVar)
+	setValue = s.valueSetter(variable(call.In[1]))
+	if write = func() { out.WriteOrdered(calls.order, calls.key, result.String()) }; s.keyCells != nil {
+		row := &output.Row{Key: s.keyCells.Bind(keyVar), Value: s.valueCells.Bind(result)}
+		write = func() { out.WriteRow(calls.order, row) }
 	}
-	// Each call gets its own part of a larger array, which keeps the earlier calls' text in memory.
-	const maxKeptBytes = 256 << 10
-	var unused []V
-	for calls.next() {
-		if f.reduceEach != nil {
-			f.reduceEach(calls.key, calls.iterator(), emit)
-			continue
-		}
-		if cap(unused) < 16 || calls.bytes > maxKeptBytes {
-			unused, calls.bytes = make([]V, 0, 1024), 0
-		}
-		values := unused
-		for v, ok := calls.value(); ok; v, ok = calls.value() {
-			if len(values) == cap(values) {
-				values = append(make([]V, 0, 2*len(values)), values...)
-			}
-			values = append(values, v)
-		}
-		if in.Err() == nil {
-			unused = values[len(values):]
-			emit(f.reduceAll(calls.key, values[:len(values):len(values)]))
+
+	s.attempt.Position = func() string { return "key " + describe(keyVar) }
+	for !out.Full() && calls.next() {
+		if in.Fail(key.Set(calls.key)); in.Err() == nil {
+			call.Do()
 		}
 	}
-	a.Position = nil
+	s.attempt.Position = nil
+	return in.Err()
+}
+
+// valueSetter returns a function that puts one of the shuffle's values in a variable.
+func (s *steps) valueSetter(v reflect.Value) func(text string) error {
+	switch s.values {
+	case shuffle.String:
+		return func(text string) error { v.SetString(text); return nil }
+	case shuffle.JSON:
+		return func(text string) error { return s.value.Set(text, v) }
+	}
+	return func(text string) error {
+		n, err := s.values.Parse(text)
+		if s.values == shuffle.Int64 {
+			v.SetInt(n)
+		} else {
+			v.SetFloat(floatOf(n))
+		}
+		return err
+	}
+}
+
+// recordWriter returns a function that writes a record, as the shuffle spells it, as it is.
+func (s *steps) recordWriter(out *output.Writer) func(order, key, value string) {
+	if s.keyCells == nil {
+		return out.WriteOrdered
+	}
+	keyVar, valueVar := reflect.New(s.key.Type).Elem(), reflect.New(s.value.Type).Elem()
+	key, setValue := s.key.Bind(keyVar), s.valueSetter(valueVar)
+	row := &output.Row{Key: s.keyCells.Bind(keyVar), Value: s.valueCells.Bind(valueVar)}
+	return func(order, keyText, value string) {
+		if err := cmp.Or(key.Set(keyText), setValue(value)); err != nil {
+			s.attempt.Meter.Stop(err)
+		} else {
+			out.WriteRow(order, row)
+		}
+	}
+}
+
+func (s *steps) Direct(out *output.Writer) job.Sink {
+	write := s.recordWriter(out)
+	return job.Sink{
+		String: func(key, value string) { write(key, key, value) },
+		Number: func(key string, n shuffle.Number) { write(key, key, s.values.Format(n)) },
+	}
+}
+
+// writeValues writes every value under its key, for a job with no Reduce.
+func (s *steps) writeValues(in *shuffle.Stream, out *output.Writer) error {
+	write := s.recordWriter(out)
+	for !out.Full() && in.NextKey() {
+		order, key := in.Key(), in.Key()
+		if s.traits.Groups {
+			_, key = job.SplitGrouped(order)
+		}
+		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
+			write(order, key, value)
+		}
+	}
 	return in.Err()
 }
 
 // reduceCalls cuts a stream into the calls of Reduce: one a key, or one a group.
-type reduceCalls[V value] struct {
+type reduceCalls struct {
 	in      *shuffle.Stream
-	parse   func(string) (V, error)
 	grouped bool
 
-	number  int    // of the current call, from 1
-	key     string // what Reduce is given
+	key     string // what Reduce is given, as it is spelt
 	order   string // the key, or the group's prefix
-	bytes   int    // of text read, since Reduce last set it to zero
 	drained bool   // the group has no more values
 	more    bool   // and the stream is at the first key of the next
 }
 
-func (c *reduceCalls[V]) next() bool {
-	c.number++
+func (c *reduceCalls) next() bool {
 	if !c.grouped {
 		more := c.in.NextKey()
 		c.key, c.order = c.in.Key(), c.in.Key()
@@ -78,51 +137,17 @@ func (c *reduceCalls[V]) next() bool {
 	return true
 }
 
-func (c *reduceCalls[V]) nextKeyOfGroup() {
+func (c *reduceCalls) nextKeyOfGroup() {
 	c.more = c.in.NextKey()
 	c.drained = !c.more || c.order == "" || !strings.HasPrefix(c.in.Key(), c.order)
 }
 
-func (c *reduceCalls[V]) value() (v V, ok bool) {
+func (c *reduceCalls) value() (text string, ok bool) {
 	for !c.drained {
-		if text, ok := c.in.NextValue(); ok {
-			c.bytes += len(text) + len(c.in.Key())
-			v, err := c.parse(text)
-			if err != nil {
-				c.in.Fail(err)
-			}
-			return v, err == nil
-		}
-		if !c.grouped {
-			break
+		if text, ok = c.in.NextValue(); ok || !c.grouped {
+			return text, ok
 		}
 		c.nextKeyOfGroup()
 	}
-	return v, false
-}
-
-// iterator is single-pass: a second loop goes on where the first one stopped.
-func (c *reduceCalls[V]) iterator() func(yield func(V) bool) {
-	number := c.number
-	return func(yield func(V) bool) {
-		for number == c.number {
-			if v, ok := c.value(); !ok || !yield(v) {
-				return
-			}
-		}
-	}
-}
-
-// writeValues writes every value under its key, for a job with no reduce step.
-func writeValues(in *shuffle.Stream, out *output.Writer, grouped bool) error {
-	for in.NextKey() {
-		order, key := in.Key(), in.Key()
-		if grouped {
-			_, key = job.SplitGrouped(order)
-		}
-		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
-			out.WriteOrdered(order, key, value)
-		}
-	}
-	return in.Err()
+	return "", false
 }

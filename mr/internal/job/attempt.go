@@ -67,17 +67,3 @@ func (a *Attempt) Counters() map[string]int64 {
 	}
 	return counters
 }
-
-// HoldCounts runs mapLine, and keeps what it counted only if it returns true.
-func (a *Attempt) HoldCounts(held map[string]int64, mapLine func() bool) bool {
-	a.held = held
-	ok := mapLine()
-	a.held = nil
-	for name, n := range held {
-		if ok {
-			a.Count(name, n)
-		}
-	}
-	clear(held)
-	return ok
-}

@@ -29,12 +29,23 @@ type Traits struct {
 	// Which steps it has.
 	Combines, Reduces, Partitions, Groups bool
 
+	// KeepsKeys says that each key gives at least one row, so that only the first N keys can reach the first N rows.
+	KeepsKeys bool
+
+	// Result is the type of the output's values, and Columns names the cells of its rows, if they are not key and value.
+	Result  shuffle.ValueType
+	Columns []string
 	// Format is that of its output, unless the user chooses another.
 	Format output.Format
 	// Prints says that its reduce step writes free text, in which the engine sees no keys.
 	Prints bool
 	// ParamsAreVariables says that parameters reach it by the names of [ParamVariable].
 	ParamsAreVariables bool
+}
+
+// Layout returns how the job's output is written in a format.
+func (t Traits) Layout(format output.Format) output.Layout {
+	return output.Layout{Format: format, Values: t.Result, Columns: t.Columns, Lab: t.WholeFiles}
 }
 
 // ParamVariable returns the environment variable that holds a parameter.
@@ -47,27 +58,30 @@ func ParamVariable(name string) string {
 	}, name)
 }
 
-// A Job is called from one goroutine at a time. Its methods may panic with the
-// user's code; see [Recovered].
+// A Job is the user's code. Several of its attempts may run at once.
 type Job interface {
 	Traits() Traits
-	// Rules describe the map output. ranges is nil unless ranged is set.
-	Rules(partitions int, ranged bool, ranges []string) *shuffle.Rules
-	// ResultType is the type of the values that Reduce writes.
-	ResultType() shuffle.ValueType
-
-	// Setup comes first in every attempt.
-	Setup(*Attempt) error
-	// Map emits the records of one piece of input.
-	Map(*Attempt, input.Reader, Sink) error
-	// Reduce writes the results of one partition.
-	Reduce(*Attempt, *shuffle.Stream, *output.Writer) error
+	// Begin comes first in every attempt.
+	Begin(*Attempt) (Steps, error)
 }
 
-// A Recombiner is a Job whose combine step, if it has one, cannot run inside the
+// Steps are a job's code as one attempt runs it, on one goroutine. They may
+// panic with the user's code, and so may Begin; see [Recovered].
+type Steps interface {
+	// Rules say what the values are, how they combine, and any partition function. The engine adds the rest.
+	Rules() shuffle.Rules
+	// Map emits the records of one piece of input.
+	Map(input.Reader, Sink) error
+	// Reduce writes the results of one partition. It may stop once the writer is full.
+	Reduce(*shuffle.Stream, *output.Writer) error
+	// Direct returns a sink that writes what Map emits as the output, for a job with no reduces.
+	Direct(*output.Writer) Sink
+}
+
+// A Recombiner is Steps whose combine step, if there is one, cannot run inside the
 // shuffle. It is given a map's sorted records, and what it emits is sorted again.
 type Recombiner interface {
-	Recombine(*Attempt, *shuffle.Stream, Sink) error
+	Recombine(*shuffle.Stream, Sink) error
 }
 
 // A Sink takes records, by the function that suits the job's values. One that

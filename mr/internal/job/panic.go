@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+
+	"mapreduce/mr/internal/adapt"
 )
 
 // A ContractError is a panic by which the engine refuses what job code returned.
@@ -24,7 +26,7 @@ func Recovered(cause any) error {
 	for more := true; more && len(stack) < maxFrames; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if name := frame.Function; !isEngine(name) {
+		if name := frame.Function; !isEngine(name) && !strings.HasSuffix(frame.File, "/internal/adapt/adapt.go") { // The compiler may inline that into the job's own function.
 			stack = append(stack, fmt.Sprintf("\n  %s at %s:%d", shortName(name), frame.File, frame.Line))
 		}
 	}
@@ -32,7 +34,7 @@ func Recovered(cause any) error {
 }
 
 func isEngine(function string) bool {
-	return strings.HasPrefix(function, "mapreduce/mr/internal/") || strings.HasPrefix(function, "runtime.") ||
+	return strings.HasPrefix(function, "mapreduce/mr/internal/") || strings.HasPrefix(function, "runtime.") || strings.Contains(function, "."+adapt.Prefix) ||
 		strings.HasPrefix(function, "internal/") || strings.HasPrefix(function, "reflect.Value.")
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"plugin"
+	"strings"
 
 	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/compile"
@@ -27,14 +28,14 @@ func (c Code) Load() (job.Job, error) {
 	if c.Plugin == "" {
 		return &c.Commands, nil
 	}
-	loaded, err := openPlugin(c.Plugin, job.Traits{Name: c.Name})
+	loaded, err := openPlugin(c.Name, c.Plugin)
 	if err != nil {
 		return nil, fmt.Errorf("job %s: %w", display.Line(c.Name), err)
 	}
 	return loaded, nil
 }
 
-func openPlugin(path string, traits job.Traits) (job.Job, error) {
+func openPlugin(name, path string) (job.Job, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -42,15 +43,16 @@ func openPlugin(path string, traits job.Traits) (job.Job, error) {
 	if err := compile.CheckPlugin(path); err != nil {
 		return nil, err
 	}
-	if traits.Digest, err = sys.HashFile(path); err != nil {
+	digest, err := sys.HashFile(path)
+	if err != nil {
 		return nil, err
 	}
 	p, err := plugin.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, compile.RebuildAdvice(path))
 	}
-	return gojob.Bind(func(name string) any {
+	return gojob.Bind(name, digest, func(name string) any {
 		symbol, _ := p.Lookup(name) // Its only error is that there is no such symbol.
 		return symbol
-	}, traits)
+	}, "mr build -o "+display.ShellWord(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))+".so")+" SOURCE")
 }

@@ -65,7 +65,7 @@ func (c Config) RunGoroutines(ctx context.Context, code job.Job, memory int64) (
 	pipe := protocol.NewPipe()
 	var started atomic.Int64
 	return c.run(ctx, func() (net.Listener, error) { return pipe, nil }, func(ctx context.Context) (protocol.PID, func() string, error) {
-		config := worker.Config{Dial: pipe.Dial, PID: protocol.PID(started.Add(1)), Memory: memory, Disk: c.Job.Disk}
+		config := worker.Config{Dial: pipe.Dial, PID: protocol.PID(started.Add(1)), Memory: memory, Disk: c.Job.Disk, Peers: c.Workers - 1}
 		return config.PID, func() string { return fmt.Sprint(worker.Run(ctx, config, code)) }, nil
 	})
 }

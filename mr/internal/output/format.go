@@ -17,17 +17,33 @@ type Format string
 const (
 	Text      Format = "text"
 	TSV       Format = "tsv"
+	CSV       Format = "csv"
+	Excel     Format = "excel" // CSV that a spreadsheet opens safely
 	JSONL     Format = "jsonl"
 	ValueOnly Format = "value"
 )
 
 // Formats lists every format.
-var Formats = []Format{Text, TSV, JSONL, ValueOnly}
+var Formats = []Format{Text, TSV, CSV, Excel, JSONL, ValueOnly}
+
+func (f Format) isCSV() bool { return f == CSV || f == Excel }
+
+func (f Format) separator() byte {
+	switch {
+	case f.isCSV():
+		return ','
+	case f == TSV:
+		return '\t'
+	}
+	return ' '
+}
 
 // A Layout is a format as one job uses it.
 type Layout struct {
 	Format Format
 	Values shuffle.ValueType
+	// Columns names the cells of a row. It is nil if they are key and value.
+	Columns []string
 	// Lab is for file jobs, whose lines always have the separator, and whose
 	// text is written as it is.
 	Lab bool
@@ -40,7 +56,7 @@ type UnwritableError struct {
 }
 
 func (e *UnwritableError) Error() string {
-	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly", e.What, e.Format)
+	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly, and so does csv", e.What, e.Format)
 }
 
 func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
@@ -52,6 +68,8 @@ func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 		dst = shuffle.String.AppendJSON(append(dst, `{"Key":`...), key)
 		dst = l.Values.AppendJSON(append(dst, `,"Value":`...), value)
 		return append(dst, "}\n"...), nil
+	case CSV, Excel:
+		return l.appendCSV(dst, key, value), nil
 	case TSV:
 		if separator = '\t'; strings.IndexByte(key, '\t') >= 0 {
 			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a tab"}

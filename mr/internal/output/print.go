@@ -11,14 +11,16 @@ import (
 	"mapreduce/mr/internal/shuffle"
 )
 
-// PrintFiles copies files to w in order.
-func PrintFiles(w io.Writer, paths []string) error {
+// PrintFiles copies files to w in order, each from an offset on.
+func PrintFiles(w io.Writer, paths []string, offset int64) error {
 	for _, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(w, file)
+		if _, err = file.Seek(offset, io.SeekStart); err == nil {
+			_, err = io.Copy(w, file)
+		}
 		if err := cmp.Or(err, file.Close()); err != nil {
 			return err
 		}
@@ -29,7 +31,7 @@ func PrintFiles(w io.Writer, paths []string) error {
 // PrintMerged prints in key order the lines that writers gave to their Tee.
 // The outputs themselves would not do: a line need not show where its key ends.
 func PrintMerged(w io.Writer, tees []shuffle.File, tempPrefix string) (err error) {
-	memory, err := shuffle.NewMemory(64 << 20)
+	memory, err := shuffle.NewMemory(64<<20, 0)
 	if err != nil {
 		return err
 	}

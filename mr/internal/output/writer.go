@@ -59,6 +59,8 @@ type Writer struct {
 
 	// Lines counts what has been written.
 	Lines int64
+	// Limit, if not 0, is how many rows it takes. It drops any more.
+	Limit int64
 	// Tee, if set, also gets each line under its key.
 	Tee *shuffle.Writer
 }
@@ -69,7 +71,7 @@ func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Wr
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{layout: layout, meter: meter, file: file, part: Part{Path: path}}, nil
+	return &Writer{layout: layout, meter: meter, file: file, part: Part{Path: path}, buf: layout.Header()}, nil
 }
 
 // Write adds a record's line.
@@ -77,7 +79,25 @@ func (w *Writer) Write(key, value string) { w.WriteOrdered(key, key, value) }
 
 // WriteOrdered adds a record whose place in the whole output is decided by order, not by its key.
 func (w *Writer) WriteOrdered(order, key, value string) {
-	buf, err := w.layout.appendLine(w.buf, key, value)
+	if !w.Full() {
+		buf, err := w.layout.appendLine(w.buf, key, value)
+		w.add(order, buf, err)
+	}
+}
+
+// WriteRow is WriteOrdered for a record of several cells.
+func (w *Writer) WriteRow(order string, row *Row) {
+	if !w.Full() {
+		buf, err := w.layout.appendRow(w.buf, row)
+		w.add(order, buf, err)
+	}
+}
+
+// Full reports whether the writer has reached its limit.
+func (w *Writer) Full() bool { return w.Limit > 0 && w.Lines >= w.Limit }
+
+// add takes the buffer with one more row in it.
+func (w *Writer) add(order string, buf []byte, err error) {
 	if err != nil {
 		w.meter.Stop(err)
 		return
@@ -93,6 +113,16 @@ func (w *Writer) WriteOrdered(order, key, value string) {
 
 // Print adds text as it is.
 func (w *Writer) Print(text string) {
+	if w.Limit > 0 {
+		end, lines := 0, w.Lines
+		for line := range strings.Lines(text) {
+			if lines < w.Limit {
+				end += len(line)
+			}
+			lines++
+		}
+		text = text[:end]
+	}
 	if text == "" {
 		return
 	}

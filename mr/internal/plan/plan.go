@@ -30,7 +30,10 @@ type Options struct {
 	Reading input.Options
 	Sorted  bool
 	SkipBad int
+	Limit   int // of rows, if not 0
 	Params  map[string]string
+	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
+	Cuts []int64
 }
 
 // A Refusal is the error for a wrong call, as opposed to a job that failed.
@@ -57,11 +60,15 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
 	p := &Plan{Settings: task.Settings{
 		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
-		SkipBad: o.SkipBad, Sorted: o.Sorted, Reading: o.Reading, Tee: toStdout && !inFileOrder,
+		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Reading: o.Reading, Tee: toStdout && !inFileOrder,
 	}}
 	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split}
 	if o.Sorted && reduces > 1 {
 		p.Samples = cutting.Samples(files, reduces)
+	}
+	if o.Cuts != nil && !traits.WholeFiles {
+		p.Maps = cutAt(files[0], o.Cuts)
+		return p, nil
 	}
 	var err error
 	p.Maps, err = cutting.Splits(files)
@@ -73,6 +80,8 @@ func (o Options) Check(traits job.Traits) error {
 	switch {
 	case o.Sorted && traits.Partitions:
 		return Refusal("-sorted chooses the partitions itself, but the job has a Partition function; drop one of them")
+	case o.Reduces == 0 && o.Limit > 0:
+		return Refusal("-limit keeps the first rows in key order, and -reduces 0 does not sort")
 	case o.Reduces == 0 && o.Sorted:
 		return Refusal("-sorted needs reduces, and -reduces 0 has none")
 	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
@@ -94,6 +103,9 @@ func (o Options) Check(traits job.Traits) error {
 }
 
 func (o Options) reduces(files []input.File) int {
+	if o.Limit > 0 {
+		return 1
+	}
 	if o.Reduces != AutoReduces {
 		return o.Reduces
 	}
@@ -107,6 +119,10 @@ func (o Options) Fingerprint(files []input.File) map[string]string {
 	flags := map[string]string{
 		"-reduces": strconv.Itoa(o.reduces(files)), "-split": strconv.FormatInt(o.Split, 10), "-format": string(o.Format),
 		"-header": strconv.FormatBool(o.Reading.Header), "-sorted": strconv.FormatBool(o.Sorted),
+	}
+	// An option that an earlier release lacked is left out at its default, as it is from that release's journals.
+	if o.Limit > 0 {
+		flags["-limit"] = strconv.Itoa(o.Limit)
 	}
 	for name, value := range o.Params {
 		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)

@@ -71,10 +71,15 @@ func (r *run) print() error {
 	for n, result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
 		paths, tees = append(paths, r.folder.publishedPath(n)), append(tees, result.Intermediate)
 	}
+	// Each file has the header, which is printed once.
+	header := r.ledger.Traits.Layout(r.ledger.Plan.Settings.Format).Header()
+	if _, err := r.Stdout.Write(header); err != nil {
+		return err
+	}
 	if r.ledger.Plan.Settings.Tee {
 		return output.PrintMerged(r.Stdout, tees, filepath.Join(r.folder.scratch, "spill-stdout-"+string(r.id)))
 	}
-	return output.PrintFiles(r.Stdout, paths)
+	return output.PrintFiles(r.Stdout, paths, int64(len(header)))
 }
 
 // clearUp removes the journal last, so that a run that is killed here is finished by the next.

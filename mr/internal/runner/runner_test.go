@@ -56,14 +56,15 @@ func (s site) run(d disk.Disk, overwrite bool, reduces int, inputs ...string) er
 	for _, name := range inputs {
 		config.Inputs = append(config.Inputs, filepath.Join(s.inputs, name))
 	}
-	index := gojob.FromLab(func(name, text string) (records []gojob.KeyValue) {
+	index, err := gojob.FromLab(func(name, text string) (records []gojob.KeyValue) {
 		for word := range strings.FieldsSeq(text) {
 			records = append(records, gojob.KeyValue{Key: word, Value: filepath.Base(name)})
 		}
 		return records
 	}, func(_ string, names []string) string { return strings.Join(names, " ") })
+	check(s.T, err)
 	here := local.Config{Job: config, Coordinator: coordinator.Config{Policy: coordinator.DefaultPolicy, Console: console}, Workers: 1}
-	_, err := here.RunGoroutines(s.Context(), resumable{index}, 64<<10)
+	_, err = here.RunGoroutines(s.Context(), resumable{index}, 64<<10)
 	return err
 }
 

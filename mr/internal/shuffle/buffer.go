@@ -88,7 +88,7 @@ func (b *buffer) addEntry(key string, record uint32) {
 func (r *Rules) partitionOf(key string) int {
 	switch {
 	case r.Partition != nil:
-		return r.Partition(strings.Clone(key))
+		return r.Partition(strings.Clone(key), r.Partitions)
 	case r.Ranged:
 		return 0
 	}
@@ -119,7 +119,7 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 	}
 	var folded *fold
 	if b.rules.Combines() {
-		folded = &fold{rules: b.rules}
+		folded = &fold{rules: b.rules, packed: b.rules.Packed}
 	}
 	meanSize := uint64(b.used / max(len(sorted), 1))
 	for i, e := range sorted {
@@ -131,6 +131,9 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 		}
 		key, chain := b.keyAt(e.record)
 		if i == 0 || key != w.current {
+			if keys > 0 && keys == b.rules.MostKeys {
+				break
+			}
 			if folded != nil && i > 0 {
 				w.value(folded.result())
 			}

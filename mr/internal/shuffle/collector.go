@@ -44,7 +44,7 @@ type Collector struct {
 // NewCollector returns a collector that has the workspace's memory until Finish.
 func (ws *Workspace) NewCollector(rules *Rules) *Collector {
 	c := &Collector{ws: ws, onTrial: true, buffer: buffer{Memory: ws.Memory, rules: rules}}
-	c.table = table{buffer: &c.buffer, combine: rules.CombineNumbers}
+	c.table = table{buffer: &c.buffer, combine: rules.CombineNumbers, packed: rules.Packed}
 	c.buffer.reset()
 	c.table.open()
 	return c

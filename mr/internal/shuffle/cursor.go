@@ -87,6 +87,7 @@ type cursor struct {
 	rest      string // the unparsed part of the block
 	hasValue  bool   // rest starts with a value of key
 	mayEscape bool   // the block holds a backslash
+	raw       bool   // values are JSON, and are taken as they are
 	ended     bool
 	err       error
 	source    *segmentReader
@@ -94,9 +95,9 @@ type cursor struct {
 	meter     *progress.Meter // counts the bytes read; may be nil
 }
 
-func newCursor(source *segmentReader, blockSize int, meter *progress.Meter) *cursor {
+func newCursor(source *segmentReader, values ValueType, blockSize int, meter *progress.Meter) *cursor {
 	blocks := lines.NewReader(source, int(min(source.Length, int64(blockSize))), math.MaxInt/2)
-	return &cursor{source: source, blocks: blocks, meter: meter}
+	return &cursor{source: source, blocks: blocks, raw: values == JSON, meter: meter}
 }
 
 // nextLine moves to the next line, once every value of this one is taken.
@@ -134,12 +135,13 @@ func (c *cursor) nextBlock() bool {
 
 // takeValue requires hasValue.
 func (c *cursor) takeValue() (string, bool) {
-	value, rest, ok := cutString(c.rest, c.mayEscape)
+	var value, rest string
+	var ok bool
+	if !c.raw {
+		value, rest, ok = cutString(c.rest, c.mayEscape)
+	}
 	if !ok {
-		end := 0
-		for end < len(c.rest) && c.rest[end] != ',' && c.rest[end] != ']' {
-			end++
-		}
+		end := valueLength(c.rest)
 		value, rest, ok = c.rest[:end], c.rest[end:], end > 0
 	}
 	switch {

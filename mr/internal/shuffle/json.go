@@ -19,13 +19,14 @@ const (
 // A byte that is not part of valid UTF-8 becomes one of \udc80 to \udcff, as in
 // Python's surrogateescape. Text never holds those code points, so any bytes survive.
 func (t ValueType) AppendJSON(dst []byte, value string) []byte {
-	if t != String && value[len(value)-1] <= '9' {
+	if t == JSON || t != String && value[len(value)-1] <= '9' {
 		return append(dst, value...)
 	}
-	return appendString(dst, value)
+	return AppendString(dst, value)
 }
 
-func appendString(dst []byte, s string) []byte {
+// AppendString appends any bytes as a JSON string, as AppendJSON describes.
+func AppendString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	if isPlain(s) {
 		dst = append(dst, s...)
@@ -100,7 +101,36 @@ func appendEscaped(dst []byte, s string) []byte {
 	return append(dst, s[copied:]...)
 }
 
-// cutString reads a string that appendString wrote from the start of s.
+// CutString reads a string that AppendString wrote from the start of s.
+func CutString(s string) (value, rest string, ok bool) { return cutString(s, true) }
+
+// valueLength returns that of the JSON value at the start of s, which a comma or a bracket follows.
+func valueLength(s string) int {
+	depth := 0
+	for i := 0; i < len(s); i++ {
+		switch s[i] {
+		case '"':
+			for i++; i < len(s) && s[i] != '"'; i++ {
+				if s[i] == '\\' {
+					i++
+				}
+			}
+		case '[', '{':
+			depth++
+		case ']', '}':
+			if depth--; depth < 0 {
+				return i
+			}
+		case ',':
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+// cutString reads a string that AppendString wrote from the start of s.
 // mayEscape is false only if s is known to hold no backslash.
 func cutString(s string, mayEscape bool) (value, rest string, ok bool) {
 	if len(s) < 2 || s[0] != '"' {

@@ -12,7 +12,7 @@ func FuzzString(f *testing.F) {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		text := string(appendString(nil, s))
+		text := string(AppendString(nil, s))
 		var decoded string
 		// encoding/json gives U+FFFD for each byte that is not text, and so does a conversion to runes.
 		if err := json.Unmarshal([]byte(text), &decoded); err != nil || decoded != string([]rune(s)) || strings.ContainsAny(text, "\r\n") {

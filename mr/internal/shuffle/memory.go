@@ -31,7 +31,8 @@ type Memory struct {
 }
 
 // NewMemory reserves a budget. Pages become resident only as they are used.
-func NewMemory(budget int64) (*Memory, error) {
+// peers is how many other budgets share this process's limit on open files.
+func NewMemory(budget int64, peers int) (*Memory, error) {
 	if budget < MinMemory {
 		return nil, fmt.Errorf("a memory budget of %d bytes is below the least, %d", budget, MinMemory)
 	}
@@ -54,7 +55,7 @@ func NewMemory(budget int64) (*Memory, error) {
 		bytes: region, entries: sys.View[entry](region), slots: sys.View[slot](region),
 		writeBuffer: make([]byte, 2*writeSize),
 		mergeBytes:  mergeBytes,
-		fanIn:       max(min(mergeBytes/lineSize, 256, openFiles-filesForOtherUses), 4),
+		fanIn:       max(min(mergeBytes/lineSize, 256, (openFiles-filesForOtherUses)/(1+peers)), 4),
 	}, nil
 }
 

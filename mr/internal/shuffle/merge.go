@@ -72,7 +72,7 @@ func (ws *Workspace) merge(rules *Rules, segments []Segment, byteMeter *progress
 		if err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		s.cursors = append(s.cursors, newCursor(source, ws.Memory.blockSize(len(segments)), byteMeter))
+		s.cursors = append(s.cursors, newCursor(source, rules.Values, ws.Memory.blockSize(len(segments)), byteMeter))
 	}
 	if len(segments) > 0 {
 		s.tree[0] = s.play(1)

@@ -16,7 +16,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"mapreduce/mr/internal/progress"
 )
@@ -29,6 +28,7 @@ const (
 	String ValueType = iota
 	Int64
 	Float64
+	JSON // any other value, which the job spells as JSON itself
 )
 
 // A Number is an int64, or the bits of a float64.
@@ -39,11 +39,15 @@ func (t ValueType) Append(dst []byte, n Number) []byte {
 	if t == Int64 {
 		return strconv.AppendInt(dst, n, 10)
 	}
-	f := math.Float64frombits(uint64(n))
+	return AppendFloat(dst, math.Float64frombits(uint64(n)), 64)
+}
+
+// AppendFloat spells a float of 32 or 64 bits with the fewest digits that read back exactly.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
 	if size := math.Abs(f); size != 0 && size < 1e-6 || size >= 1e21 {
-		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
 	}
-	return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	return strconv.AppendFloat(dst, f, 'f', -1, bits)
 }
 
 // Format is Append to a new string.
@@ -70,17 +74,38 @@ type Rules struct {
 	// At most one of these is set, the one that suits Values.
 	CombineNumbers func(a, b Number) Number
 	CombineStrings func(a, b string) string
+	CombineJSON    Accumulator
+	// Packed may be set beside CombineJSON.
+	Packed *Packed
 
 	Partitions int
 	// Partition places a key. If it is nil, Ranges or else Hash does.
-	Partition func(key string) int
+	Partition func(key string, n int) int
 	// Ranged says that partition i ends before the key Ranges[i].
 	Ranged bool
 	Ranges []string
+	// MostKeys, if not 0, lets a map drop all but that many of its first keys. There must be one partition.
+	MostKeys int
+}
+
+// An Accumulator combines one key's values, one key after another. It may not keep the text that it is given.
+type Accumulator interface {
+	Start(first string) error
+	Add(next string) error
+	Result() string
+}
+
+// Packed is for values that a job emits as bytes of one length, which are
+// combined where they lie, and become JSON only when they are written.
+type Packed struct {
+	Combine func(into []byte, next string)
+	Spell   func(dst []byte, value string) []byte
 }
 
 // Combines reports whether each key's values are folded into one.
-func (r *Rules) Combines() bool { return r.CombineNumbers != nil || r.CombineStrings != nil }
+func (r *Rules) Combines() bool {
+	return r.CombineNumbers != nil || r.CombineStrings != nil || r.CombineJSON != nil
+}
 
 // stopOnPanic is deferred where the rules are called with job code above them on
 // the stack. That code may recover their panic, but the records that it cut off are gone.
@@ -98,46 +123,4 @@ func Hash(key string, n int) int {
 		hash = (hash ^ uint32(key[i])) * 16777619
 	}
 	return int(hash & math.MaxInt32 % uint32(n))
-}
-
-// A fold combines one key's values, in order. A lone value is never parsed.
-type fold struct {
-	rules  *Rules
-	count  int
-	text   string
-	number Number
-}
-
-// add takes a value that stays valid until result. The job gets a copy of its own.
-func (f *fold) add(value string) error {
-	f.count++
-	if f.count == 1 {
-		f.text = value
-		return nil
-	}
-	if combine := f.rules.CombineStrings; combine != nil {
-		if f.count == 2 {
-			f.text = strings.Clone(f.text)
-		}
-		f.text = combine(f.text, strings.Clone(value))
-		return nil
-	}
-	number, err := f.rules.Values.Parse(value)
-	if err == nil && f.count == 2 {
-		f.number, err = f.rules.Values.Parse(f.text)
-	}
-	if err != nil {
-		return fmt.Errorf("intermediate value: %w", err)
-	}
-	f.number = f.rules.CombineNumbers(f.number, number)
-	return nil
-}
-
-// result returns the combined value, and readies f for the next key.
-func (f *fold) result() string {
-	if f.count > 1 && f.rules.CombineNumbers != nil {
-		f.text = f.rules.Values.Format(f.number)
-	}
-	f.count = 0
-	return f.text
 }

@@ -22,7 +22,7 @@ import (
 var seeds = flag.Uint64("seeds", 150, "how many seeds the property test tries")
 
 func newWorkspace(t *testing.T, budget int64) (ws *Workspace, dir string) {
-	memory, err := NewMemory(budget)
+	memory, err := NewMemory(budget, 0)
 	check(t, err)
 	t.Cleanup(func() { check(t, memory.Close()) })
 	dir = t.TempDir()
@@ -68,7 +68,7 @@ func randomRules(r *rand.Rand, key func(*rand.Rand) string) *Rules {
 	}
 	switch r.IntN(3) {
 	case 0:
-		rules.Partition = func(key string) int { return len(key) % rules.Partitions }
+		rules.Partition = func(key string, n int) int { return len(key) % n }
 	case 1:
 		sampler := NewSampler(rules)
 		for range r.IntN(50) {
@@ -234,7 +234,7 @@ func TestAPanicThatTheJobRecoversStillFailsTheAttempt(t *testing.T) {
 	for name, rules := range map[string]*Rules{
 		"numbers":   {Partitions: 1, Values: Int64, CombineNumbers: func(a, b Number) Number { panic("boom") }},
 		"strings":   {Partitions: 1, CombineStrings: explode},
-		"partition": {Partitions: 1, Partition: func(string) int { panic("boom") }},
+		"partition": {Partitions: 1, Partition: func(string, int) int { panic("boom") }},
 	} {
 		ws, _ := newWorkspace(t, MinMemory)
 		c := ws.NewCollector(rules)

@@ -62,7 +62,9 @@ func (c *Collector) spill() {
 // spillAlone writes a record that is larger than the memory.
 func (c *Collector) spillAlone(key, value string) {
 	rules := c.buffer.rules
-	c.spilled++
+	if c.spilled++; rules.Packed != nil {
+		value = string(rules.Packed.Spell(nil, value))
+	}
 	c.keep(c.ws.writeFile(c.ws.tempPath(), rules.Values, func(w *writer) error {
 		w.key(rules.partitionOf(key)+rangeOf(rules.Ranges, key), key)
 		w.value(value)

@@ -164,6 +164,17 @@ func (s *Stream) Fail(err error) {
 // has returned false and Err is nil.
 func (s *Stream) Err() error { return s.err }
 
+// Verify passes over the rest of a stream that was left early, so that its checksums hold too.
+func (s *Stream) Verify() error {
+	for _, c := range s.cursors {
+		for s.err == nil && c.nextBlock() {
+			s.Fail(s.meter.Step())
+		}
+		s.Fail(c.err)
+	}
+	return s.err
+}
+
 // Close releases the stream's files.
 func (s *Stream) Close() error {
 	var errs []error

@@ -79,6 +79,7 @@ type table struct {
 	shift   uint   // turns a hash into an index
 	groups  int
 	combine func(a, b Number) Number // if nil, values are kept in chains
+	packed  *Packed                  // if set, a chain has one value, which others are combined into
 	// groupCost is the room that drain and the sort will need for each group.
 	groupCost int
 	keyBuf    [16]byte
@@ -192,6 +193,10 @@ func (t *table) insert(s *slot, p *pair) bool {
 // extend adds a value to a group's chain, if there is room. Chunks double, so
 // a long chain is mostly sequential.
 func (t *table) extend(s *slot, value string) bool {
+	if t.packed != nil {
+		t.packed.Combine(t.buffer.bytes[int(s.tail)-len(value):s.tail], value)
+		return true
+	}
 	b, need := t.buffer, valueSize(value)+linkSize
 	if need > int(uint32(s.value)-s.tail) {
 		chunk := max(min(2*int(uint32(s.value>>32)), maxChunk), need)

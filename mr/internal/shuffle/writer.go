@@ -69,7 +69,7 @@ func (w *writer) value(value string) {
 	if w.open {
 		buf = append(buf, ',')
 	} else {
-		buf = append(appendString(append(buf, keyOpening...), w.current), valuesOpening...)
+		buf = append(AppendString(append(buf, keyOpening...), w.current), valuesOpening...)
 		w.open, w.room = true, max(lineSize, len(w.current))
 	}
 	written := len(w.buf)

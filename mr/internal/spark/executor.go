@@ -84,7 +84,7 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	if err != nil {
 		return err
 	}
-	memory, err := shuffle.NewMemory(a.order.Memory) // The process's end releases it.
+	memory, err := shuffle.NewMemory(a.order.Memory, 0) // The process's end releases it.
 	if err != nil {
 		return err
 	}

@@ -29,3 +29,6 @@ func CheckPeer(*net.UnixConn) error { return nil }
 
 // ChangeTime is not known here, so the modification time stands in for it.
 func ChangeTime(info fs.FileInfo) int64 { return info.ModTime().UnixNano() }
+
+// OwnExecutable returns the path that the running program was started from.
+func OwnExecutable() (string, error) { return os.Executable() }

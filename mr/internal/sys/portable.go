@@ -26,3 +26,9 @@ func PipeBacklog(*os.File) int { return 0 }
 
 // Prefetch does nothing here.
 func Prefetch[T comparable]([]T, []uint64) {}
+
+// HasBytesOf is false here, where no variable's memory can be seen as bytes.
+const HasBytesOf = false
+
+// BytesOf must not be called here.
+func BytesOf(reflect.Value) []byte { panic("sys: BytesOf needs package unsafe") }

@@ -6,6 +6,7 @@ package sys
 
 import (
 	"os"
+	"reflect"
 	"syscall"
 	"unsafe"
 )
@@ -52,3 +53,11 @@ func Prefetch[T comparable](mem []T, offsets []uint64) {
 
 //go:noescape
 func prefetch(base unsafe.Pointer, offsets []uint64)
+
+// HasBytesOf says whether BytesOf may be called.
+const HasBytesOf = true
+
+// BytesOf returns the memory of a variable whose type holds no pointer.
+func BytesOf(v reflect.Value) []byte {
+	return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size())
+}

@@ -12,7 +12,7 @@ import (
 
 func (a *attempt) mapSplit(sink job.Sink) error {
 	for _, piece := range a.Split {
-		if err := a.Job.Map(a.user, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading}, sink); err != nil {
+		if err := a.steps.Map(input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading}, sink); err != nil {
 			return err
 		}
 	}
@@ -40,10 +40,7 @@ func (a *attempt) sample() error {
 
 func (a *attempt) mapOnly() error {
 	return a.writePart(func(out *output.Writer) error {
-		err := a.mapSplit(job.Sink{
-			String: out.Write,
-			Number: func(key string, n shuffle.Number) { out.Write(key, a.rules.Values.Format(n)) },
-		})
+		err := a.mapSplit(a.steps.Direct(out))
 		a.result.Counters[MapRecordsOut] = out.Lines
 		return err
 	})
@@ -53,7 +50,7 @@ func (a *attempt) mapAndSort() (err error) {
 	var file shuffle.File
 	var records int64
 	path := a.mapPath()
-	if combiner, ok := a.Job.(job.Recombiner); ok && a.Job.Traits().Combines {
+	if combiner, ok := a.steps.(job.Recombiner); ok && a.Job.Traits().Combines {
 		file, records, err = a.mapAndCombine(combiner, path)
 	} else {
 		file, records, err = a.collect(a.rules, path, a.mapSplit)
@@ -90,7 +87,7 @@ func (a *attempt) mapAndCombine(combiner job.Recombiner, path string) (_ shuffle
 		if err != nil {
 			return err
 		}
-		return cmp.Or(combiner.Recombine(a.user, stream, sink), stream.Close())
+		return cmp.Or(combiner.Recombine(stream, sink), stream.Close())
 	})
 	return file, records, err
 }

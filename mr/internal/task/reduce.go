@@ -13,13 +13,19 @@ func (a *attempt) reduce() (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, stream.Close()) }()
+	reduce := func(out *output.Writer) error {
+		if err := a.steps.Reduce(stream, out); err != nil || !out.Full() {
+			return err
+		}
+		return stream.Verify()
+	}
 	err = a.writePart(func(out *output.Writer) (err error) {
 		if !a.Tee {
-			return a.Job.Reduce(a.user, stream, out)
+			return reduce(out)
 		}
 		a.result.Intermediate, err = a.ws.WriteSorted(a.teePath(), func(tee *shuffle.Writer) error {
 			out.Tee = tee
-			return a.Job.Reduce(a.user, stream, out)
+			return reduce(out)
 		})
 		return err
 	})
@@ -38,12 +44,12 @@ func (s *Spec) InputBytes() int64 {
 
 // writePart stages the output that fill writes.
 func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
-	layout := output.Layout{Format: a.Format, Values: a.Job.ResultType(), Lab: a.Job.Traits().WholeFiles}
-	out, err := output.Create(a.Disk, a.partPath(), layout, a.user.Meter)
+	out, err := output.Create(a.Disk, a.partPath(), a.Job.Traits().Layout(a.Format), a.user.Meter)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, out.Discard()) }()
+	out.Limit = int64(a.Limit)
 	if err := fill(out); err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ type attempt struct {
 	*Spec
 	user   *job.Attempt
 	ws     *shuffle.Workspace
+	steps  job.Steps
 	rules  *shuffle.Rules
 	result Result
 }
@@ -44,7 +45,6 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
 			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter,
 		},
-		rules:  r.Job.Rules(spec.Reduces, spec.Sorted, spec.Ranges),
 		result: Result{Counters: map[string]int64{}},
 	}
 	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, Disk: r.Disk, TempPrefix: spec.spillPrefix()}
@@ -70,9 +70,16 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	return a.result, nil
 }
 
-func (a *attempt) run() error {
-	if err := a.Job.Setup(a.user); err != nil {
+func (a *attempt) run() (err error) {
+	if a.steps, err = a.Job.Begin(a.user); err != nil {
 		return err
+	}
+	rules := a.steps.Rules()
+	if a.rules, rules.Partitions = &rules, a.Reduces; a.Sorted {
+		rules.Partition, rules.Ranged, rules.Ranges = nil, true, a.Ranges
+	}
+	if a.Job.Traits().KeepsKeys {
+		rules.MostKeys = a.Limit
 	}
 	switch {
 	case a.Attempt.Task.Phase == schedule.Sample:

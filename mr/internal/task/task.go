@@ -23,6 +23,7 @@ type Settings struct {
 	Params  map[string]string
 	SkipBad int
 	Sorted  bool
+	Limit   int // of rows, if not 0
 	Reading input.Options
 	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
 	Tee bool

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/progress"
@@ -36,9 +35,9 @@ type executor struct {
 	meter   *progress.Meter // nil unless an attempt runs that is still wanted
 }
 
-func newExecutor(code job.Job, budget int64, d disk.Disk) (*executor, error) {
-	memory, err := shuffle.NewMemory(budget)
-	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: d}, ballast: make([]byte, ballastSize), idle: make(chan struct{})}
+func newExecutor(code job.Job, config Config) (*executor, error) {
+	memory, err := shuffle.NewMemory(config.Memory, config.Peers)
+	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk}, ballast: make([]byte, ballastSize), idle: make(chan struct{})}
 	close(x.idle)
 	return x, err
 }

@@ -32,6 +32,8 @@ type Config struct {
 	Memory int64
 	Wait   time.Duration // how long to keep trying an absent coordinator
 	Disk   disk.Disk
+	// Peers is how many other workers share this process, and so its limit on open files.
+	Peers int
 	// Say, if set, is told what the worker takes and finishes.
 	Say func(string)
 	// Leaving, if set, is called before the worker hangs up for good, after which a supervisor may kill it.
@@ -75,7 +77,7 @@ func (w *worker) work(ctx context.Context, next func(protocol.Report) (*task.Spe
 // succeeded. It returns at the job's end, or ctx's, even if job code is still running.
 func Run(ctx context.Context, config Config, code job.Job) (err error) {
 	w := &worker{Config: config, intro: protocol.JoinArgs{Version: protocol.Version, PID: config.PID, Traits: code.Traits()}}
-	if w.executor, err = newExecutor(code, config.Memory, config.Disk); err != nil {
+	if w.executor, err = newExecutor(code, config); err != nil {
 		return err
 	}
 	l := &link{config: config, executor: w.executor}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"testing"
 
-	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/protocol"
 	"mapreduce/mr/internal/shuffle"
@@ -18,18 +17,16 @@ type waitingJob struct {
 	begun chan struct{}
 }
 
-func (waitingJob) Rules(int, bool, []string) *shuffle.Rules { return &shuffle.Rules{} }
-
-func (j waitingJob) Setup(a *job.Attempt) error {
+func (j waitingJob) Begin(a *job.Attempt) (job.Steps, error) {
 	close(j.begun)
 	<-a.Meter.Context().Done()
-	return a.Meter.Err()
+	return nil, a.Meter.Err()
 }
 
 // loseCoordinator gives a worker one attempt, and reports whether that began.
 func loseCoordinator(t *testing.T, beforeTheAnswerIsRead bool) (begun bool) {
 	code := waitingJob{begun: make(chan struct{})}
-	executor, err := newExecutor(code, shuffle.MinMemory, disk.Disk{})
+	executor, err := newExecutor(code, Config{Memory: shuffle.MinMemory})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,3 @@
-// Package mr is the Go API of the MIT 6.5840 MapReduce lab, in front of this engine.
-//
-// A job needs nothing from here. The commands do not import it either, so that
-// a plugin that does can still be loaded.
 package mr
 
 import (
@@ -74,7 +70,11 @@ func (c *Coordinator) Done() bool {
 // for ten seconds. It returns in either case, and says why unless the job succeeded.
 func Worker(mapf func(string, string) []KeyValue, reducef func(string, []string) string) {
 	config := worker.Config{Memory: worker.DefaultMemory, Wait: worker.DefaultWait}.On(protocol.DefaultSocket())
-	if err := worker.Run(context.Background(), config, gojob.FromLab(mapf, reducef)); err != nil {
+	code, err := gojob.FromLab(mapf, reducef)
+	if err == nil {
+		err = worker.Run(context.Background(), config, code)
+	}
+	if err != nil {
 		complain(err)
 	}
 }

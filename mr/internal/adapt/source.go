@@ -1,0 +1,19 @@
+// Package adapt lets the engine call a job's functions without knowing their types.
+//
+// Only code that is compiled together with a job can name its types. The library
+// is such code, and calls these generic functions itself. A plugin gets a copy
+// of them from package compile, since its host was built before the job was written.
+package adapt
+
+import _ "embed"
+
+// Source is the text of adapt.go.
+//
+//go:embed adapt.go
+var Source string
+
+// Prefix starts each name that the copy in a plugin declares.
+const Prefix = "MRAdapt"
+
+// Symbol is a plugin's variable of type map[string]Binder, by the names of the job's functions.
+const Symbol = Prefix + "ers"

@@ -1,0 +1,132 @@
+package compile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/adapt"
+)
+
+// adaptersName is what the compiler calls the code that a typed job gains. It exists only in an overlay.
+const adaptersName = "mr_adapters.go"
+
+const adaptersImport = "import " + adapt.Prefix + `iter "iter"`
+
+// untyped matches the signatures that a host can call by itself.
+var untyped = regexp.MustCompile(strings.ReplaceAll(`^(Map\(string,string,\(string,V,\),\)|Map\(string,string,\).+|Combine\(V,V,\)V,|`+
+	`Reduce\(string,\[\]V,\)string,|Reduce\(string,iter\.Seq\[V\],\(string,\),\)|Partition\(string,int,\)int,|Group\(string,\)string,)$`, "V", "(string|int64|float64)"))
+
+// signature spells a function's types without their names, as untyped expects.
+func signature(f *ast.FuncType) string {
+	list := func(fields *ast.FieldList) (text string) {
+		if fields == nil {
+			return ""
+		}
+		for _, field := range fields.List {
+			spelling := types.ExprString(field.Type)
+			if inner, ok := field.Type.(*ast.FuncType); ok {
+				spelling = signature(inner)
+			}
+			text += strings.Repeat(spelling+",", max(len(field.Names), 1))
+		}
+		return text
+	}
+	return "(" + list(f.Params) + ")" + list(f.Results)
+}
+
+// adapters returns the declarations that let a host call the job's typed functions.
+// There are none for an untyped job, so that its plugin is just what go build makes.
+func (s source) adapters() (string, error) {
+	var entries string
+	declared := functions(s.syntax())
+	for _, name := range []string{"Map", "Combine", "Reduce", "Partition", "Group"} {
+		f := declared[name]
+		if f == nil || f.Type.TypeParams != nil || untyped.MatchString(name+signature(f.Type)) {
+			continue
+		}
+		adapter := name
+		if name == "Reduce" && f.Type.Results == nil {
+			adapter = "ReduceEach"
+		} else if name == "Reduce" {
+			adapter = "ReduceAll"
+		}
+		entries += fmt.Sprintf("\t%q: %s%s(%[1]s),\n", name, adapt.Prefix, adapter)
+	}
+	if entries == "" {
+		return "", nil
+	}
+	text, err := adaptAsMain()
+	return fmt.Sprintf("%s\nvar %s = map[string]%sBinder{\n%s}\n", text, adapt.Symbol, adapt.Prefix, entries), err
+}
+
+// adaptAsMain returns the declarations of package adapt, with names that no job has. They need adaptersImport.
+func adaptAsMain() (string, error) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, adaptersName, adapt.Source, parser.SkipObjectResolution)
+	if err != nil {
+		return "", err
+	}
+	declared := functions([]*ast.File{file})
+	for node := range ast.Preorder(file) {
+		if name, ok := node.(*ast.Ident); ok && (declared[name.Name] != nil || slices.Contains([]string{"iter", "Call", "Binder"}, name.Name)) {
+			name.Name = adapt.Prefix + name.Name
+		}
+	}
+	var text strings.Builder
+	err = format.Node(&text, positions, file.Decls[1:])
+	return text.String(), err
+}
+
+// buildWithAdapters never shows an error in the generated file. If only that
+// fails to compile, a function has a wrong signature. The plugin is then built
+// without it, and the host explains the signature when it loads that.
+func (t toolchain) buildWithAdapters(ctx context.Context, s source, output string) error {
+	text, err := s.adapters()
+	if err != nil {
+		return err
+	}
+	if text != "" {
+		typed := t
+		typed.overlay = maps.Clone(t.overlay)
+		if err := typed.addAdapters(s, text); err != nil {
+			return err
+		}
+		if err := typed.build(ctx, output); err == nil || !strings.Contains(err.Error(), adaptersName) {
+			return err
+		}
+	}
+	return t.build(ctx, output)
+}
+
+func (t *toolchain) addAdapters(s source, text string) error {
+	path := t.targets[0]
+	if path == s.dir {
+		// The constraint gives this file generics, whatever language version the job's module has.
+		return t.show(overlay{filepath.Join(path, adaptersName): "//go:build go1.23\n\npackage main\n" + adaptersImport + "\n" + text})
+	}
+	// The go command reads each file that it is given by name past the overlay,
+	// so none can be added. The first one grows instead, and keeps its line numbers.
+	first, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	own := cmp.Or(t.overlay[path], string(first))
+	file, err := parser.ParseFile(token.NewFileSet(), path, own, parser.PackageClauseOnly)
+	if err != nil {
+		return nil // The compiler will say what is wrong.
+	}
+	end := file.Name.End() - file.FileStart
+	return t.show(overlay{path: own[:end] + "; " + adaptersImport + own[end:] + "\n//line " + adaptersName + ":1\n" + text})
+}

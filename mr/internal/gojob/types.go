@@ -1,0 +1,82 @@
+package gojob
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+var (
+	stringType = reflect.TypeFor[string]()
+	intType    = reflect.TypeFor[int]()
+)
+
+// types are those that a job's functions agree on.
+type types struct {
+	record, key, value reflect.Type // from Map
+	group              reflect.Type // the key, unless the job has Group
+	result             reflect.Type // the value, unless the job has Reduce
+	reducesAll         bool         // Reduce returns one result for each call
+}
+
+// types takes them from Map, and then holds every other function to them.
+func (f Funcs) types() (t types, err error) {
+	t.record, t.key, t.value = stringType, stringType, stringType
+	if f.MapFile == nil {
+		m := reflect.TypeOf(f.Map.Value)
+		if !fits(m, list{stringType, nil, nil}, nil) || !fits(m.In(2), list{nil, nil}, nil) {
+			return t, wrongSignature("Map", f.Map.Value,
+				"(filename, line string, emit func(key K, value V))", "(filename string, record R, emit func(key K, value V)), where R is a struct",
+				"(filename, contents string) []mr.KeyValue")
+		}
+		t.record, t.key, t.value = m.In(1), m.In(2).In(0), m.In(2).In(1)
+	}
+	t.group, t.result = t.key, t.value
+	if g := reflect.TypeOf(f.Group.Value); fits(g, list{t.key}, list{nil}) {
+		t.group = g.Out(0)
+	} else if g != nil {
+		return t, wrongSignature("Group", f.Group.Value, fmt.Sprintf("(key %v) G", t.key))
+	}
+
+	if c := reflect.TypeOf(f.Combine.Value); c != nil && !fits(c, list{t.value, t.value}, list{t.value}) {
+		err = wrongSignature("Combine", f.Combine.Value, fmt.Sprintf("(a, b %v) %[1]v", t.value))
+	}
+	switch r := reflect.TypeOf(f.Reduce.Value); {
+	case fits(r, list{t.group, reflect.SliceOf(t.value)}, list{nil}):
+		t.result, t.reducesAll = r.Out(0), true
+	case fits(r, list{t.group, nil, nil}, nil) && isSeqOf(r.In(1), t.value) && fits(r.In(2), list{nil}, nil):
+		t.result = r.In(2).In(0)
+	case r != nil:
+		err = errors.Join(err, wrongSignature("Reduce", f.Reduce.Value,
+			fmt.Sprintf("(key %v, values []%v) O", t.group, t.value), fmt.Sprintf("(key %v, values iter.Seq[%v], emit func(O))", t.group, t.value)))
+	}
+	if p := reflect.TypeOf(f.Partition.Value); p != nil && !fits(p, list{t.group, intType}, list{intType}) {
+		err = errors.Join(err, wrongSignature("Partition", f.Partition.Value, fmt.Sprintf("(key %v, n int) int", t.group)))
+	}
+	return t, err
+}
+
+// A list is the types of parameters or results. A nil in it stands for any type.
+type list []reflect.Type
+
+// fits reports whether t is a plain function type with such parameters and results.
+func fits(t reflect.Type, in, out list) bool {
+	matches := func(got reflect.Type, want reflect.Type) bool { return want == nil || got == want }
+	return t != nil && t.Kind() == reflect.Func && t.Name() == "" && !t.IsVariadic() &&
+		slices.EqualFunc(slices.Collect(t.Ins()), in, matches) && slices.EqualFunc(slices.Collect(t.Outs()), out, matches)
+}
+
+func isSeqOf(t, element reflect.Type) bool {
+	return t.PkgPath() == "iter" && strings.HasPrefix(t.Name(), "Seq[") && t.In(0).In(0) == element
+}
+
+func wrongSignature(name string, function any, accepted ...string) error {
+	found := "it has no exported function " + name
+	if function != nil {
+		found = fmt.Sprintf("its %s is %T", name, function)
+	}
+	prefix := "\n  func " + name
+	return fmt.Errorf("%s; accepted:%s%s", found, prefix, strings.Join(accepted, prefix))
+}

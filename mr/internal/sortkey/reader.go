@@ -1,0 +1,111 @@
+package sortkey
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Reader takes spellings from the start of a text.
+type Reader struct {
+	Rest string
+	// Reversed says that the next spelling went through Reverse.
+	Reversed bool
+	// Malformed is set once the text has proved not to be what was asked for.
+	Malformed bool
+}
+
+// Byte takes one byte, as it was before any Reverse.
+func (r *Reader) Byte() byte {
+	if r.Rest == "" {
+		r.Malformed = true
+		return end
+	}
+	c := r.Rest[0]
+	if r.Rest = r.Rest[1:]; !r.Reversed {
+		return c
+	}
+	if c = mirror - c; c == highEscape && len(r.Rest) >= 2 {
+		n, err := strconv.ParseUint(string([]byte{mirror - r.Rest[0], mirror - r.Rest[1]}), 16, 8)
+		c, r.Rest, r.Malformed = byte(n), r.Rest[2:], r.Malformed || err != nil
+	}
+	return c
+}
+
+// String takes a string.
+func (r *Reader) String() string {
+	if text, rest, found := strings.Cut(r.Rest, string(end)); found && !r.Reversed && strings.IndexByte(text, escape) < 0 {
+		r.Rest = rest
+		return text
+	}
+	var text strings.Builder
+	for c := r.Byte(); c != end; c = r.Byte() {
+		if c == escape {
+			c = r.Byte() - escapeShift
+		}
+		text.WriteByte(c)
+	}
+	return text.String()
+}
+
+// Uint takes a number. A negative one comes as the bits of an int64.
+func (r *Reader) Uint() (n uint64) {
+	first := r.Byte()
+	if first >= 'a' {
+		for range first - 'a' + 1 {
+			n = 10*n + uint64(r.Byte()-'0')
+		}
+		return n
+	}
+	for range 'Z' - first + 1 {
+		n = 10*n + uint64('9'-r.Byte())
+	}
+	return -n
+}
+
+// Int takes a number.
+func (r *Reader) Int() int64 { return int64(r.Uint()) }
+
+// Float takes a float of 32 or 64 bits.
+func (r *Reader) Float(bits int) float64 {
+	first := r.Byte()
+	switch first {
+	case notANumber:
+		return math.NaN()
+	case minusInfinity:
+		return math.Inf(-1)
+	case plusInfinity:
+		return math.Inf(1)
+	case zero:
+		return 0
+	}
+	digits := make([]byte, 0, 32)
+	for c := r.Byte(); c != end && c != negativeEnd; c = r.Byte() {
+		digits = append(digits, c)
+	}
+	if len(digits) < 4 {
+		r.Malformed = true
+		return 0
+	}
+	if first == negative {
+		complement(digits)
+	}
+	exponent, _ := strconv.Atoi(string(digits[:3]))
+	// The digits are read as a whole number, so the exponent must make up for all but the first.
+	text := strconv.AppendInt(append(digits[3:], 'e'), int64(exponent-exponentBias-(len(digits)-4)), 10)
+	f, err := strconv.ParseFloat(string(text), bits)
+	if r.Malformed = r.Malformed || err != nil; first == negative {
+		return -f
+	}
+	return f
+}
+
+// Time takes an instant, and returns it in UTC.
+func (r *Reader) Time() time.Time {
+	const leapYear = "2000" // Go reads only some of the years that it can hold.
+	year := r.Int()
+	t, err := time.Parse("2006"+timeLayout, leapYear+r.String())
+	r.Malformed = r.Malformed || err != nil
+	return time.Date(int(year), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+}

@@ -1,0 +1,125 @@
+package mr
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime"
+	"slices"
+	"time"
+
+	"mapreduce/mr/internal/coordinator"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/local"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/runner"
+	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/status"
+)
+
+// Options are the flags of the command mr run. Only Inputs is required, and a zero field has the flag's default.
+type Options struct {
+	// Inputs are files, folders, or "-" for standard input.
+	Inputs []string
+	// Header drops each file's first line.
+	Header bool
+	// SkipBad is how many records the job may pass over, when Map panics on them.
+	SkipBad int
+
+	// Output is the folder for the result. The default is mr-output.
+	Output string
+	// Overwrite allows a result in Output to be replaced.
+	Overwrite bool
+	// Format is text (the default), tsv, csv, excel, jsonl or value.
+	Format string
+	// Reduces is the number of output files. The default is 10, and more above 2 GiB of input.
+	Reduces int
+	// MapOnly writes what Map emits as it comes, with one output file for each map task.
+	MapOnly bool
+	// Sorted makes the output files, in numeric order, one sorted whole.
+	Sorted bool
+	// Limit keeps only so many of the first rows in key order, in one file.
+	Limit int
+	// Stdout, if set, also gets the whole result, in key order.
+	Stdout io.Writer
+
+	// Version allows a run that was cut off to be resumed. The engine cannot see
+	// what a closure has captured, so this must change whenever that does. A job
+	// is resumed only by the same executable with the same Version.
+	Version string
+	// Fresh starts over, where an unfinished job would be resumed.
+	Fresh bool
+
+	// Workers is how many goroutines run tasks. The default is GOMAXPROCS.
+	// Unless it is 1, the job's functions are called concurrently.
+	Workers int
+	// Memory is how many bytes the engine may use for each worker. The default is 256 MiB.
+	Memory int64
+	// Split is the bytes of input for each map task. The default is chosen from the input's size.
+	Split int64
+	// Scratch is a folder for intermediate files, in place of one within Output.
+	Scratch string
+	// Keep leaves the intermediate files there after a success.
+	Keep bool
+	// Timeout is how long an attempt may show no progress before another worker also gets its task. The default is 10 s.
+	Timeout time.Duration
+	// GiveUp is how long before such an attempt fails, and is abandoned. The default is 10 minutes.
+	GiveUp time.Duration
+
+	// Log, if set, gets what mr run writes to standard error: progress, retries and the summary.
+	Log io.Writer
+	// Verbose adds every event to Log.
+	Verbose bool
+	// HTTP, if set, is the address of a live page. A bare :PORT means loopback.
+	HTTP string
+}
+
+func (o Options) check() error {
+	switch {
+	case len(o.Inputs) == 0:
+		return errors.New("Options.Inputs is empty; name at least one input")
+	case o.Format != "" && !slices.Contains(output.Formats, output.Format(o.Format)):
+		return fmt.Errorf("Options.Format is %q; want one of %v", o.Format, output.Formats)
+	case o.MapOnly && o.Reduces != 0:
+		return errors.New("Options.MapOnly is set, so there can be no Reduces")
+	case o.Reduces > plan.MaxReduces:
+		return fmt.Errorf("Options.Reduces is %d, and the most is %d", o.Reduces, plan.MaxReduces)
+	case o.Memory != 0 && o.Memory < shuffle.MinMemory:
+		return fmt.Errorf("Options.Memory is %d bytes, and the least is %d", o.Memory, shuffle.MinMemory)
+	case min(o.SkipBad, o.Reduces, o.Limit, o.Workers) < 0 || o.Split < 0 || min(o.Timeout, o.GiveUp) < 0:
+		return errors.New("one of Options.SkipBad, Reduces, Limit, Workers, Split, Timeout and GiveUp is negative")
+	}
+	return input.CheckExist(o.Inputs)
+}
+
+func (o Options) config() local.Config {
+	console := status.NewConsole(cmp.Or(o.Log, io.Discard), o.Log == nil)
+	c := local.Config{
+		Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)),
+		Job: runner.Config{
+			Options: plan.Options{
+				Reduces: cmp.Or(o.Reduces, plan.AutoReduces), Split: o.Split, Format: output.Format(o.Format),
+				Reading: input.Options{Header: o.Header}, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit,
+			},
+			Inputs: o.Inputs, OutputDir: cmp.Or(o.Output, "mr-output"), Scratch: o.Scratch,
+			Overwrite: o.Overwrite, Fresh: o.Fresh, Keep: o.Keep, Console: console, Stdout: o.Stdout, HTTP: o.HTTP,
+		},
+		Coordinator: coordinator.Config{Console: console, Policy: schedule.Policy{
+			Timeout: cmp.Or(o.Timeout, coordinator.DefaultPolicy.Timeout), GiveUp: cmp.Or(o.GiveUp, coordinator.DefaultPolicy.GiveUp),
+		}},
+	}
+	if o.MapOnly {
+		c.Job.Reduces = 0
+	}
+	if o.Version == "" {
+		c.Job.NeverResumes = "Options.Version is not set"
+	}
+	if o.Verbose {
+		c.Coordinator.Log = slog.New(slog.NewTextHandler(console, nil))
+	}
+	return c
+}
