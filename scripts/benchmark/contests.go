@@ -20,7 +20,7 @@ type contest struct {
 }
 
 var (
-	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch"}
+	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library"}
 	onRequest = []string{"scale-wc", "scale-sort", "wc-spark", "sort-spark", "tiny-spark"}
 )
 
@@ -73,6 +73,18 @@ var contests = map[string]func(*bench) contest{
 		watched := b.mr("wc, page fetched each second", "-http", address, b.plugin("wc"), text)
 		watched.alongside = func(done <-chan struct{}) { poll("http://"+address+"/", done) }
 		return contest{repeats: 3, entrants: []contestant{b.mr("wc, -quiet", "-quiet", b.plugin("wc"), text), watched}}
+	},
+	"typed": func(b *bench) contest {
+		logs := b.input("logs", b.mib, 8)
+		return contest{inputsDiffer: true, entrants: []contestant{
+			b.mr("logsum: one int64", b.plugin("logsum"), logs), b.mr("count, sum and maximum in a struct", b.compile(logStats), logs),
+			b.mr("a slice and a map", b.compile(logLists), logs), b.mr("the same, -memory 32MiB", "-memory", "32MiB", b.compile(logLists), logs),
+		}}
+	},
+	"library": func(b *bench) contest {
+		logs := b.input("logs", b.mib, 8)
+		embedded := contestant{name: "mr.Run, no cgo; both workers", command: []string{b.embed(logProgram), logs}, outputs: "mr-output/mr-out-*"}
+		return contest{repeats: 3, entrants: []contestant{b.mr("mr run logsum", b.plugin("logsum"), logs), embedded}}
 	},
 	"scale-wc":   func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
 	"scale-sort": func(b *bench) contest { return b.tenfold("records", "-sorted", b.plugin("sort")) },

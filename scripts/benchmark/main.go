@@ -23,6 +23,7 @@ type bench struct {
 	mib, runs int
 	seed      uint64
 	without   []string
+	against   string
 }
 
 func main() {
@@ -33,6 +34,7 @@ func main() {
 	flag.IntVar(&b.mib, "mib", 1024, "the size of a workload")
 	flag.IntVar(&b.runs, "runs", 5, "how often each contestant runs")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the workloads")
+	flag.StringVar(&b.against, "against", "", "the absolute path of another build's bin `folder`, to run each contest's first contestant from there too")
 	without := flag.String("without", "", "`programs` to leave out, such as spark-sql,mawk")
 	generate := flag.String("generate", "", "for the benchmark's own use")
 	flag.Usage = func() {
@@ -89,6 +91,14 @@ func (b *bench) hold(name string, c contest) error {
 		}
 		return err != nil || slices.Contains(b.without, e.command[0])
 	})
+	if b.against != "" {
+		twin := c.entrants[0]
+		twin.name, twin.command = twin.name+", the other build", slices.Clone(twin.command)
+		for i, word := range twin.command {
+			twin.command[i] = strings.Replace(word, b.bin, b.against, 1)
+		}
+		c.entrants = slices.Insert(c.entrants, 1, twin)
+	}
 	runs := make([][]measurement, len(c.entrants))
 	for range b.runs * max(c.repeats, 1) {
 		var expected answer
