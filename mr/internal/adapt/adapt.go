@@ -12,6 +12,8 @@ import "iter"
 type Call = struct {
 	Do      func()
 	In, Out []any
+	// Line is Do with the arguments given, which is quicker. Only a Map of lines has it.
+	Line func(filename, line string)
 }
 
 // A Binder makes a Call with variables of its own. The function calls next when
@@ -26,15 +28,20 @@ func Map[R, K, V any](f func(string, R, func(K, V))) Binder {
 			*key, *value = k, v
 			emit()
 		}
-		return Call{Do: func() { f(*filename, *record, typedEmit) }, In: []any{filename, record}, Out: []any{key, value}}
+		call := Call{Do: func() { f(*filename, *record, typedEmit) }, In: []any{filename, record}, Out: []any{key, value}}
+		if ofLines, ok := any(f).(func(string, string, func(K, V))); ok {
+			call.Line = func(filename, line string) { ofLines(filename, line, typedEmit) }
+		}
+		return call
 	}
 }
 
-// Combine erases the types of a Combine function. Its result replaces its first argument.
+// Combine erases the types of a Combine function. Its result replaces its first
+// argument. Its variables are pointers, which the engine may aim at values where they lie.
 func Combine[V any](f func(V, V) V) Binder {
 	return func(func() bool, func()) Call {
 		a, b := new(V), new(V)
-		return Call{Do: func() { *a = f(*a, *b) }, In: []any{a, b}, Out: []any{a}}
+		return Call{Do: func() { *a = f(*a, *b) }, In: []any{&a, &b}}
 	}
 }
 

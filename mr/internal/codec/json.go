@@ -43,3 +43,15 @@ func (r *jsonReader) token() string {
 	r.rest, r.malformed = r.rest[end:], r.malformed || end == 0
 	return text
 }
+
+// integer trusts the range, since this very type was written.
+func (r *jsonReader) integer() (n int64) {
+	negative, i := r.skip("-"), 0
+	for ; i < len(r.rest) && r.rest[i]-'0' <= 9; i++ {
+		n = 10*n + int64(r.rest[i]-'0')
+	}
+	if r.rest, r.malformed = r.rest[i:], r.malformed || i == 0; negative {
+		return -n
+	}
+	return n
+}

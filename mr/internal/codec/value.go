@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mapreduce/mr/internal/display"
@@ -36,8 +37,8 @@ func (c *Value) Append(dst []byte, v reflect.Value) []byte { return c.write(dst,
 // Set makes a variable hold the value that Append spelt. It shares no memory
 // with the variable's last value, but its strings may be parts of text.
 func (c *Value) Set(text string, v reflect.Value) error {
-	in := jsonReader{rest: text}
-	if c.read(&in, v); in.malformed || in.rest != "" {
+	in := &jsonReader{rest: text}
+	if c.read(in, v); in.malformed || in.rest != "" {
 		return fmt.Errorf("the intermediate value %s is malformed", display.Excerpt(text))
 	}
 	return nil
@@ -56,6 +57,9 @@ func (b *builder) value(t reflect.Type, path string) (c *Value, err error) {
 	c = &Value{Type: t}
 	b.made[t] = c
 	switch kind := t.Kind(); {
+	case kind == reflect.Int || kind == reflect.Int64: // the commonest by far
+		c.write = func(dst []byte, v reflect.Value, _ int) []byte { return strconv.AppendInt(dst, v.Int(), 10) }
+		c.read = func(in *jsonReader, v reflect.Value) { v.SetInt(in.integer()) }
 	case IsScalar(t):
 		c.write, c.read = writeScalar, readScalar
 	case isBytes(t):

@@ -121,7 +121,7 @@ func (j *goJob) makeCodecs(t types) (err error) {
 	}
 	j.values = valueType(t.value)
 	const mostPacked = 4 << 10
-	j.packed = j.traits.Combines && j.values == shuffle.JSON && sys.HasBytesOf && codec.HasNoPointers(t.value) && t.value.Size() <= mostPacked
+	j.packed = j.traits.Combines && j.values == shuffle.JSON && sys.HasBytesOf && codec.HasNoPointers(t.value) && 0 < t.value.Size() && t.value.Size() <= mostPacked
 
 	outKey := t.key
 	if j.traits.Reduces {

@@ -51,44 +51,70 @@ func (s *steps) lineMapper(sink job.Sink) func(name, line string) {
 	case func(string, string, func(string, int64)):
 		return func(name, line string) { mapLine(name, line, sink.Number) }
 	}
-	call := s.bindMap(sink)
-	filename, record := call.In[0].(*string), call.In[1].(*string)
-	return func(name, line string) {
-		*filename, *record = name, line
-		call.Do()
-	}
+	return s.bindMap(sink).Line
 }
 
 // bindMap returns a call of Map whose records go to the sink.
 func (s *steps) bindMap(sink job.Sink) adapt.Call {
-	var emit func()
-	call := s.mapFunc.Bind(nil, func() { emit() })
-	key, value := s.keySpeller(s.key, variable(call.Out[0])), variable(call.Out[1])
-	switch {
-	case s.values == shuffle.String:
-		emit = func() { sink.String(key(), value.String()) }
-	case s.values == shuffle.Int64:
-		emit = func() { sink.Number(key(), value.Int()) }
-	case s.values == shuffle.Float64:
-		emit = func() { sink.Number(key(), floatBits(value.Float())) }
-	case s.packed:
-		bytes := sys.BytesOf(value)
-		emit = func() { sink.String(key(), s.arena.keep(append(s.arena.room(), bytes...))) }
-	default:
-		emit = func() { sink.String(key(), s.arena.keep(s.value.Append(s.arena.room(), value))) }
+	var (
+		key   keySpeller
+		value reflect.Value
+		// A packed value goes only to a collector, which soon lets go of it. So a
+		// few places can take turns, and stay in the cache.
+		bytes, places []byte
+		next          int
+	)
+	call := s.mapFunc.Bind(nil, func() {
+		switch key := key.spell(); {
+		case places != nil:
+			if next == len(places) {
+				next = 0
+			}
+			place := places[next : next+len(bytes)]
+			next += copy(place, bytes)
+			sink.String(key, sys.String(place))
+		case s.packed:
+			sink.String(key, s.arena.keep(append(s.arena.room(), bytes...)))
+		case s.values == shuffle.String:
+			sink.String(key, value.String())
+		case s.values == shuffle.Int64:
+			sink.Number(key, value.Int())
+		case s.values == shuffle.Float64:
+			sink.Number(key, floatBits(value.Float()))
+		default:
+			sink.String(key, s.arena.keep(s.value.Append(s.arena.room(), value)))
+		}
+	})
+	if key, value = s.newKeySpeller(s.key, variable(call.Out[0])), variable(call.Out[1]); s.packed {
+		if bytes = sys.BytesOf(value); s.attempt.SkipBad == 0 { // A guard holds on to any number.
+			places = make([]byte, (shuffle.MostHeld+1)*len(bytes))
+		}
 	}
 	return call
 }
 
-// keySpeller returns a function that spells whatever key a variable holds.
-func (s *steps) keySpeller(c *codec.Key, v reflect.Value) func() string {
-	if c.IsString() {
-		text := v.Addr().Convert(reflect.TypeFor[*string]()).Interface().(*string)
-		return func() string { return *text }
-	}
-	key := c.Bind(v)
-	return func() string { return s.arena.keep(key.Append(s.arena.room())) }
+// A keySpeller spells whatever key a variable holds.
+type keySpeller struct {
+	text  *string // if the key is a string
+	typed *codec.KeyVar
+	arena *arena
 }
+
+func (s *steps) newKeySpeller(c *codec.Key, v reflect.Value) keySpeller {
+	if c.IsString() {
+		return keySpeller{text: v.Addr().Convert(reflect.TypeFor[*string]()).Interface().(*string)}
+	}
+	return keySpeller{typed: c.Bind(v), arena: &s.arena}
+}
+
+func (k *keySpeller) spell() string {
+	if k.text != nil {
+		return *k.text
+	}
+	return k.spellTyped()
+}
+
+func (k *keySpeller) spellTyped() string { return k.arena.keep(k.typed.Append(k.arena.room())) }
 
 // grouping returns a sink that puts each key behind its group. Group is given
 // the key as Reduce would see it, so equal keys always fall in one group.
@@ -97,13 +123,13 @@ func (s *steps) grouping(sink job.Sink) job.Sink {
 		return sink
 	}
 	call := s.Group.Bind(nil, nil)
-	key, group := s.key.Bind(variable(call.In[0])), s.keySpeller(s.group, variable(call.Out[0]))
+	key, group := s.key.Bind(variable(call.In[0])), s.newKeySpeller(s.group, variable(call.Out[0]))
 	join := func(text string) string {
 		if err := key.Set(text); err != nil {
 			panic(err) // The text has only just been spelt.
 		}
 		call.Do()
-		return job.JoinGrouped(group(), text)
+		return job.JoinGrouped(group.spell(), text)
 	}
 	return job.Sink{
 		String: func(key, value string) { sink.String(join(key), value) },

@@ -37,7 +37,7 @@ func (s *steps) addCombine(rules *shuffle.Rules) {
 		return
 	}
 	call := s.Combine.Bind(nil, nil)
-	a, b := variable(call.In[0]), variable(call.In[1])
+	a, b := variable(call.In[0]).Elem(), variable(call.In[1]).Elem()
 	switch s.values {
 	case shuffle.String:
 		rules.CombineStrings = func(x, y string) string { a.SetString(x); b.SetString(y); call.Do(); return a.String() }
@@ -51,16 +51,16 @@ func (s *steps) addCombine(rules *shuffle.Rules) {
 			return floatBits(a.Float())
 		}
 	default:
-		rules.CombineJSON = &accumulator{codec: s.value, a: a, b: b, combine: call.Do}
+		rules.CombineJSON = &accumulator{codec: s.value, a: a, b: b, combine: call.Do, hasStrings: !s.packed}
 	}
 	if s.packed {
-		aBytes, bBytes := sys.BytesOf(a), sys.BytesOf(b)
+		inPlace, aBytes := s.Combine.Bind(nil, nil), sys.BytesOf(a)
+		first, second := sys.AimOf(variable(inPlace.In[0])), sys.AimOf(variable(inPlace.In[1]))
 		rules.Packed = &shuffle.Packed{
 			Combine: func(into []byte, next string) {
-				copy(aBytes, into)
-				copy(bBytes, next)
-				call.Do()
-				copy(into, aBytes)
+				first.At(sys.String(into))
+				second.At(next)
+				inPlace.Do()
 			},
 			Spell: func(dst []byte, value string) []byte {
 				copy(aBytes, value)
@@ -75,23 +75,30 @@ func floatOf(n shuffle.Number) float64   { return math.Float64frombits(uint64(n)
 
 // An accumulator holds the value so far as a Go value, so that each of a key's values is read only once.
 type accumulator struct {
-	codec   *codec.Value
-	a, b    reflect.Value
-	combine func()
+	codec      *codec.Value
+	a, b       reflect.Value
+	combine    func()
+	hasStrings bool
 }
 
-// The job may keep its strings, so they must not be parts of the shuffle's memory.
-func (c *accumulator) Start(text string) error { return c.codec.Set(strings.Clone(text), c.a) }
+func (c *accumulator) set(v reflect.Value, text string) error {
+	if c.hasStrings { // The job may keep those, so they must not be parts of the shuffle's memory.
+		text = strings.Clone(text)
+	}
+	return c.codec.Set(text, v)
+}
+
+func (c *accumulator) Start(text string) error { return c.set(c.a, text) }
 
 func (c *accumulator) Add(text string) error {
-	err := c.codec.Set(strings.Clone(text), c.b)
+	err := c.set(c.b, text)
 	if err == nil {
 		c.combine()
 	}
 	return err
 }
 
-func (c *accumulator) Result() string { return sys.String(c.codec.Append(nil, c.a)) }
+func (c *accumulator) Result() string { return sys.String(c.codec.Append(make([]byte, 0, 64), c.a)) }
 
 // partitioner places a key by its group, if the job has Group.
 func (s *steps) partitioner() func(key string, n int) int {

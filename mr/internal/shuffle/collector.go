@@ -12,6 +12,9 @@ const (
 	largeRecord = 64 << 10
 )
 
+// MostHeld is how many records a collector holds at most, before it has copied their strings.
+const MostHeld = 2 * batchSize
+
 // A pair is an emitted record on its way to the table.
 type pair struct {
 	key    string
@@ -26,9 +29,10 @@ type pair struct {
 //
 // A probe of a large table misses the cache. So records wait in a ring of two
 // batches: when one is full its slots are prefetched, and it goes into the table
-// only after the job has filled the other.
+// only after the job has filled the other. A value that is no number lies behind
+// its slot, and is prefetched halfway through that wait.
 type Collector struct {
-	ring    [2 * batchSize]pair
+	ring    [MostHeld]pair
 	emitted uint   // records, since the ring was last empty
 	waiting []pair // the batch that is being prefetched
 	table   table
@@ -65,6 +69,8 @@ func (c *Collector) EmitString(key, value string) {
 	p.key, p.value = key, value
 	if c.emitted++; c.emitted%batchSize == 0 {
 		c.turnRing()
+	} else if c.emitted%batchSize == batchSize/2 {
+		c.prefetchRecords(c.waiting)
 	}
 	if len(key)+len(value) >= largeRecord {
 		c.Settle()
@@ -137,10 +143,16 @@ func (c *Collector) storeWaiting() {
 	c.store(batch)
 }
 
+func (c *Collector) prefetchRecords(batch []pair) {
+	if t := &c.table; t.slots != nil && t.buffer.used > cachedBytes {
+		t.prefetchRecords(batch)
+	}
+}
+
 func (c *Collector) store(batch []pair) {
 	t := &c.table
-	if t.slots != nil && t.buffer.used > cachedBytes {
-		t.prefetchRecords(batch)
+	if t.combine != nil {
+		c.prefetchRecords(batch) // for long keys
 	}
 	for i := range batch {
 		p := &batch[i]
@@ -148,6 +160,11 @@ func (c *Collector) store(batch []pair) {
 			if s := &t.slots[index]; s.lo == p.lo && s.hi == p.hi && p.hi != longKey {
 				if t.combine != nil {
 					s.value = t.combine(s.value, p.number)
+					c.held++
+					continue
+				}
+				if t.packed != nil {
+					t.combinePacked(s, p.value)
 					c.held++
 					continue
 				}
@@ -193,6 +210,8 @@ func (c *Collector) addGrouped(p *pair) bool {
 		}
 	case t.combine != nil:
 		s.value = t.combine(s.value, p.number)
+	case t.packed != nil:
+		t.combinePacked(s, p.value)
 	case !t.extend(s, p.value):
 		return false
 	}

@@ -135,7 +135,11 @@ func (t *table) grow() bool {
 func (t *table) prefetchRecords(batch []pair) {
 	var offsets [2 * batchSize]uint64
 	for i := range batch {
-		s := &t.slots[batch[i].hash>>(t.shift&63)]
+		index := batch[i].hash >> (t.shift & 63)
+		if t.slots[index].lo != batch[i].lo { // A probe that passes its first slot mostly ends at the next.
+			index = (index + 1) & uint64(len(t.slots)-1)
+		}
+		s := &t.slots[index]
 		offsets[2*i], offsets[2*i+1] = uint64(s.record), uint64(s.tail)
 	}
 	sys.Prefetch(t.buffer.bytes, offsets[:2*len(batch)])
@@ -190,13 +194,13 @@ func (t *table) insert(s *slot, p *pair) bool {
 	return true
 }
 
+func (t *table) combinePacked(s *slot, value string) {
+	t.packed.Combine(t.buffer.bytes[int(s.tail)-len(value):s.tail], value)
+}
+
 // extend adds a value to a group's chain, if there is room. Chunks double, so
 // a long chain is mostly sequential.
 func (t *table) extend(s *slot, value string) bool {
-	if t.packed != nil {
-		t.packed.Combine(t.buffer.bytes[int(s.tail)-len(value):s.tail], value)
-		return true
-	}
 	b, need := t.buffer, valueSize(value)+linkSize
 	if need > int(uint32(s.value)-s.tail) {
 		chunk := max(min(2*int(uint32(s.value>>32)), maxChunk), need)

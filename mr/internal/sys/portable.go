@@ -32,3 +32,12 @@ const HasBytesOf = false
 
 // BytesOf must not be called here.
 func BytesOf(reflect.Value) []byte { panic("sys: BytesOf needs package unsafe") }
+
+// An Aim must not be used here.
+type Aim struct{}
+
+// AimOf must not be called here.
+func AimOf(reflect.Value) Aim { panic("sys: AimOf needs package unsafe") }
+
+// At is never called here.
+func (Aim) At(string) {}

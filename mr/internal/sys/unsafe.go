@@ -54,10 +54,19 @@ func Prefetch[T comparable](mem []T, offsets []uint64) {
 //go:noescape
 func prefetch(base unsafe.Pointer, offsets []uint64)
 
-// HasBytesOf says whether BytesOf may be called.
+// HasBytesOf says whether BytesOf and Aim may be called.
 const HasBytesOf = true
 
 // BytesOf returns the memory of a variable whose type holds no pointer.
 func BytesOf(v reflect.Value) []byte {
 	return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size())
 }
+
+// An Aim is a variable of a pointer type whose target holds no pointer.
+type Aim struct{ variable *unsafe.Pointer }
+
+// AimOf returns such a variable as an Aim.
+func AimOf(v reflect.Value) Aim { return Aim{(*unsafe.Pointer)(v.Addr().UnsafePointer())} }
+
+// At points the variable at bytes that hold a value of its target's type. These processors need no alignment.
+func (a Aim) At(value string) { *a.variable = unsafe.Pointer(unsafe.StringData(value)) }
