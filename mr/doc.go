@@ -17,7 +17,8 @@
 // result appears in the output folder whole or not at all, as mr-out-0, mr-out-1
 // and so on, each sorted by key.
 //
-// Keys and values may be structs; see [Job]. To test a job, use package
+// Keys and values may be structs; see [Job]. So may the input's records; see
+// [NewJob] and [Read]. To test a job, use package
 // [mapreduce/mr/mrtest].
 //
 // [MakeCoordinator] and [Worker] are the API of the MIT 6.5840 lab, in front of

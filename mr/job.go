@@ -29,6 +29,10 @@ type Job[K, V any] struct {
 }
 
 // NewJob returns the job of a Map function. If R is string, Map is called for each line of the input.
+//
+// Otherwise it is called for each record of CSV, TSV, JSON Lines or an access log.
+// R is then a struct, whose fields are found by their names; a map[string]string;
+// or a []string, for the rows of a table by position.
 func NewJob[R, K, V any](mapf func(filename string, record R, emit func(K, V))) *Job[K, V] {
 	return &Job[K, V]{maps: gojob.Funcs{Map: gojob.Func{Value: mapf, Bind: adapt.Map(mapf)}}}
 }

@@ -15,6 +15,7 @@ import (
 	"mapreduce/mr/internal/local"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/runner"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -27,7 +28,16 @@ type Options struct {
 	Inputs []string
 	// Header drops each file's first line.
 	Header bool
-	// SkipBad is how many records the job may pass over, when Map panics on them.
+	// Newline is "lf" to end lines at LF alone, and keep every CR. By default CRLF and CR end one too.
+	Newline string
+	// In is the format of records: csv, tsv, jsonl or access. Delim separates their
+	// fields. By default both are found from each file's first lines.
+	In, Delim string
+	// Columns names those of files that have no header.
+	Columns []string
+	// Decimal is the decimal mark, "." or ",". The other one may then separate thousands.
+	Decimal string
+	// SkipBad is how many records the job may pass over, because they are bad or Map panics on them.
 	SkipBad int
 
 	// Output is the folder for the result. The default is mr-output.
@@ -44,6 +54,8 @@ type Options struct {
 	Sorted bool
 	// Limit keeps only so many of the first rows in key order, in one file.
 	Limit int
+	// Compress writes mr-out-N.gz.
+	Compress bool
 	// Stdout, if set, also gets the whole result, in key order.
 	Stdout io.Writer
 
@@ -96,14 +108,33 @@ func (o Options) check() error {
 	return input.CheckExist(o.Inputs)
 }
 
-func (o Options) config() local.Config {
+func (o Options) reading() (r input.Options, err error) {
+	r.Header, r.Ends, r.Columns = o.Header, o.Newline == "lf", append([]string(nil), o.Columns...)
+	if o.Newline != "" && o.Newline != "lf" && o.Newline != "any" {
+		err = errors.New("Options.Newline: want any or lf")
+	}
+	return r, cmp.Or(err, parseOption("In", o.In, &r.Format, record.ParseFormat),
+		parseOption("Delim", o.Delim, &r.Delimiter, record.ParseDelimiter), parseOption("Decimal", o.Decimal, &r.Decimal, record.ParseDecimal))
+}
+
+func parseOption[T string | byte](name, text string, target *T, parse func(string) (T, error)) (err error) {
+	if text == "" {
+		return nil
+	}
+	if *target, err = parse(text); err != nil {
+		return fmt.Errorf("Options.%s is %q; %w", name, text, err)
+	}
+	return nil
+}
+
+func (o Options) config(reading input.Options) local.Config {
 	console := status.NewConsole(cmp.Or(o.Log, io.Discard), o.Log == nil)
 	c := local.Config{
 		Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)),
 		Job: runner.Config{
 			Options: plan.Options{
 				Reduces: cmp.Or(o.Reduces, plan.AutoReduces), Split: o.Split, Format: output.Format(o.Format),
-				Reading: input.Options{Header: o.Header}, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit,
+				Reading: reading, Compress: o.Compress, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit,
 			},
 			Inputs: o.Inputs, OutputDir: cmp.Or(o.Output, "mr-output"), Scratch: o.Scratch,
 			Overwrite: o.Overwrite, Fresh: o.Fresh, Keep: o.Keep, Console: console, Stdout: o.Stdout, HTTP: o.HTTP,

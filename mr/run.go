@@ -43,7 +43,8 @@ func Run[K, V any](ctx context.Context, job *Job[K, V], options Options) (Summar
 	}
 	funcs := job.funcs()
 	names, err := funcs.Names()
-	if err = cmp.Or(err, options.check()); err != nil {
+	reading, readingErr := options.reading()
+	if err = cmp.Or(err, readingErr, options.check()); err != nil {
 		return Summary{}, err
 	}
 	var digest string
@@ -59,7 +60,7 @@ func Run[K, V any](ctx context.Context, job *Job[K, V], options Options) (Summar
 	if err != nil {
 		return Summary{}, fmt.Errorf("job %s: %w", path.Base(names[0]), err)
 	}
-	config := options.config()
+	config := options.config(reading)
 	config.Job.Cuts = plan.CutsIn(ctx)
 	s, err := config.RunGoroutines(ctx, code, cmp.Or(options.Memory, worker.DefaultMemory))
 	return Summary{

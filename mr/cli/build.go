@@ -100,7 +100,7 @@ func findPlugin(ctx context.Context, name string, console *status.Console) (plug
 	case isExample && !holdsGo(name): // A folder of that name may hold the example's output.
 		return examplePlugin(ctx, name, example)
 	case errors.Is(err, fs.ErrNotExist):
-		return "", errors.New("there is no such file, folder or example" + suggestion(name, mrapps.Names()) +
+		return "", errors.New("there is no such file, folder or example" + display.Suggestion(name, mrapps.Names()) +
 			"\nThe examples are: " + strings.Join(mrapps.Names(), ", "))
 	case err != nil:
 		return "", err

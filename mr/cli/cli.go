@@ -60,7 +60,7 @@ func MR(args []string) int {
 			return c.main(args)
 		}
 	}
-	hint := suggestion(name, names)
+	hint := display.Suggestion(name, names)
 	if _, err := os.Stat(name); err == nil && hint == "" {
 		hint = "; to run it as a job, use mr run " + display.ShellWord(name)
 	}

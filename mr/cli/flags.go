@@ -13,9 +13,11 @@ import (
 
 	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/coordinator"
+	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/runner"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -43,10 +45,16 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
 	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
 	flags.BoolVar(&f.Reading.Header, "header", false, "drop each file's first line")
+	checkedFlag(flags, &f.Reading.Ends, "newline", "any", "end lines at `END`: any of LF, CRLF and CR, or lf alone", parseEnds)
+	checkedFlag(flags, &f.Reading.Format, "in", "found from each file", "read records as `F`: csv, tsv, jsonl or access", record.ParseFormat)
+	checkedFlag(flags, &f.Reading.Delimiter, "delim", "found from each file", "take `C` to separate a record's fields", record.ParseDelimiter)
+	flags.Func("columns", "give the `NAMES` a,b,c to the columns of files that have no header", f.setColumns)
+	checkedFlag(flags, &f.Reading.Decimal, "decimal", "", "take `MARK`, . or , for the decimal mark, and the other for thousands", record.ParseDecimal)
+	flags.BoolVar(&f.Compress, "compress", false, "write mr-out-N.gz")
 	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write lines as `F`: text, tsv, csv, excel, jsonl or value", parseFormat)
 	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
 	checkedFlag(flags, &f.Limit, "limit", "", "keep the first `N` rows in key order, in one file", numberFrom(1, math.MaxInt))
-	checkedFlag(flags, &f.SkipBad, "skip-bad", "", "pass over up to `N` lines on which Map panics", numberFrom(0, math.MaxInt32))
+	checkedFlag(flags, &f.SkipBad, "skip-bad", "", "pass over up to `N` bad records, or lines on which Map panics", numberFrom(0, math.MaxInt32))
 	checkedFlag(flags, &f.HTTP, "http", "", "serve a live page at `ADDR`; a bare :PORT means loopback", parseAddress)
 	flags.BoolVar(&f.quiet, "quiet", false, "show no progress and no summary")
 	flags.BoolVar(&f.verbose, "v", false, "log every event")
@@ -63,6 +71,19 @@ func (f *jobFlags) addParam(text string) error {
 	}
 	f.Params[name] = value
 	return nil
+}
+
+func (f *jobFlags) setColumns(text string) error {
+	f.Reading.Columns = strings.Split(text, ",")
+	_, err := notEmpty(text)
+	return err
+}
+
+func parseEnds(text string) (lines.Ends, error) {
+	if text != "any" && text != "lf" {
+		return lines.AnyEnd, errors.New("want any or lf")
+	}
+	return text == "lf", nil
 }
 
 func parseFormat(text string) (output.Format, error) {

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +28,7 @@ func parse(flags *flag.FlagSet, args []string) error {
 		if name, unknown := strings.CutPrefix(text, "flag provided but not defined: "); unknown {
 			var names []string
 			flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
-			text = "there is no flag " + display.Line(name) + suggestion(name, names)
+			text = "there is no flag " + display.Line(name) + display.Suggestion(name, names)
 		}
 		return plan.Refuse("%s\nSee %s -h.", text, flags.Name())
 	}
@@ -44,36 +43,6 @@ func parse(flags *flag.FlagSet, args []string) error {
 		}
 	}
 	return nil
-}
-
-// suggestion returns a clause that names the choice nearest to a mistyped word, if one is near.
-func suggestion(word string, choices []string) string {
-	if len(choices) == 0 || len(word) > 40 {
-		return ""
-	}
-	best := slices.MinFunc(choices, func(a, b string) int { return editDistance(word, a) - editDistance(word, b) })
-	if distance := editDistance(word, best); distance > 2 || distance >= len(strings.TrimLeft(word, "-")) {
-		return ""
-	}
-	return "; did you mean " + best + "?"
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 // checkedFlag defines a flag whose text is read by parse. Help shows it as having the default shown.

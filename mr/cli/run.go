@@ -25,7 +25,7 @@ var runCommand = program{
 	name: "mr run", brief: "run a job on files, folders or standard input",
 	usages: []string{"mr run [flags] JOB INPUT...", "mr run [flags] -mapper CMD [-combiner CMD] [-reducer CMD] INPUT..."},
 	details: "JOB is a .go file, a folder of them, a built .so, or the name of an example.\n" +
-		"An INPUT is a file, a folder or - for standard input; .gz and .bz2 are decompressed.\n" +
+		"An INPUT is a file, a folder or - for standard input; compressed files are decompressed.\n" +
 		"A job that was cut off goes on where it was when the same command is run again.",
 	example: "mr run -stdout wc notes.txt\n  mr run -o hits -mapper 'cut -d\" \" -f1' -reducer 'cut -f1 | uniq -c' logs/",
 	define: func(flags *flag.FlagSet) func([]string) error {

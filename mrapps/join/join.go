@@ -1,5 +1,5 @@
-// Join pairs the rows of two CSV files that agree in their first column. Each
-// output row is a left row, then the rest of a right row:
+// Join pairs the rows of two CSV or TSV files that agree in their first column.
+// Each output row is a left row, then the rest of a right row, as CSV:
 //
 //	mr run -header -format value -param left=users.csv join users.csv orders.csv
 //
@@ -15,60 +15,59 @@ import (
 )
 
 var (
-	leftFile os.FileInfo
-	isLeft   map[string]bool // by file name
-	count    func(name string, delta int64)
+	left   string
+	isLeft = map[string]bool{} // by file name
+	count  func(name string, delta int64)
 )
 
 func Setup(params map[string]string, counter func(string, int64)) (err error) {
-	left := params["left"]
-	if left == "" {
+	if left, count = params["left"], counter; left == "" {
 		return errors.New("join needs -param left=FILE, one of its two inputs")
-	}
-	count, isLeft = counter, map[string]bool{left: true}
-	if !strings.Contains(left, ":/") { // On Spark, an input may be a URI.
-		leftFile, err = os.Stat(left)
+	} else if !strings.Contains(left, ":/") { // On Spark, an input may be a URI.
+		_, err = os.Stat(left)
 	}
 	return err
 }
 
-func Map(filename, line string, emit func(string, string)) {
-	if strings.Trim(line, ", \t") == "" {
-		return
+type Key struct{ Column, Side string }
+
+func Map(filename string, row []string, emit func(Key, string)) {
+	if _, known := isLeft[filename]; !known {
+		this, _ := os.Stat(filename)
+		that, _ := os.Stat(left)
+		isLeft[filename] = filename == left || os.SameFile(this, that)
 	}
-	reader := csv.NewReader(strings.NewReader(line))
-	reader.TrimLeadingSpace = true
-	row, err := reader.Read()
-	if err != nil {
-		panic(err)
+	for i := 0; i < len(row); i++ {
+		if strings.HasPrefix(row[i], ` "`) { // a quoted field after a comma and a space
+			reader := csv.NewReader(strings.NewReader(strings.Join(row[i:], ",")))
+			reader.TrimLeadingSpace = true
+			if rest, err := reader.Read(); err == nil {
+				row = append(row[:i], rest...)
+			}
+		}
+		row[i] = strings.TrimLeft(row[i], " \t")
 	}
 	if len(row) < 2 {
-		panic("the row has only one column; join reads fields that commas separate")
-	}
-	if _, known := isLeft[filename]; !known {
-		info, err := os.Stat(filename)
-		isLeft[filename] = err == nil && os.SameFile(info, leftFile)
-	}
-	if isLeft[filename] {
-		emit(row[0]+"\nL", "L"+encode(row))
+		panic("the row has only one column; name its separator with -delim")
+	} else if isLeft[filename] {
+		emit(Key{row[0], "L"}, "L"+encode(row))
 	} else {
-		emit(row[0]+"\nR", "R"+encode(row[1:]))
+		emit(Key{row[0], "R"}, "R"+encode(row[1:]))
 	}
 }
 
-func Group(key string) string { return key[:len(key)-len("\nL")] }
+func Group(key Key) string { return key.Column }
 
 func Reduce(_ string, rows iter.Seq[string], emit func(string)) {
 	var lefts []string
 	for row := range rows {
-		switch side, text := row[0], row[1:]; {
-		case side == 'L':
-			lefts = append(lefts, text)
-		case len(lefts) == 0:
+		if row[0] == 'L' {
+			lefts = append(lefts, row[1:])
+		} else if lefts == nil {
 			count("unmatched", 1)
-		default:
+		} else {
 			for _, left := range lefts {
-				emit(left + "," + text)
+				emit(left + "," + row[1:])
 			}
 		}
 	}
@@ -76,9 +75,7 @@ func Reduce(_ string, rows iter.Seq[string], emit func(string)) {
 
 func encode(row []string) string {
 	var text strings.Builder
-	if err := csv.NewWriter(&text).WriteAll([][]string{row}); err != nil {
-		panic(err)
-	}
+	_ = csv.NewWriter(&text).WriteAll([][]string{row}) // A builder cannot fail.
 	return strings.TrimSuffix(text.String(), "\n")
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"mapreduce/mr"
@@ -13,13 +12,10 @@ func TestJoin(t *testing.T) {
 	if err := Setup(map[string]string{"left": "left://rows"}, func(string, int64) {}); err != nil {
 		t.Fatal(err)
 	}
-	job := mr.NewJob(func(_, line string, emit func(string, string)) {
-		side, row, _ := strings.Cut(line, " ")
-		Map(side+"://rows", row, emit)
-	})
+	job := mr.NewJob(func(_ string, row []string, emit func(Key, string)) { Map(row[0]+"://rows", row[1:], emit) })
 	job.Group, job.Reduce = mr.GroupBy(Group), mr.ReduceEach(Reduce)
-	got := mrtest.Run(t, job, "right 1,pen", "left 1,north", "right 2,ink")
-	if want := []string{"1 1,north,pen"}; !slices.Equal(got, want) {
+	got := mrtest.Run(t, job, "right,1,pen", `left,1, "north, east"`, "right,2,ink")
+	if want := []string{`1 1,"north, east",pen`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -3,7 +3,7 @@
 //
 //	203.0.113.9 - - [02/Jan/2026:10:00:00 +0000] "GET / HTTP/1.1" 200 5120
 //
-// Any other line, unless it is blank, adds to the counter "malformed".
+// A virtual host may come first. Any other line, unless it is blank, adds to the counter "malformed".
 package main
 
 import (
@@ -34,6 +34,12 @@ func parse(line string) (client string, bytes int64, ok bool) {
 	if space <= 0 || len(rest) <= status || rest[0] != ' ' || rest[status-1] != ' ' {
 		return "", 0, false
 	}
+	if line[space+1] != '-' { // A client is followed by its identity, which is nearly always a dash.
+		if names, _, _ := strings.Cut(line, " ["); len(names) < len(line) && strings.Count(names, " ") >= 3 {
+			line = line[space+1:]
+			space = strings.IndexByte(line, ' ')
+		}
+	}
 	size := rest[status:]
 	if end := strings.IndexByte(size, ' '); end >= 0 {
 		size = size[:end]
@@ -48,6 +54,9 @@ func parse(line string) (client string, bytes int64, ok bool) {
 // afterRequest returns what follows the first quoted field, in which \" is no end.
 func afterRequest(line string) string {
 	rest := line[strings.IndexByte(line, '"')+1:]
+	if strings.HasPrefix(rest, `" [`) { // That was the user "".
+		rest = rest[strings.IndexByte(rest[1:], '"')+2:]
+	}
 	for {
 		quote := strings.IndexByte(rest, '"')
 		if quote < 0 {

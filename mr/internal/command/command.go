@@ -60,7 +60,7 @@ func (s steps) Map(in input.Reader, sink job.Sink) error {
 	}}
 	err := p.run(func(stdin io.StringWriter) error {
 		return in.Blocks(func(b input.Block) error {
-			text := lines.Normalize(b.Text)
+			text := in.Ends.Normalize(b.Text)
 			a.RecordsIn += int64(strings.Count(text, "\n"))
 			_, err := stdin.WriteString(text)
 			return err
@@ -110,13 +110,13 @@ func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 }
 
 func readPairs(a *job.Attempt, stdout io.Reader, sink job.Sink) error {
-	blocks := lines.NewReader(stdout, 2*pipeBlock, lines.MaxLength)
+	blocks := a.Ends.NewReader(stdout, 2*pipeBlock, lines.MaxLength)
 	for {
 		block, err := blocks.Next()
 		if err == io.EOF {
 			return nil
 		}
-		for _, line := range lines.All(block) {
+		for _, line := range a.Ends.All(block) {
 			if tab := strings.IndexByte(line, '\t'); tab >= 0 {
 				sink.String(line[:tab], line[tab+1:])
 			} else {

@@ -21,8 +21,10 @@ func TestExamples(t *testing.T) {
 		"grep":      {files{"in/a": "timed out\nfine\ntime out\ntimed out\n"}, []string{"-param", "pattern=timed? o", "-reduces", "0"}, "timed out\ntime out\ntimed out\n", nil},
 		"sort":      {files{"in/a": "b 2 x\na\nb 1\n"}, []string{"-sorted"}, "a\nb 2 x\nb 1\n", nil},
 		"logsum": {files{"in/a": "c1" + request + "200 10\nc2" + request + "304 -\n\nc1" + request + `200 5 "http://example.org/" "a browser 9"` + "\n" +
-			`c2 - - [x] "GET /\" 200 9 \\" 400 7` + "\nnonsense 12\nc1" + request + "200\nc1" + request + "200 -4\n"},
-			nil, "c1 15\nc2 7\n", map[string]int64{"malformed": 3}},
+			`c2 - - [x] "GET /\" 200 9 \\" 400 7` + "\nnonsense 12\nc1" + request + "200\nc1" + request + "200 -4\n" +
+			`shop.test:80 c2 - "" [02/Jan/2026:10:00:00 +0100] "GET /a?b=1 HTTP/1.1" 200 100` + "\n" + `c2 ident - [x] "-" 408 -`},
+			nil, "c1 15\nc2 107\n", map[string]int64{"malformed": 3}},
+		"hits": {files{"in/a": "c1" + request + "200 10\nc2" + request + "200 5\n" + `c3 - - [02/Jan/2026:10:00:00 +0000] "\x16\x03" 400 -`}, nil, " 1 0 0\n/ 2 15 10\n", nil},
 		"sessions": {files{"in/a": "u1 2026-01-02T10:00:00.5Z /c\nu10 2026-01-01T00:00:00Z /x\nu1 2026-01-02T11:30:00+02:00 /a\n", "in/b": "u1 2026-01-02T10:00:00Z /b\n"},
 			nil, "u1 /a /b /c\nu10 /x\n", nil},
 		"join": {files{"in/users.csv": "\ufeffid,name\r\n\"1\",\"x, \"\"y\"\"\"\r\n2,z\r\n", "in/orders.csv": "id,item\n1, pen\n3,ink\n\n1,\"cup\"\n"},
@@ -39,10 +41,9 @@ func TestExamples(t *testing.T) {
 }
 
 func TestExamplesRefuseWhatTheyWouldMisread(t *testing.T) {
-	u := newUser(t, files{"semicolons": "1;x\n", "spanning": "1,\"x\ny\"\n", "clicks": "u1 yesterday /a\n"})
+	u := newUser(t, files{"colons": "1:x\n", "clicks": "u1 yesterday /a\n"})
 	u.run("grep", "clicks").exits(1, "-param pattern=")
-	u.run("-param", "left=semicolons", "join", "semicolons").exits(1, "semicolons:1", "commas")
-	u.run("-param", "left=spanning", "join", "spanning").exits(1, "spanning:1", "quoted-field")
+	u.run("-param", "left=colons", "join", "colons").exits(1, "colons:1", "-delim")
 	u.run("sessions", "clicks").exits(1, "clicks:1", "yesterday")
 }
 
@@ -84,4 +85,9 @@ func TestTheTourNamesCodeThatExists(t *testing.T) {
 	if len(rows) < 10 {
 		t.Errorf("found only %d rows", len(rows))
 	}
+}
+
+func TestJoinReadsAnyTable(t *testing.T) {
+	u := newUser(t, files{"left": "id;name\n1;\"x\ny\"\n2;1,5\n", "right": "id\titem\n2\tink\n1\tpen\n"})
+	u.equal(u.printed("-header", "-format", "value", "-split", "1", "-param", "left=left", "join", "left", "right"), "1,\"x\ny\",pen\n2,\"1,5\",ink\n")
 }

@@ -85,8 +85,8 @@ func TestFormatsThatAreNotLinesAreRefusedWithACure(t *testing.T) {
 	u := newUser(t, nil)
 	for name, c := range map[string]struct{ text, cure string }{
 		"le.txt": {"\xff\xfea\x00", "iconv -f UTF-16 -t UTF-8 le.txt"}, "be.txt": {"\xfe\xff\x00a", "iconv -f UTF-16"},
-		"wide.gz": {gzipped("\xff\xfea\x00"), "gzip -dc wide.gz | iconv"}, "a.zst": {"x", "zstd -dc a.zst"}, "a.xz": {"x", "xz -dc a.xz"},
-		"my logs.zip": {"PK\x03\x04", "unzip -p 'my logs.zip'"}, "renamed.log": {gzipped("a\n"), "gzip -dc renamed.log"},
+		"wide.gz":     {gzipped("\xff\xfea\x00"), "gzip -dc wide.gz | iconv"},
+		"my logs.zip": {"PK\x03\x04", "unzip -p 'my logs.zip'"}, "twice.gz": {gzipped(gzipped("a\n")), "gzip -dc twice.gz | gzip -dc"},
 	} {
 		u.write(files{name: c.text})
 		u.run(probe, name).exits(1, "input "+name, c.cure)

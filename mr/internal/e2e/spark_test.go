@@ -77,9 +77,11 @@ func (u *user) sparkEqualsLocal(args ...string) {
 func TestSparkCluster(t *testing.T) {
 	u, sparkClass := newSparkUser(t)
 	u.write(files{"empty": "", "panics": "a\nmap panic boom\n", "scripts/map.sh": `echo reporter:counter:seen,splits,1 >&2; LC_ALL=C sed "s/ /$tab/"`})
+	u.write(files{"records/a.csv": "title\nk;n\n" + strings.Repeat("\"a\nb;2\n\";1,5\nc;2\n", 1000), "records/b": gzipped(`{"k":"c","n":1}`)})
 	cluster := startCluster(u, sparkClass)
 	for _, args := range [][]string{
 		{"-split", "9K", "-reduces", "3", "-format", "jsonl", "wc", "in"},
+		{"-split", "9K", "-reduces", "2", "-compress", "-format", "csv", testJob("total"), "records"},
 		{"-reduces", "2", "indexer", "in", "empty"},
 		{"-split", "9K", "-reduces", "2", "-sorted", "-format", "csv", testJob("typed"), "in"},
 		{"-sorted", "-reduces", "2", "-param", "tab=\t", "-mapper", "sh scripts/map.sh", "-combiner", "cat", "-reducer", "cat", "in"},

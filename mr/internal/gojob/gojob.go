@@ -6,7 +6,6 @@
 package gojob
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -17,6 +16,7 @@ import (
 	"mapreduce/mr/internal/codec"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sys"
 )
@@ -108,7 +108,10 @@ func FromLab(mapf func(filename, contents string) []KeyValue, reducef func(key s
 func (j *goJob) makeCodecs(t types) (err error) {
 	blame := func(what string, err error) error { return fmt.Errorf("%s: %w", what, err) }
 	if t.record != stringType {
-		return blame("the record that Map takes", errors.New("it must be a string"))
+		if _, err := record.NewDecoder(reflect.New(t.record).Elem()); err != nil {
+			return blame("the record that Map takes", err)
+		}
+		j.traits.Kind, j.traits.Records = "record", true
 	}
 	if j.key, err = codec.NewKey(t.key); err != nil {
 		return blame("the key that Map emits", err)

@@ -8,7 +8,6 @@ import (
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sys"
 )
@@ -17,19 +16,22 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 	if s.MapFile != nil {
 		return s.mapWholeFile(in, s.grouping(sink))
 	}
+	if s.traits.Records {
+		return s.mapRecords(in, sink)
+	}
 	a, name, at := s.attempt, in.File.Name, &input.Position{Reader: in}
 	var mapLine func(name, line string)
-	if a.SkipBad == 0 {
+	if !s.guarded() {
 		mapLine = s.lineMapper(s.grouping(sink))
 	} else {
-		guard := job.NewGuard(a, sink, at)
+		guard := job.NewGuard(a, sink, at.String)
 		unguarded := s.lineMapper(s.grouping(guard.Sink()))
 		mapLine = func(name, line string) { guard.Try(func() { unguarded(name, line) }) }
 	}
 	meter := a.Meter
 	return in.Blocks(func(b input.Block) error {
 		at.Block, a.Position = b, at.String
-		for offset, line := range lines.All(b.Text) {
+		for offset, line := range in.Ends.All(b.Text) {
 			at.Offset = offset
 			mapLine(name, line)
 			a.RecordsIn++
@@ -86,7 +88,7 @@ func (s *steps) bindMap(sink job.Sink) adapt.Call {
 		}
 	})
 	if key, value = s.newKeySpeller(s.key, variable(call.Out[0])), variable(call.Out[1]); s.packed {
-		if bytes = sys.BytesOf(value); s.attempt.SkipBad == 0 { // A guard holds on to any number.
+		if bytes = sys.BytesOf(value); !s.guarded() { // A guard holds on to any number.
 			places = make([]byte, (shuffle.MostHeld+1)*len(bytes))
 		}
 	}

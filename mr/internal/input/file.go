@@ -25,6 +25,10 @@ type File struct {
 	Inode      uint64
 	Ends       uint32 // checksum of the first and last bytes, which tells growth from rewriting
 	Hash       string // of the contents, for a spooled stream only
+
+	Compression Compression
+	// NotText, if set, is why only a file job may read it.
+	NotText string
 }
 
 // Identity is equal for two listings only if the file looks unchanged.
@@ -33,6 +37,14 @@ func (f File) Identity() string {
 		return f.Hash
 	}
 	return fmt.Sprintf("%d bytes, modified %d, ends %08x", f.Size, f.ModTime, f.Ends)
+}
+
+// CheckText fails for a file that cannot be read as lines or records.
+func (f File) CheckText() error {
+	if f.NotText == "" {
+		return nil
+	}
+	return blame(f.Name, errors.New(f.NotText))
 }
 
 // LooksUnchanged reports whether listing the file again would give the same, as far as can be told quickly.
@@ -47,10 +59,17 @@ func (f File) LooksUnchanged() bool {
 // An Error is a fault of one input. Another attempt would meet it again.
 type Error struct {
 	Name string
+	At   string // the record, with the name, if the fault is in one
 	Err  error
 }
 
-func (e *Error) Error() string { return "input " + display.Line(e.Name) + ": " + e.Err.Error() }
+func (e *Error) Error() string {
+	if e.At != "" {
+		return "bad record at " + e.At + "\n" + e.Err.Error()
+	}
+	return "input " + display.Line(e.Name) + ": " + e.Err.Error()
+}
+
 func (e *Error) Unwrap() error { return e.Err }
 
 func blame(name string, err error) error {
@@ -60,7 +79,7 @@ func blame(name string, err error) error {
 	if pathErr, ok := err.(*fs.PathError); ok {
 		err = pathErr.Err // The name is said once.
 	}
-	return &Error{name, err}
+	return &Error{Name: name, Err: err}
 }
 
 // A Store is where listed files are read from.

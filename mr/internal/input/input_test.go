@@ -35,8 +35,8 @@ func listAs(t *testing.T, name, text string) []File {
 func readSplits(files []File, c Cutting, header bool) (got []string, err error) {
 	splits, err := c.Splits(files)
 	for _, piece := range slices.Concat(splits...) {
-		err = errors.Join(err, Reader{piece, Disk{}, progress.NewMeter(), Options{Header: header}}.Blocks(func(b Block) error {
-			for _, line := range lines.All(b.Text) {
+		err = errors.Join(err, Reader{Piece: piece, Store: Disk{}, Meter: progress.NewMeter(), Options: Options{Header: header}}.Blocks(func(b Block) error {
+			for _, line := range lines.AnyEnd.All(b.Text) {
 				got = append(got, line)
 			}
 			return nil
@@ -156,9 +156,9 @@ func TestNamingManyLinesReadsAFileAboutOnce(t *testing.T) {
 		splits, err := Cutting{Size: int64(len(data) / 2)}.Splits(listAs(t, name, data))
 		read, named := 0, 0
 		for _, piece := range slices.Concat(splits...) {
-			at := &Position{Reader: Reader{piece, countingStore{read: &read}, progress.NewMeter(), Options{Header: true}}}
+			at := &Position{Reader: Reader{Piece: piece, Store: countingStore{read: &read}, Meter: progress.NewMeter(), Options: Options{Header: true}}}
 			err = errors.Join(err, at.Reader.Blocks(func(b Block) error {
-				for offset, line := range lines.All(b.Text) {
+				for offset, line := range lines.AnyEnd.All(b.Text) {
 					if at.Block, at.Offset = b, offset; strings.HasSuffix(line, "0") {
 						if named++; !strings.Contains(at.String(), name+":"+line+",") {
 							return fmt.Errorf("line %s is named %v", line, at)

@@ -58,6 +58,12 @@ func CheckExist(args []string) error {
 	return nil
 }
 
+// IsStream reports whether an argument can be read only once, and so needs a SpoolDir.
+func IsStream(name string) bool {
+	info, err := os.Stat(name)
+	return name == Stdin || err == nil && !info.IsDir() && (!info.Mode().IsRegular() || info.Size() == 0)
+}
+
 // List returns the files in order, having checked that each can be read.
 func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
 	for _, name := range args {
@@ -198,7 +204,7 @@ func (l *Lister) spool(name string, stream io.Reader) error {
 	}
 	hash := sha256.New()
 	if _, err = io.Copy(io.MultiWriter(file, hash), stream); err != nil {
-		err = &Error{name, fmt.Errorf("copy it to the scratch folder: %w", err)}
+		err = &Error{Name: name, Err: fmt.Errorf("copy it to the scratch folder: %w", err)}
 	} else {
 		err = l.describe(File{Name: name, Path: file.Name(), Hash: hex.EncodeToString(hash.Sum(nil))}, file)
 	}
@@ -215,12 +221,9 @@ func (l *Lister) describe(f File, file *os.File) error {
 	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
 		return blame(f.Name, err)
 	}
-	head := make([]byte, min(f.Size, HeadSize))
-	if _, err := file.ReadAt(head, 0); err != nil {
-		return blame(f.Name, err)
-	}
+	err = f.Sniff(file)
 	l.Include(f)
-	return f.CheckFormat(string(head))
+	return err
 }
 
 // CheckFinished refuses the output folder of a job that has not succeeded, which would read as no lines or too few.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/progress"
 )
 
@@ -25,7 +24,7 @@ func (p *Position) String() string {
 		where += fmt.Sprint(":", p.linesBefore+1)
 	}
 	where += fmt.Sprint(", offset ", p.Block.Offset+int64(p.Offset))
-	for _, line := range lines.All(p.Block.Text[p.Offset:]) {
+	for _, line := range p.Reader.Ends.All(p.Block.Text[p.Offset:]) {
 		return where + ": " + display.Excerpt(line)
 	}
 	return where
@@ -41,18 +40,18 @@ func (p *Position) count() bool {
 	case b.Offset-p.counted > mostToRead || p.countUpTo(b.Offset) != nil:
 		return false
 	}
-	p.linesBefore += lines.Count(p.Block.Text[p.counted-p.Block.Offset : p.Offset])
+	p.linesBefore += p.Reader.Ends.Count(p.Block.Text[p.counted-p.Block.Offset : p.Offset])
 	p.counted = p.Block.Offset + int64(p.Offset)
 	return true
 }
 
 func (p *Position) countUpTo(offset int64) error {
 	r, count := p.Reader, p.linesBefore
-	r.Header, r.Meter = false, progress.NewMeter()
-	err := r.withFile(func(h Handle) error {
+	r.Header, r.Note, r.Meter = false, nil, progress.NewMeter()
+	err := r.WithFile(func(h Handle) error {
 		return r.scan(h, p.counted, offset, func(b Block) error {
 			if b.Offset < offset { // A byte order mark alone is no line.
-				count += lines.Count(b.Text)
+				count += r.Ends.Count(b.Text)
 			}
 			return nil
 		})

@@ -2,12 +2,15 @@ package input
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"strings"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/progress"
 )
@@ -18,17 +21,21 @@ const blockSize = 128 << 10
 type Block struct {
 	Text   string
 	Offset int64 // in the file's text, after decompression
-	// Line is the number of its first line, from 1, or 0 if the file was not read from its start.
+	// Line is the number of its first line, from 1, or 0 if that is not known.
 	Line int64
 }
 
-// between returns the lines that start in a range of the file.
-func (b Block) between(start, end int64) Block {
-	from, to := lines.StartFrom(b.Text, start-b.Offset), lines.StartFrom(b.Text, end-b.Offset)
-	if b.Line > 0 {
-		b.Line += lines.Count(b.Text[:from])
-	}
-	return Block{b.Text[from:to], b.Offset + int64(from), b.Line}
+// Options are the flags that say how files are read.
+type Options struct {
+	// Header drops each file's first line, or its first row for a job that reads rows by position.
+	Header bool
+	Ends   lines.Ends
+
+	// The rest is for records, and overrides what package record would find by itself.
+	Format    string
+	Delimiter byte
+	Columns   []string
+	Decimal   byte
 }
 
 // A Reader reads one piece. A fault of the file is an *Error.
@@ -37,21 +44,39 @@ type Reader struct {
 	Store Store
 	Meter *progress.Meter
 	Options
+	// Note, if set, is told what the user should know about the file.
+	Note func(string)
+
+	// Overrun makes Blocks go on past the piece's end, for a record that starts in it and spans lines.
+	Overrun bool
+	// Transient says that no block is kept once it has been visited, so that its memory can be used again.
+	Transient bool
 }
 
-// Options are the flags that say how files are read.
-type Options struct {
-	// Header drops each file's first line.
-	Header bool
+// ErrEnough is what a visitor returns to stop the reading. Blocks then returns nil.
+var ErrEnough = errors.New("enough has been read")
+
+// Between returns the lines of a block that start in a range of the file.
+func (r Reader) Between(b Block, start, end int64) Block {
+	from, to := r.Ends.StartFrom(b.Text, start-b.Offset), r.Ends.StartFrom(b.Text, end-b.Offset)
+	return r.From(Block{b.Text[:max(from, to)], b.Offset, b.Line}, from)
+}
+
+// From returns a block without its first n bytes, which are whole lines.
+func (r Reader) From(b Block, n int) Block {
+	if b.Line > 0 {
+		b.Line += r.Ends.Count(b.Text[:n])
+	}
+	return Block{b.Text[n:], b.Offset + int64(n), b.Line}
 }
 
 // Blocks visits the piece's lines in order, until visit fails.
 func (r Reader) Blocks(visit func(Block) error) error {
-	return r.withFile(func(h Handle) error {
+	return r.WithFile(func(h Handle) error {
 		switch {
-		case r.File.compressed() && r.Every > 0:
+		case r.File.Compression != "" && r.Every > 0:
 			return r.scan(h, 0, math.MaxInt64, func(b Block) error { return r.visitSample(b, visit) })
-		case r.File.compressed():
+		case r.File.Compression != "":
 			return r.scan(h, 0, math.MaxInt64, visit)
 		}
 		for shift := int64(0); r.Start+shift < r.File.Size; shift += cmp.Or(r.Every, r.File.Size) {
@@ -59,6 +84,9 @@ func (r Reader) Blocks(visit func(Block) error) error {
 			start, err := r.firstLine(h, r.Start+shift, end)
 			if err != nil {
 				return blame(r.File.Name, err)
+			}
+			if r.Overrun && start < end {
+				end = r.File.Size
 			}
 			if err := r.scan(h, start, end, visit); err != nil {
 				return err
@@ -68,27 +96,46 @@ func (r Reader) Blocks(visit func(Block) error) error {
 	})
 }
 
+// Head returns the file's first lines: those that start within size bytes of the first. whole says that there are no more.
+func (r Reader) Head(size int) (head Block, whole bool, err error) {
+	r.Piece, r.Header, r.Note, r.Meter, r.Transient = Piece{File: r.File, End: r.File.Size}, false, nil, progress.NewMeter(), false
+	first := true
+	err = r.Blocks(func(b Block) error {
+		if first {
+			head, first = b, false
+		} else {
+			head.Text += b.Text
+		}
+		if len(head.Text) > size {
+			return ErrEnough
+		}
+		return nil
+	})
+	return Block{head.Text[:r.Ends.StartFrom(head.Text, int64(size))], head.Offset, 1}, len(head.Text) <= size, err
+}
+
 // Contents visits the exact text of the whole file.
 func (r Reader) Contents(visit func(string)) error {
-	return r.withFile(func(h Handle) error {
+	return r.WithFile(func(h Handle) error {
 		var text strings.Builder
-		src, err := r.File.decompress(r.section(h, 0, r.File.Size))
+		src, err := r.File.Compression.open(r.section(h, 0, r.File.Size))
 		if err == nil {
 			text.Grow(int(r.File.Size))
 			_, err = io.Copy(&text, io.LimitReader(src, MaxWholeFile+1))
+			err = cmp.Or(err, src.Close())
 		}
 		if err == nil && text.Len() > MaxWholeFile {
 			err = errTooLargeForFileJob
 		}
 		if err == nil {
-			err = r.File.checkText(text.String())
+			err = r.File.checkText(text.String(), true)
 		}
 		if err != nil {
 			return blame(r.File.Name, explain(err))
 		}
 		contents := text.String()
 		if r.Header {
-			contents = contents[lines.StartFrom(contents, 1):]
+			contents = contents[r.Ends.StartFrom(contents, 1):]
 		}
 		if err := r.Meter.Step(); err != nil {
 			return err
@@ -98,14 +145,17 @@ func (r Reader) Contents(visit func(string)) error {
 	})
 }
 
-// withFile blames a change to the file before any error that the change may have caused.
-func (r Reader) withFile(use func(Handle) error) (err error) {
+// WithFile opens the piece's file. It blames a change to the file before any error that the change may have caused.
+func (r Reader) WithFile(use func(Handle) error) (err error) {
 	h, err := r.Store.Open(r.File)
 	if err != nil {
 		return blame(r.File.Name, err)
 	}
 	defer func() { err = cmp.Or(blame(r.File.Name, h.Close()), err) }()
-	return use(h)
+	if err = use(h); errors.Is(err, ErrEnough) {
+		return nil
+	}
+	return err
 }
 
 // firstLine finds the first line that starts at or after start. It looks no
@@ -120,7 +170,7 @@ func (r Reader) firstLine(h Handle, start, end int64) (int64, error) {
 		if err != nil || c == '\n' {
 			return pos, err
 		}
-		if c == '\r' {
+		if c == '\r' && r.Ends == lines.AnyEnd {
 			if c, err = src.ReadByte(); c == '\n' {
 				pos++
 			}
@@ -135,17 +185,25 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 	if offset >= end {
 		return nil
 	}
-	src, err := r.File.decompress(r.section(h, offset, end))
+	src, err := r.File.Compression.open(r.section(h, offset, end))
 	if err != nil {
 		return blame(r.File.Name, explain(err))
 	}
-	expected := min(end, r.File.guessedSize()) - offset
-	blocks := lines.NewReader(src, int(min(expected+1024, blockSize)), lines.MaxLength)
+	defer src.Close() // only read
+	text, first := io.Reader(src), offset == 0
+	if first {
+		if text, offset, err = r.skipHole(src); err != nil {
+			return blame(r.File.Name, explain(err))
+		}
+		end = max(end, offset+1) // The first line belongs to the first piece, wherever its text starts.
+	}
 	var line int64 // Counting costs little beside decompressing, and spares a message from doing that again.
-	if r.File.compressed() {
+	if r.File.Compression != "" {
 		line = 1
 	}
-	for offset < end {
+	expected := max(min(end, r.File.guessedSize())-offset, 0)
+	blocks := r.Ends.NewReader(text, int(min(expected+1024, blockSize)), lines.MaxLength)
+	for blocks.Reuse = r.Transient; offset < end; first = false {
 		text, err := blocks.Next()
 		switch {
 		case err == io.EOF:
@@ -155,29 +213,68 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		case err != nil:
 			return blame(r.File.Name, explain(err))
 		}
-		b := Block{text, offset, line}.between(offset, end)
-		if offset == 0 {
-			if err := r.File.checkText(text); err != nil {
-				return blame(r.File.Name, err)
-			}
+		b := r.Between(Block{text, offset, line}, offset, end)
+		if first {
 			b = r.dropPreamble(b)
 		}
 		if err := cmp.Or(r.Meter.Step(), visit(b)); err != nil {
 			return err
 		}
 		if offset += int64(len(text)); line > 0 {
-			line += lines.Count(text)
+			line += r.Ends.Count(text)
 		}
 	}
 	return nil
 }
 
+// skipHole checks that a file starts as text, and passes over the NULs that
+// logrotate's copytruncate leaves there when the writer keeps its offset.
+func (r Reader) skipHole(src io.Reader) (rest io.Reader, hole int64, err error) {
+	const leastHole = 8 // Fewer may be a line's own.
+	head := make([]byte, 0, sniffSize)
+	for len(head) < cap(head) && err == nil {
+		var n int
+		n, err = src.Read(head[len(head):cap(head)])
+		head = head[:len(head)+n]
+	}
+	if err := r.File.checkText(string(head), false); err != nil {
+		return nil, 0, err
+	}
+	if len(head)-len(bytes.TrimLeft(head, "\x00")) < leastHole {
+		return resume(head, src, err), 0, nil
+	}
+	for buf := make([]byte, blockSize); ; {
+		text := bytes.TrimLeft(head, "\x00")
+		if hole += int64(len(head) - len(text)); len(text) > 0 || err != nil {
+			if r.Note != nil {
+				r.Note("passed over a hole of " + display.Number(hole) + " NUL bytes at the start, such as copytruncate leaves")
+			}
+			return resume(text, src, err), hole, nil
+		}
+		var n int
+		n, err = src.Read(buf)
+		head, err = buf[:n], cmp.Or(r.Meter.Step(), err)
+	}
+}
+
+// resume returns what was read ahead and then the rest of src, or else the error that src has already given.
+func resume(ahead []byte, src io.Reader, err error) io.Reader {
+	if err != nil {
+		src = failedReader{err}
+	}
+	return io.MultiReader(bytes.NewReader(ahead), src)
+}
+
+type failedReader struct{ err error }
+
+func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
+
 func (r Reader) dropPreamble(first Block) Block {
 	if r.Header {
-		return first.between(1, math.MaxInt64)
+		return r.Between(first, first.Offset+1, math.MaxInt64)
 	}
 	if text, found := strings.CutPrefix(first.Text, byteOrderMark); found {
-		return Block{text, int64(len(byteOrderMark)), first.Line}
+		return Block{text, first.Offset + int64(len(byteOrderMark)), first.Line}
 	}
 	return first
 }
@@ -185,7 +282,7 @@ func (r Reader) dropPreamble(first Block) Block {
 func (r Reader) visitSample(b Block, visit func(Block) error) error {
 	shift := max(b.Offset-r.Start, 0) / r.Every * r.Every
 	for ; r.Start+shift < b.Offset+int64(len(b.Text)); shift += r.Every {
-		if err := visit(b.between(r.Start+shift, r.End+shift)); err != nil {
+		if err := visit(r.Between(b, r.Start+shift, r.End+shift)); err != nil {
 			return err
 		}
 	}

@@ -76,6 +76,11 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 	if c.WholeFiles {
 		return c.wholeFiles(files)
 	}
+	for _, f := range files {
+		if err := f.CheckText(); err != nil {
+			return nil, err
+		}
+	}
 	size := min(c.Size, 1<<60)
 	if size == 0 {
 		// Few, large tasks repeat the fewest keys; the largest still sorts in the default memory.
@@ -87,7 +92,7 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 	for _, f := range files {
 		for start := int64(0); start < f.Size; {
 			end, cost := f.Size, f.guessedSize()-start
-			if cost > most && !f.compressed() {
+			if cost > most && f.Compression == "" {
 				end, cost = start+size, size
 			}
 			if cost += openCost; !c.Share || cost > room || start > 0 {

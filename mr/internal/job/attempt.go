@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/progress"
 )
 
@@ -17,6 +18,7 @@ type Attempt struct {
 	Sample bool // it looks at part of the input, and only its keys are kept
 	Params map[string]string
 	Meter  *progress.Meter
+	Ends   lines.Ends
 	// SkipBad is how many lines Map may panic on.
 	SkipBad int
 

@@ -9,11 +9,11 @@ import (
 
 // Skip passes over a bad record, or stops the attempt if -skip-bad allows no more.
 // where names the record. A sample passes over any number, and leaves them to the maps.
-func (a *Attempt) Skip(where fmt.Stringer, brief string, cause func() error) {
+func (a *Attempt) Skip(where func() string, brief string, cause func() error) {
 	switch {
-	case a.Sample && a.SkipBad > 0:
+	case a.Sample:
 	case len(a.Skipped) < a.SkipBad:
-		a.Skipped = append(a.Skipped, fmt.Sprintf("%v: %s", where, display.Line(brief)))
+		a.Skipped = append(a.Skipped, fmt.Sprintf("%s: %s", where(), display.Line(brief)))
 	case a.SkipBad == 0:
 		a.Meter.Stop(cause())
 	default:
@@ -25,7 +25,7 @@ func (a *Attempt) Skip(where fmt.Stringer, brief string, cause func() error) {
 type Guard struct {
 	attempt *Attempt
 	sink    Sink
-	where   fmt.Stringer
+	where   func() string
 	records []heldRecord
 	counts  map[string]int64
 }
@@ -37,7 +37,7 @@ type heldRecord struct {
 }
 
 // NewGuard returns a guard in front of a sink. where names the record that Map is given.
-func NewGuard(a *Attempt, sink Sink, where fmt.Stringer) *Guard {
+func NewGuard(a *Attempt, sink Sink, where func() string) *Guard {
 	return &Guard{attempt: a, sink: sink, where: where, counts: map[string]int64{}}
 }
 

@@ -24,6 +24,7 @@ type Traits struct {
 	// How it takes its input.
 	WholeFiles  bool // a map is given one file, whole
 	SharesTasks bool // one map may be given several small files
+	Records     bool // it reads records, not lines
 	SkipsBad    bool // it can pass over a record that it fails on
 
 	// Which steps it has.

@@ -52,6 +52,7 @@ type Finished struct {
 
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
+	Notes    []task.Note      `json:",omitempty"`
 }
 
 // FinishedRecord returns the record of a task's result.
@@ -59,7 +60,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 	_, intermediate := filepath.Split(r.Intermediate.Path)
 	_, part := filepath.Split(r.Part.Path)
 	return Record{Finished: &Finished{
-		Task: id, Counters: r.Counters, Skipped: r.Skipped,
+		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes,
 		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans,
 		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum,
 	}}
@@ -67,7 +68,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 
 func (f *Finished) result() *task.Result {
 	return &task.Result{
-		Counters: f.Counters, Skipped: f.Skipped,
+		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes,
 		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans},
 		Part:         output.Part{Path: f.Part, Size: f.PartSize, Checksum: f.PartChecksum},
 	}

@@ -1,5 +1,4 @@
-// Package lines cuts a stream into blocks of whole lines. LF, CRLF and a lone
-// CR each end a line, and an unterminated last line counts.
+// Package lines cuts a stream into blocks of whole lines. An unterminated last line counts.
 package lines
 
 import (
@@ -17,9 +16,23 @@ const MaxLength = 256 << 20
 // ErrTooLong means that the line after the blocks read so far passes the limit.
 var ErrTooLong = errors.New("the line is longer than the limit of 256 MiB")
 
+// Ends says what ends a line.
+type Ends bool
+
+// The two rules.
+const (
+	AnyEnd Ends = false // LF, CRLF and a lone CR
+	OnlyLF Ends = true  // so a CR is part of its line
+)
+
 // A Reader returns blocks. It never writes to memory that it has returned, so
 // blocks and their substrings are ordinary strings that may be kept.
 type Reader struct {
+	// Reuse waives that: a block is then valid only until the next.
+	Reuse bool
+
+	ends      Ends
+	buffer    []byte // that pending is part of
 	src       io.Reader
 	blockSize int
 	maxLength int
@@ -28,8 +41,8 @@ type Reader struct {
 }
 
 // NewReader returns a reader whose blocks have about blockSize bytes.
-func NewReader(src io.Reader, blockSize, maxLength int) *Reader {
-	return &Reader{src: src, blockSize: blockSize, maxLength: maxLength}
+func (e Ends) NewReader(src io.Reader, blockSize, maxLength int) *Reader {
+	return &Reader{ends: e, src: src, blockSize: blockSize, maxLength: maxLength}
 }
 
 // Next returns one or more whole lines with their ends, or io.EOF. If the
@@ -38,11 +51,11 @@ func (r *Reader) Next() (string, error) {
 	for r.err == nil {
 		searched := max(len(r.pending)-1, 0)
 		r.fill()
-		if len(r.pending) > r.maxLength && firstLineLength(r.pending) > r.maxLength {
+		if len(r.pending) > r.maxLength && r.ends.firstLineLength(r.pending) > r.maxLength {
 			r.err = ErrTooLong
 			break
 		}
-		if end := lastLineEnd(r.pending[searched:]); end > 0 {
+		if end := r.ends.lastLineEnd(r.pending[searched:]); end > 0 {
 			return r.take(searched + end), nil
 		}
 	}
@@ -56,7 +69,10 @@ func (r *Reader) fill() {
 	held := len(r.pending)
 	if held == cap(r.pending) {
 		size := max(r.blockSize, min(2*held, r.maxLength+len("\r\n")))
-		r.pending = append(make([]byte, 0, size), r.pending...)
+		if !r.Reuse || size > cap(r.buffer) {
+			r.buffer = make([]byte, 0, size)
+		}
+		r.pending = append(r.buffer, r.pending...)
 	}
 	var n int
 	n, r.err = r.src.Read(r.pending[held:min(held+r.blockSize, cap(r.pending))])
@@ -69,18 +85,18 @@ func (r *Reader) take(n int) string {
 	return block
 }
 
-func firstLineLength(b []byte) int {
-	if i := strings.IndexAny(sys.String(b), "\r\n"); i >= 0 {
-		return i
+func (e Ends) firstLineLength(b []byte) int {
+	for _, line := range e.All(sys.String(b)) {
+		return len(line)
 	}
-	return len(b)
+	return 0
 }
 
 // lastLineEnd returns the length of the whole lines in b. A CR in the last
 // place does not count, since an LF may follow.
-func lastLineEnd(b []byte) int {
+func (e Ends) lastLineEnd(b []byte) int {
 	for i := len(b) - 1; i >= 0; i-- {
-		if b[i] == '\n' || b[i] == '\r' && i < len(b)-1 {
+		if b[i] == '\n' || b[i] == '\r' && i < len(b)-1 && e == AnyEnd {
 			return i + 1
 		}
 	}
@@ -88,9 +104,12 @@ func lastLineEnd(b []byte) int {
 }
 
 // All yields each line of a block without its end, after its offset in the block.
-func All(block string) iter.Seq2[int, string] {
+func (e Ends) All(block string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		cr, lf := -1, -1 // the next of each, sought anew only once passed
+		if e == OnlyLF {
+			cr = len(block)
+		}
 		for start := 0; start < len(block); {
 			if cr < start {
 				cr = indexFrom(block, start, '\r')
@@ -119,14 +138,14 @@ func indexFrom(s string, start int, c byte) int {
 
 // StartFrom returns the offset of the first line that starts at or after pos,
 // or the block's length if there is none.
-func StartFrom(block string, pos int64) int {
+func (e Ends) StartFrom(block string, pos int64) int {
 	if pos <= 0 {
 		return 0
 	}
 	if pos >= int64(len(block)) {
 		return len(block)
 	}
-	for offset := range All(block[pos-1:]) {
+	for offset := range e.All(block[pos-1:]) {
 		if offset > 0 {
 			return int(pos) - 1 + offset
 		}
@@ -137,8 +156,8 @@ func StartFrom(block string, pos int64) int {
 var toLF = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Normalize ends every line of a block with an LF alone.
-func Normalize(block string) string {
-	if strings.IndexByte(block, '\r') >= 0 {
+func (e Ends) Normalize(block string) string {
+	if e == AnyEnd && strings.IndexByte(block, '\r') >= 0 {
 		block = toLF.Replace(block)
 	}
 	if block != "" && block[len(block)-1] != '\n' {
@@ -148,9 +167,9 @@ func Normalize(block string) string {
 }
 
 // Count returns how many lines end in a text, which does not stop between a CR and its LF.
-func Count(text string) int64 {
+func (e Ends) Count(text string) int64 {
 	n := strings.Count(text, "\n")
-	if strings.IndexByte(text, '\r') >= 0 {
+	if e == AnyEnd && strings.IndexByte(text, '\r') >= 0 {
 		n += strings.Count(text, "\r") - strings.Count(text, "\r\n")
 	}
 	return int64(n)

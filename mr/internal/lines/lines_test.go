@@ -13,15 +13,15 @@ import (
 var lineEnd = regexp.MustCompile("\r\n|\r|\n")
 
 func readAll(src io.Reader, blockSize, maxLength int) (got []string, normal string, err error) {
-	r := NewReader(src, blockSize, maxLength)
+	r := AnyEnd.NewReader(src, blockSize, maxLength)
 	for {
 		block, err := r.Next()
 		if err != nil {
 			return got, normal, err
 		}
-		normal += Normalize(block)
-		for offset, line := range All(block) {
-			if StartFrom(block, int64(offset)) != offset {
+		normal += AnyEnd.Normalize(block)
+		for offset, line := range AnyEnd.All(block) {
+			if AnyEnd.StartFrom(block, int64(offset)) != offset {
 				return nil, "", errors.New("StartFrom and All disagree")
 			}
 			got = append(got, line) // kept, so that a later write to the block would show

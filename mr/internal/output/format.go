@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/shuffle"
 )
 
@@ -44,6 +45,9 @@ type Layout struct {
 	Values shuffle.ValueType
 	// Columns names the cells of a row. It is nil if they are key and value.
 	Columns []string
+	// Ends are those of the job's input, which a job that reads this output is likely to share.
+	Ends     lines.Ends
+	Compress bool // with gzip
 	// Lab is for file jobs, whose lines always have the separator, and whose
 	// text is written as it is.
 	Lab bool
@@ -80,9 +84,9 @@ func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 	if value != "" || l.Lab {
 		dst = append(append(dst, separator), value...)
 	}
-	if (!l.Lab || l.Format != Text) && hasLineEnd(dst[start:]) {
+	if (!l.Lab || l.Format != Text) && l.hasLineEnd(dst[start:]) {
 		what := "the key " + display.Excerpt(key)
-		if !hasLineEnd([]byte(key)) {
+		if !l.hasLineEnd([]byte(key)) {
 			what = "a value of " + what
 		}
 		return dst[:start], &UnwritableError{l.Format, what + " has a newline (LF or CR)"}
@@ -91,6 +95,6 @@ func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 }
 
 // hasLineEnd counts a CR too, since a job that reads this output would.
-func hasLineEnd(text []byte) bool {
-	return bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0
+func (l Layout) hasLineEnd(text []byte) bool {
+	return bytes.IndexByte(text, '\n') >= 0 || l.Ends == lines.AnyEnd && bytes.IndexByte(text, '\r') >= 0
 }

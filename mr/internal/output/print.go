@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"cmp"
+	"compress/gzip"
 	"errors"
 	"io"
 	"os"
@@ -11,15 +12,22 @@ import (
 	"mapreduce/mr/internal/shuffle"
 )
 
-// PrintFiles copies files to w in order, each from an offset on.
-func PrintFiles(w io.Writer, paths []string, offset int64) error {
+// PrintFiles copies the rows of some parts to w, in order.
+func PrintFiles(w io.Writer, paths []string, layout Layout) error {
 	for _, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}
-		if _, err = file.Seek(offset, io.SeekStart); err == nil {
-			_, err = io.Copy(w, file)
+		text := io.Reader(file)
+		if layout.Compress {
+			text, err = gzip.NewReader(file)
+		}
+		if err == nil {
+			_, err = io.CopyN(io.Discard, text, int64(len(layout.Header())))
+		}
+		if err == nil {
+			_, err = io.Copy(w, text)
 		}
 		if err := cmp.Or(err, file.Close()); err != nil {
 			return err

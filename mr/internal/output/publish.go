@@ -2,6 +2,7 @@ package output
 
 import (
 	"cmp"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,15 +11,24 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/jobdir"
 )
 
-var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)$`)
+var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)(\.gz)?$`)
+
+// gzipComment marks a compressed part as the engine's, as opposed to one that a user compressed and keeps beside the result.
+const gzipComment = "mr-out"
 
 // PartName returns the published name of output n.
-func PartName(n int) string { return "mr-out-" + strconv.Itoa(n) }
+func PartName(n int, compressed bool) string {
+	if compressed {
+		return "mr-out-" + strconv.Itoa(n) + ".gz"
+	}
+	return "mr-out-" + strconv.Itoa(n)
+}
 
 // IsResult reports whether a name in an output folder belongs to a result.
 func IsResult(name string) bool { return name == jobdir.SuccessName || partPattern.MatchString(name) }
@@ -51,8 +61,8 @@ func Results(v Volume, dir string) ([]string, error) {
 }
 
 // Existing returns a folder of this machine and the result in it, none of which may be an input.
-func Existing(dir string) ([]fs.FileInfo, error) {
-	names, err := Results(Local{}, dir)
+func Existing(v Volume, dir string) ([]fs.FileInfo, error) {
+	names, err := Results(v, dir)
 	var infos []fs.FileInfo
 	for _, name := range append(names, ".") {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
@@ -67,8 +77,9 @@ type Publication struct {
 	Dir string
 	// Parts are the paths of the outputs in order, on the same file system as
 	// Dir. After an interruption, some may be published paths already.
-	Parts   []string
-	Summary []byte
+	Parts      []string
+	Compressed bool
+	Summary    []byte
 	// TempPath is where the summary is written first.
 	TempPath string
 }
@@ -83,7 +94,7 @@ func (p Publication) Publish(v Volume) error {
 		return err
 	}
 	for n, path := range p.Parts {
-		if final := p.Dir + "/" + PartName(n); path != final {
+		if final := p.Dir + "/" + PartName(n, p.Compressed); path != final {
 			if err := v.Rename(path, final); err != nil {
 				return err
 			}
@@ -122,22 +133,39 @@ func (p Publication) removeOld(v Volume) error {
 }
 
 // Local is the Volume of this machine's files.
-type Local struct{ disk.Disk }
+type Local struct {
+	disk.Disk
+	// Compressed says that the new result is, so that any mr-out-N.gz is in its way.
+	Compressed bool
+}
 
 // List implements Volume.
-func (Local) List(dir string) ([]string, error) {
+func (v Local) List(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var names []string
 	for _, entry := range entries {
+		if IsResult(entry.Name()) && strings.HasSuffix(entry.Name(), ".gz") && !v.Compressed && !isOurGzip(filepath.Join(dir, entry.Name())) {
+			continue
+		}
 		if entry.IsDir() && IsResult(entry.Name()) {
 			return nil, FolderInTheWay(filepath.Join(dir, entry.Name()))
 		}
 		names = append(names, entry.Name())
 	}
 	return names, err
+}
+
+func isOurGzip(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() // only read
+	zipped, err := gzip.NewReader(file)
+	return err == nil && zipped.Comment == gzipComment
 }
 
 // Sync implements Volume.

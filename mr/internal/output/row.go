@@ -43,7 +43,7 @@ func (l Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
 			case l.Format.isCSV():
 				dst = l.protect(dst, cellStart)
 			case l.Format == ValueOnly:
-			case hasLineEnd(cell):
+			case l.hasLineEnd(cell):
 				return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(string(cell)) + " has a newline (LF or CR)"}
 			case l.Format == TSV && !free && bytes.IndexByte(cell, '\t') >= 0:
 				return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(string(cell)) + " has a tab"}

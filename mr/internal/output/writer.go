@@ -1,7 +1,9 @@
 package output
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -54,6 +56,8 @@ type Writer struct {
 	file     *disk.File
 	part     Part
 	buf      []byte
+	zipper   *gzip.Writer // if set, takes buf on its way to the file
+	zipped   bytes.Buffer
 	flushing int64 // how much the disk has been asked to take
 	midLine  bool  // Print left a line open
 
@@ -71,7 +75,12 @@ func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Wr
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{layout: layout, meter: meter, file: file, part: Part{Path: path}, buf: layout.Header()}, nil
+	w := &Writer{layout: layout, meter: meter, file: file, part: Part{Path: path}, buf: layout.Header()}
+	if layout.Compress {
+		w.zipper, _ = gzip.NewWriterLevel(&w.zipped, gzip.BestSpeed) // The level is valid.
+		w.zipper.Comment = gzipComment
+	}
+	return w, nil
 }
 
 // Write adds a record's line.
@@ -107,7 +116,7 @@ func (w *Writer) add(order string, buf []byte, err error) {
 	}
 	w.Lines++
 	if w.buf = buf; len(buf) >= writeSize {
-		w.flush()
+		w.flush(false)
 	}
 }
 
@@ -129,14 +138,21 @@ func (w *Writer) Print(text string) {
 	w.Lines += int64(strings.Count(text, "\n"))
 	w.midLine = text[len(text)-1] != '\n'
 	if w.buf = append(w.buf, text...); len(w.buf) >= writeSize {
-		w.flush()
+		w.flush(false)
 	}
 }
 
-func (w *Writer) flush() {
+func (w *Writer) flush(last bool) {
 	buf := w.buf
 	if w.buf = buf[:0]; w.meter.Step() != nil {
 		return
+	}
+	if w.zipper != nil {
+		w.zipped.Reset()
+		if _, _ = w.zipper.Write(buf); last { // Writing to a buffer cannot fail.
+			_ = w.zipper.Close()
+		}
+		buf = w.zipped.Bytes()
 	}
 	if _, err := w.file.Write(buf); err != nil {
 		w.meter.Stop(err)
@@ -152,7 +168,7 @@ func (w *Writer) flush() {
 
 // Commit makes the part durable. After an error nothing is left of it.
 func (w *Writer) Commit() (Part, error) {
-	if w.flush(); w.midLine {
+	if w.flush(true); w.midLine {
 		w.Lines++
 	}
 	if err := w.meter.Err(); err != nil {

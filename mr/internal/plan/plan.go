@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"mapreduce/mr/internal/display"
@@ -24,14 +25,15 @@ const (
 
 // Options are the flags that shape a result.
 type Options struct {
-	Reduces int
-	Split   int64         // 0 chooses from the input's size
-	Format  output.Format // empty for the job's default
-	Reading input.Options
-	Sorted  bool
-	SkipBad int
-	Limit   int // of rows, if not 0
-	Params  map[string]string
+	Reduces  int
+	Split    int64         // 0 chooses from the input's size
+	Format   output.Format // empty for the job's default
+	Reading  input.Options
+	Sorted   bool
+	SkipBad  int
+	Compress bool
+	Limit    int // of rows, if not 0
+	Params   map[string]string
 	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
 	Cuts []int64
 }
@@ -60,7 +62,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
 	p := &Plan{Settings: task.Settings{
 		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
-		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Reading: o.Reading, Tee: toStdout && !inFileOrder,
+		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder,
 	}}
 	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split}
 	if o.Sorted && reduces > 1 {
@@ -86,6 +88,10 @@ func (o Options) Check(traits job.Traits) error {
 		return Refusal("-sorted needs reduces, and -reduces 0 has none")
 	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
 		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
+	case !traits.Records && (o.Reading.Format != "" || o.Reading.Delimiter != 0 || o.Reading.Columns != nil || o.Reading.Decimal != 0):
+		return Refuse("-in, -delim, -columns and -decimal are for a job that reads records, and this is a %s job", traits.Kind)
+	case o.Reading.Delimiter != 0 && (o.Reading.Format == "jsonl" || o.Reading.Format == "access"):
+		return Refuse("-delim is for CSV and TSV, not for -in %s", o.Reading.Format)
 	case o.SkipBad > 0 && !traits.SkipsBad:
 		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.Kind)
 	case traits.Prints && o.Format != "" && o.Format != traits.Format:
@@ -121,8 +127,14 @@ func (o Options) Fingerprint(files []input.File) map[string]string {
 		"-header": strconv.FormatBool(o.Reading.Header), "-sorted": strconv.FormatBool(o.Sorted),
 	}
 	// An option that an earlier release lacked is left out at its default, as it is from that release's journals.
-	if o.Limit > 0 {
-		flags["-limit"] = strconv.Itoa(o.Limit)
+	r := o.Reading
+	for flag, value := range map[string]string{
+		"-limit": strconv.Itoa(o.Limit), "-compress": strconv.FormatBool(o.Compress), "-newline": fmt.Sprint(r.Ends), "-in": r.Format,
+		"-delim": fmt.Sprint(r.Delimiter), "-decimal": fmt.Sprint(r.Decimal), "-columns": fmt.Sprintf("%q", r.Columns),
+	} {
+		if !slices.Contains([]string{"0", "false", "", "[]"}, value) {
+			flags[flag] = value
+		}
 	}
 	for name, value := range o.Params {
 		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)

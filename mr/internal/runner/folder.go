@@ -35,11 +35,11 @@ const watchInterval = 20 * time.Millisecond
 // it has no lock, no journal and no history.
 type folder struct {
 	*service.Lifecycle
-	name      string // as the user wrote it
-	overwrite bool
-	disk      disk.Disk
-	volume    output.Volume
-	fail      func(error)
+	name                string // as the user wrote it
+	overwrite, compress bool
+	disk                disk.Disk
+	volume              output.Volume
+	fail                func(error)
 
 	dir            jobdir.Dir
 	stage, scratch string
@@ -50,7 +50,7 @@ type folder struct {
 }
 
 func newFolder(c Config, id task.RunID, fail func(error)) *folder {
-	f := &folder{name: c.OutputDir, overwrite: c.Overwrite, disk: c.Disk, volume: c.Volume, fail: fail, refused: true}
+	f := &folder{name: c.OutputDir, overwrite: c.Overwrite, compress: c.Compress, disk: c.Disk, volume: c.Volume, fail: fail, refused: true}
 	hooks := service.Hooks{Run: f.watch, Stop: f.release}
 	hooks.Init = func(context.Context) error { return f.claim(cmp.Or(c.OutputPath, c.OutputDir), c.Scratch) }
 	if c.Volume != nil {
@@ -77,7 +77,7 @@ func (f *folder) claim(path, scratchParent string) (err error) {
 			return fmt.Errorf("scratch folder %s: %w", display.Line(given), err)
 		}
 	}
-	f.volume, f.stage, f.scratch = output.Local{Disk: f.disk}, f.dir.Stage(), f.dir.Scratch(scratchParent)
+	f.volume, f.stage, f.scratch = output.Local{Disk: f.disk, Compressed: f.compress}, f.dir.Stage(), f.dir.Scratch(scratchParent)
 	if f.lock, err = f.dir.Lock(); err != nil {
 		return err
 	}
@@ -203,4 +203,6 @@ func (f *folder) readJournal() (*journal.State, error) {
 
 func (f *folder) spoolDir() string { return filepath.Join(f.scratch, "spool") }
 
-func (f *folder) publishedPath(n int) string { return string(f.dir) + "/" + output.PartName(n) }
+func (f *folder) publishedPath(n int) string {
+	return string(f.dir) + "/" + output.PartName(n, f.compress)
+}

@@ -85,7 +85,7 @@ func (r *run) plan(ctx context.Context) error {
 func (r *run) list(ctx context.Context) (_ input.Listing, err error) {
 	lister := &input.Lister{}
 	if r.folder.isLocal() {
-		if lister.Outputs, err = output.Existing(string(r.folder.dir)); err != nil {
+		if lister.Outputs, err = output.Existing(r.folder.volume, string(r.folder.dir)); err != nil {
 			return input.Listing{}, err
 		}
 	}

@@ -22,7 +22,7 @@ func (r *run) publish() error {
 	if err != nil {
 		return err
 	}
-	p := output.Publication{Dir: string(f.dir), Summary: text, TempPath: f.stage + "/summary"}
+	p := output.Publication{Dir: string(f.dir), Summary: text, Compressed: r.Compress, TempPath: f.stage + "/summary"}
 	for _, result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
 		// The earlier result is about to go, so be sure of the new one.
 		if !f.volume.Holds(result.Part) {
@@ -72,14 +72,15 @@ func (r *run) print() error {
 		paths, tees = append(paths, r.folder.publishedPath(n)), append(tees, result.Intermediate)
 	}
 	// Each file has the header, which is printed once.
-	header := r.ledger.Traits.Layout(r.ledger.Plan.Settings.Format).Header()
-	if _, err := r.Stdout.Write(header); err != nil {
+	layout := r.ledger.Traits.Layout(r.ledger.Plan.Settings.Format)
+	layout.Compress = r.Compress
+	if _, err := r.Stdout.Write(layout.Header()); err != nil {
 		return err
 	}
 	if r.ledger.Plan.Settings.Tee {
 		return output.PrintMerged(r.Stdout, tees, filepath.Join(r.folder.scratch, "spill-stdout-"+string(r.id)))
 	}
-	return output.PrintFiles(r.Stdout, paths, int64(len(header)))
+	return output.PrintFiles(r.Stdout, paths, layout)
 }
 
 // clearUp removes the journal last, so that a run that is killed here is finished by the next.

@@ -96,7 +96,7 @@ type cursor struct {
 }
 
 func newCursor(source *segmentReader, values ValueType, blockSize int, meter *progress.Meter) *cursor {
-	blocks := lines.NewReader(source, int(min(source.Length, int64(blockSize))), math.MaxInt/2)
+	blocks := lines.OnlyLF.NewReader(source, int(min(source.Length, int64(blockSize))), math.MaxInt/2)
 	return &cursor{source: source, blocks: blocks, raw: values == JSON, meter: meter}
 }
 

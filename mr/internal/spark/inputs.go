@@ -101,8 +101,10 @@ func (e *engine) addEntry(lister *input.Lister, name string, found entry) error 
 		return &input.Error{Name: name, Err: input.ErrIsOutput}
 	}
 	if !found.isDir {
-		lister.Include(found.file(name))
-		return found.file(name).CheckFormat("") // Its first bytes are checked when they are read.
+		file := found.file(name)
+		err := file.Sniff(handle{e.storage, file})
+		lister.Include(file)
+		return err
 	}
 	children, err := e.find("list", found.uri)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/task"
 )
 
 // Version is the format of the history and of the summary.
@@ -106,6 +107,7 @@ type Done struct {
 	Restored bool             `json:",omitempty"` // from an earlier run
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
+	Notes    []task.Note      `json:",omitempty"`
 }
 
 // Closed says how the job ended.

@@ -35,6 +35,8 @@ type Summary struct {
 	Restored int              `json:"restored"`
 	Counters map[string]int64 `json:"counters"`
 	Skipped  []string         `json:"skipped,omitempty"`
+	// Notes tell what was found in the input files, such as their formats.
+	Notes []task.Note `json:"notes,omitempty"`
 }
 
 // A Tally counts the tasks of one phase.
@@ -160,9 +162,17 @@ func (m *Model) Summary() Summary {
 	s := m.summary
 	s.Counters = maps.Clone(s.Counters)
 	s.Seconds = m.elapsed().Round(time.Millisecond).Seconds()
-	if s.Counters[task.SkippedLines] > 0 {
-		for _, d := range slices.SortedFunc(maps.Values(m.done), func(a, b *Done) int { return cmp.Compare(a.Task.Index, b.Task.Index) }) {
-			s.Skipped = append(s.Skipped, d.Skipped...)
+	var telling []*Done
+	for _, d := range m.done {
+		if d.Skipped != nil || d.Notes != nil {
+			telling = append(telling, d)
+		}
+	}
+	slices.SortFunc(telling, func(a, b *Done) int { return cmp.Compare(a.Task.Index, b.Task.Index) })
+	for _, d := range telling {
+		s.Skipped = append(s.Skipped, d.Skipped...)
+		for _, note := range d.Notes {
+			s.Notes = task.AddNote(s.Notes, note)
 		}
 	}
 	return s

@@ -116,6 +116,9 @@ func (m *Model) render(live bool) ([]byte, error) {
 
 func (s Summary) facts() []fact {
 	facts := []fact{{"Time", display.Duration(s.elapsed())}, {"Input", s.inputText()}, {"Tasks", s.tasksText()}}
+	for _, note := range s.Notes {
+		facts = append(facts, fact{"Found", noteText(note)})
+	}
 	if s.State == Succeeded {
 		facts = append(facts, fact{"Output", s.outputText()})
 	}

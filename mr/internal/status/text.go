@@ -56,6 +56,9 @@ func (s Summary) text(p palette) string {
 		return b.String()
 	}
 	row("input", s.inputText())
+	for _, note := range s.Notes {
+		row("", noteText(note))
+	}
 	row("tasks", s.tasksText())
 	for i, name := range s.jobCounters() {
 		label := ""
@@ -90,6 +93,14 @@ func (s Summary) inputText() string {
 		text += "; passed over " + display.Line(p.First) + " and " + display.Number(int64(p.Count-1)) + " more"
 	}
 	return text
+}
+
+func noteText(n task.Note) string {
+	files := display.Line(n.First)
+	if n.Files > 1 {
+		files += " and " + display.Count(n.Files-1, "more file")
+	}
+	return files + ": " + display.Line(n.Text)
 }
 
 func (s Summary) outputText() string {

@@ -53,3 +53,20 @@ func TestPrefetchChangesNothingWhateverTheOffsets(t *testing.T) {
 		t.Errorf("they became %v and %v", mem, offsets)
 	}
 }
+
+func TestMark(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for length := range 300 {
+		text, a, b, low := make([]byte, length), byte(r.IntN(256)), byte(r.IntN(256)), byte(r.IntN(128))
+		for i := range text {
+			text[i] = []byte{a, b, low, low + 1, byte(r.IntN(256)), byte(r.IntN(256))}[r.IntN(6)]
+		}
+		marks := slices.Repeat([]uint64{math.MaxUint64}, length/64+1)
+		Mark(marks, string(text), a, b, low)
+		for i := range 64 * len(marks) {
+			if want := i < length && (text[i] == a || text[i] == b || text[i] <= low); marks[i/64]>>(i%64)&1 == 1 != want {
+				t.Fatalf("byte %d of %q, for %q, %q and up to %q", i, text, a, b, low)
+			}
+		}
+	}
+}

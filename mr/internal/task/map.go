@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
@@ -12,7 +13,10 @@ import (
 
 func (a *attempt) mapSplit(sink job.Sink) error {
 	for _, piece := range a.Split {
-		if err := a.steps.Map(input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading}, sink); err != nil {
+		note := func(text string) {
+			a.result.Notes = AddNote(a.result.Notes, Note{text, 1, display.Line(piece.File.Name)})
+		}
+		if err := a.steps.Map(input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note}, sink); err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,9 @@ func (s *Spec) InputBytes() int64 {
 
 // writePart stages the output that fill writes.
 func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
-	out, err := output.Create(a.Disk, a.partPath(), a.Job.Traits().Layout(a.Format), a.user.Meter)
+	layout := a.Job.Traits().Layout(a.Format)
+	layout.Ends, layout.Compress = a.Reading.Ends, a.Compress
+	out, err := output.Create(a.Disk, a.partPath(), layout, a.user.Meter)
 	if err != nil {
 		return err
 	}

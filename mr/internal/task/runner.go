@@ -43,7 +43,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		user: &job.Attempt{
 			ID:   fmt.Sprintf("attempt_%s_0001_%c_%06d_%d", spec.RunID, id.Task.Phase.String()[0], id.Task.Index, id.Number),
 			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
-			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter,
+			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends,
 		},
 		result: Result{Counters: map[string]int64{}},
 	}

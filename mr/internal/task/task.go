@@ -18,13 +18,14 @@ import (
 
 // Settings are the same for all of a job's tasks.
 type Settings struct {
-	Reduces int // 0 in a map-only job
-	Format  output.Format
-	Params  map[string]string
-	SkipBad int
-	Sorted  bool
-	Limit   int // of rows, if not 0
-	Reading input.Options
+	Reduces  int // 0 in a map-only job
+	Format   output.Format
+	Params   map[string]string
+	SkipBad  int
+	Sorted   bool
+	Limit    int // of rows, if not 0
+	Reading  input.Options
+	Compress bool
 	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
 	Tee bool
 }
@@ -68,6 +69,29 @@ type Result struct {
 	Part         output.Part
 	Counters     map[string]int64
 	Skipped      []string
+	Notes        []Note
+}
+
+// A Note is something that the user should know about some input files.
+type Note struct {
+	Text  string `json:"text"`
+	Files int    `json:"files"`
+	First string `json:"first"` // the name of one
+}
+
+// AddNote counts a note with any earlier one of the same text.
+func AddNote(notes []Note, note Note) []Note {
+	const most = 100 // Texts that differ for each file must not swamp the summary.
+	for i := range notes {
+		if notes[i].Text == note.Text {
+			notes[i].Files += note.Files
+			return notes
+		}
+	}
+	if len(notes) == most {
+		return notes
+	}
+	return append(notes, note)
 }
 
 // Digest sums up the contents of the intermediate file.

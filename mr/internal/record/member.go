@@ -1,0 +1,110 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+
+	"mapreduce/mr/internal/display"
+)
+
+// A member is a key of a JSON object, and what the request makes of it. Working
+// that out is slow, so a scanner remembers the members that it has met.
+type member struct {
+	spelling string // as it stands in the line, with its quotes
+	path     string // its name after those of the objects around it, with dots between
+
+	columns    []int // that it fills
+	descends   bool  // something within it is wanted
+	unexpected bool  // the request is closed, and lacks it
+	ignored    bool  // none of those
+
+	order []*member          // its own members, as the last line had them
+	known map[string]*member // by their spellings
+}
+
+// mostMembers bounds what is remembered of a file whose keys are data, such as ids.
+const mostMembers = 10_000
+
+// find returns the member of parent with a spelling, and expects it at that index from now on.
+func (s *jsonScanner) find(parent *member, index int, spelling string) *member {
+	m := parent.known[spelling]
+	if m == nil {
+		if m = s.newMember(parent, spelling); s.members == mostMembers || len(spelling) > 1<<10 {
+			return m
+		}
+		if s.members++; parent.known == nil {
+			parent.known = map[string]*member{}
+		}
+		parent.known[m.spelling] = m
+	}
+	if index < len(parent.order) {
+		parent.order[index] = m
+	} else if index == len(parent.order) {
+		parent.order = append(parent.order, m)
+	}
+	return m
+}
+
+func (s *jsonScanner) newMember(parent *member, spelling string) *member {
+	m := &member{spelling: strings.Clone(spelling), descends: s.request.Shape == AllNamed}
+	if m.path = s.unescape(m.spelling); parent != s.top {
+		m.path = parent.path + "." + m.path
+	}
+	folded := fold(m.path)
+	for column, want := range s.request.Columns {
+		if name := fold(want.Name); name == folded {
+			m.columns = append(m.columns, column)
+		} else if strings.HasPrefix(name, folded+".") {
+			m.descends = true
+		}
+	}
+	m.unexpected = s.request.Closed && parent == s.top && m.columns == nil
+	m.ignored = m.columns == nil && !m.descends && !m.unexpected
+	return m
+}
+
+// take puts a member's value, which has just been read, in its columns.
+func (s *jsonScanner) take(m *member, value string) {
+	kind := Literal
+	switch {
+	case m.unexpected:
+		s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
+		return
+	case value[0] == '"':
+		kind, value = String, s.unescape(value)
+	case value == "null":
+		kind, value = Null, ""
+	}
+	if s.request.Shape == AllNamed && kind != Null && (kind == String || value[0] != '{') {
+		s.fields = append(s.fields, Field{m.path, value})
+	}
+	for _, column := range m.columns {
+		cells, name := &s.Columns[column], s.request.Columns[column].Name
+		// Of two equal keys the later counts, as in most readers of JSON.
+		if earlier := s.setBy[column]; cells.Kinds[s.Rows] != Missing && earlier.path != m.path && m.path != name {
+			if earlier.path != name {
+				s.ties = append(s.ties, tie{column, m})
+			}
+			continue
+		}
+		if cells.Text[s.Rows], cells.Kinds[s.Rows] = value, kind; s.setBy[column] != m {
+			s.setBy[column] = m
+		}
+	}
+}
+
+// A tie is a second key that matches a column's name, where neither is that name exactly.
+type tie struct {
+	column int
+	rival  *member
+}
+
+// checkTies fails a line in which no key with the exact name came to settle one.
+func (s *jsonScanner) checkTies() {
+	for _, t := range s.ties {
+		if name, taken := s.request.Columns[t.column].Name, s.setBy[t.column].path; taken != name {
+			s.stop(fmt.Errorf("the name %s matches both %s and %s", display.Line(name), display.Excerpt(taken), display.Excerpt(t.rival.path)))
+		}
+	}
+	s.ties = nil
+}

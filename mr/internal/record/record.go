@@ -1,0 +1,228 @@
+// Package record reads CSV, TSV, JSON Lines and access logs as batches of columns.
+//
+// [Read] is the whole interface. It finds a file's format from its first lines
+// (detect.go), and then has one of three scanners cut each block of the file
+// into rows. A scanner finds only the columns that were asked for, and a cell is
+// a substring of its block unless it had to be unescaped.
+//
+// No type is guessed: a cell is text until somebody reads it as a number
+// (number.go) or a time (time.go).
+package record
+
+import (
+	"fmt"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/sys"
+)
+
+// The limits, beside that on a line.
+const (
+	// MaxQuoted is the longest quoted CSV field. It bounds how far a task must look back to tell whether it starts within one.
+	MaxQuoted  = 16 << 20
+	MaxColumns = 100_000
+	MaxNesting = 10_000
+)
+
+// A Format is a kind of file.
+type Format string
+
+// The formats, as -in names them.
+const (
+	CSV    Format = "csv"
+	TSV    Format = "tsv"
+	JSONL  Format = "jsonl"
+	Access Format = "access"
+)
+
+// Formats lists every format.
+var Formats = []Format{CSV, TSV, JSONL, Access}
+
+// A Shape says how a job takes a record.
+type Shape uint8
+
+// The shapes.
+const (
+	Named      Shape = iota // some columns, by their names
+	AllNamed                // every field, with its name
+	Positional              // every field of every row, with no header
+)
+
+// A Request is what a job wants of each record.
+type Request struct {
+	Shape   Shape
+	Columns []Want // if the shape is Named
+	// Closed makes a JSON record bad if it has a field at its top that is not among Columns.
+	Closed bool
+}
+
+// A Want is a column that a job names. A dot leads into a nested JSON object.
+type Want struct {
+	Name     string
+	Optional bool // a file may lack it
+}
+
+// A Kind says what a cell holds, beyond its text.
+type Kind uint8
+
+// The kinds of cell.
+const (
+	Cell    Kind = iota // of a table. It is absent if it is empty, unless it is read as a string.
+	Missing             // the file or the record has no such field
+	Null
+	String  // of JSON or of a log
+	Literal // JSON's own text for a number, a bool, an array or an object
+)
+
+// A Column is one field of each row in a batch.
+type Column struct {
+	Text  []string
+	Kinds []Kind
+}
+
+// A Field is one of a row's, when all are wanted.
+type Field struct{ Name, Text string }
+
+// A Batch is some rows that follow each other. It is valid during one visit.
+// Its strings may be kept, unless the reader is Transient.
+type Batch struct {
+	Layout *Layout
+	Rows   int
+	// Columns has one for each Want, and each has Rows cells or more.
+	Columns []Column
+
+	fields  []Field // of all rows, unless the shape is Named
+	ends    []int   // of each row's fields
+	offsets []int   // of each row, in the block
+	at      input.Position
+}
+
+// Fields returns all of a row's, unless the shape is Named.
+func (b *Batch) Fields(row int) []Field {
+	if row == 0 {
+		return b.fields[:b.ends[0]]
+	}
+	return b.fields[b.ends[row-1]:b.ends[row]]
+}
+
+// Position names a row for a message. No call may ask for an earlier row than the last did.
+func (b *Batch) Position(row int) *input.Position {
+	b.at.Offset = b.offsets[row]
+	return &b.at
+}
+
+// A Visitor takes a piece's records, in order.
+type Visitor struct {
+	Rows func(*Batch) error
+	// Bad takes a record that is not as its format says. If it returns nil, reading goes on.
+	Bad func(at *input.Position, cause error) error
+}
+
+// Read visits the records that start in a piece. They are the same wherever the file is cut.
+func Read(in input.Reader, request Request, visit Visitor) error {
+	layout, err := Detect(in, request)
+	if err != nil || layout == nil {
+		return err
+	}
+	if in.Start <= 0 && in.Note != nil {
+		in.Note(layout.String())
+	}
+	in.Header = false // The layout says where the rows start.
+	out := newBatcher(in, layout, request, visit)
+	var scan func(input.Block) error
+	switch layout.Format {
+	case CSV:
+		return newTableScanner(out).readCSV(in)
+	case TSV:
+		scan = newTableScanner(out).scanTSV
+	case JSONL:
+		scan = newJSONScanner(out).scan
+	default:
+		scan = newAccessScanner(out).scan
+	}
+	return in.Blocks(func(b input.Block) error {
+		if err := scan(in.Between(b, layout.start, b.Offset+int64(len(b.Text)))); err != nil {
+			return err
+		}
+		return out.flush()
+	})
+}
+
+// batchRows keeps a batch's columns in the processor's nearest caches.
+const batchRows = 512
+
+// A batcher gathers the rows that a scanner finds. The scanner writes a row's
+// cells at index Rows, and then calls keep or reject.
+type batcher struct {
+	Batch
+	request Request
+	visit   Visitor
+	arena   []byte // for cells that are not substrings; never written over
+}
+
+func newBatcher(in input.Reader, layout *Layout, request Request, visit Visitor) *batcher {
+	b := &batcher{request: request, visit: visit}
+	b.Layout, b.at.Reader, b.offsets, b.ends = layout, in, make([]int, batchRows), make([]int, batchRows)
+	for range request.Columns {
+		b.Columns = append(b.Columns, Column{make([]string, batchRows), make([]Kind, batchRows)})
+	}
+	return b
+}
+
+func (b *batcher) keep(offset int) error {
+	b.offsets[b.Rows], b.ends[b.Rows] = offset, len(b.fields)
+	if b.Rows++; b.Rows == batchRows {
+		return b.flush()
+	}
+	return nil
+}
+
+// reject first hands over the rows before the bad one, so that all are seen in order.
+func (b *batcher) reject(offset int, cause error) error {
+	if err := b.flush(); err != nil {
+		return err
+	}
+	b.at.Offset = offset
+	return b.visit.Bad(&b.at, cause)
+}
+
+// fail is for a fault that cannot be passed over, since nobody could say where the next record starts.
+func (b *batcher) fail(offset int, cause error) error {
+	if err := b.flush(); err != nil {
+		return err
+	}
+	b.at.Offset = offset
+	return Fault(&b.at, cause)
+}
+
+func (b *batcher) flush() (err error) {
+	if b.Rows > 0 {
+		err = b.visit.Rows(&b.Batch)
+	}
+	b.Rows, b.fields = 0, b.fields[:0]
+	return err
+}
+
+// room returns an empty slice for at most n bytes of a cell, and seal makes that cell.
+func (b *batcher) room(n int) []byte {
+	if cap(b.arena) < n {
+		b.arena = make([]byte, 0, max(n, 16<<10))
+	}
+	return b.arena
+}
+
+func (b *batcher) seal(cell []byte) string {
+	b.arena = cell[len(cell):]
+	return sys.String(cell)
+}
+
+// Fault returns the error of a bad record. It fails a job at once, since another attempt would meet it again.
+func Fault(at *input.Position, cause error) error {
+	return &input.Error{Name: at.Reader.File.Name, At: at.String(), Err: cause}
+}
+
+// ColumnError says what is wrong with one cell of a record.
+func ColumnError(name, text string, cause error) error {
+	return fmt.Errorf("the column %s is %s, which %w", display.Line(name), display.Excerpt(text), cause)
+}

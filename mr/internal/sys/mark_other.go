@@ -1,0 +1,9 @@
+//go:build !linux || !amd64 || purego
+
+package sys
+
+func markWords(marks []uint64, text string, a, b, low byte) {
+	for i := range marks {
+		marks[i] = markWord(text[64*i:64*i+64], a, b, low)
+	}
+}

@@ -1,0 +1,55 @@
+package mr_test
+
+import (
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+
+	"mapreduce/mr"
+)
+
+func ExampleRead() {
+	type Sale struct {
+		Fruit string
+		Price *float64 `mr:"Unit price"`
+	}
+	options, remove := on("Fruit;unit_price\npear;1,5\nplum;\n")
+	defer remove()
+	for sale, err := range mr.Read[Sale](options.Inputs...) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(sale.Fruit, sale.Price != nil && *sale.Price > 1)
+	}
+	// Output:
+	// pear true
+	// plum false
+}
+
+func TestReadTakesAJobsOutputAndStopsAtABadRecord(t *testing.T) {
+	type total struct {
+		Key   string
+		Value int
+	}
+	options := input(t, "x,value\n\"a\nb\",1\n\xff,2\n\"a\nb\",3\n")
+	job := mr.NewJob(func(_ string, r map[string]string, emit func(string, int)) { emit(r["x"], len(r)) })
+	job.Combine = func(a, b int) int { return a + b }
+	for _, format := range []string{"csv", "jsonl", "excel"} {
+		options.Format, options.Compress, options.Sorted = format, format == "csv", true
+		printed(t, job, options)
+		var got []string
+		for row, err := range mr.Read[total](options.Output, options.Inputs[0]) {
+			got = append(got, fmt.Sprintf("%q %d %v", row.Key, row.Value, err != nil))
+		}
+		if want := `"a\nb" 4 false,"\xff" 2 false,"" 0 true`; strings.Join(got, ",") != want {
+			t.Errorf("from %s: got %s", format, got)
+		}
+	}
+	for line := range mr.Read[string](options.Inputs...) {
+		if line != "x,value" {
+			t.Errorf("the first line is %q", line)
+		}
+		break
+	}
+}
