@@ -67,7 +67,7 @@ type Options struct {
 	Fresh bool
 
 	// Workers is how many goroutines run tasks. The default is GOMAXPROCS.
-	// Unless it is 1, the job's functions are called concurrently.
+	// Unless it is 1, the job's functions are called concurrently. So is one that was abandoned for GiveUp.
 	Workers int
 	// Memory is how many bytes the engine may use for each worker. The default is 256 MiB.
 	Memory int64

@@ -13,13 +13,14 @@ import (
 
 	"mapreduce/mr"
 	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/shuffle"
 )
 
 // Run returns the job's output for one input file of the given lines: its rows
 // in key order, in the format text. The job's functions are not called concurrently.
 //
 // It runs the job with the whole file as one map task, and then again with the
-// file cut in two, at several places. If the outputs differ by more than the
+// file cut in two after each line, or at 100 places if it has more. If the outputs differ by more than the
 // rounding of floats, it fails the test. That catches a Combine that is not
 // associative, given a key with three values on different lines.
 func Run[K, V any](t testing.TB, job *mr.Job[K, V], lines ...string) []string {
@@ -48,7 +49,7 @@ func Run[K, V any](t testing.TB, job *mr.Job[K, V], lines ...string) []string {
 		return rows
 	}
 
-	const mostCuts = 12
+	const mostCuts = 100
 	whole := run()
 	for before := 1; before < len(lines); before += (len(lines) + mostCuts - 1) / mostCuts {
 		if cut := run(ends[before-1]); !slices.EqualFunc(whole, cut, alike) {
@@ -69,11 +70,18 @@ func alike(a, b string) bool {
 			y, _ := strconv.ParseFloat(b, 64)
 			size := max(math.Abs(x), math.Abs(y))
 			switch {
+			case strings.ContainsAny(a+b, ".e") && isFloat32(a, x) && isFloat32(b, y):
+				return math.Abs(x-y) <= 1e-5*size
 			case strings.ContainsAny(a+b, ".e"):
-				return math.Abs(x-y) <= 1e-5*size+1e-9 // loose enough for float32, and for a sum that cancels
+				return math.Abs(x-y) <= 1e-12*size+1e-9 // The second term is for a sum that cancels.
 			case size > 1<<53: // A float this large is spelt as an integer.
 				return math.Abs(x-y) <= 1e-13*size
 			}
 			return a == b
 		})
+}
+
+// isFloat32 reports whether a number is spelt as one of that type would be.
+func isFloat32(text string, x float64) bool {
+	return text == string(shuffle.AppendFloat(nil, float64(float32(x)), 32))
 }

@@ -39,7 +39,7 @@ func try(t *testing.T, combine func(a, b float64) float64, lines ...string) (row
 }
 
 func TestACombineThatSubtractsIsCaught(t *testing.T) {
-	for _, lines := range [][]string{{"k 1", "k 2", "k 3"}, {"a 1", "b 1", "k 1", "c 1", "k 2", "k 3"}, slices.Repeat([]string{"k 1"}, 100)} {
+	for _, lines := range [][]string{{"k 1", "k 2", "k 3"}, {"a 1", "b 1", "k 1", "c 1", "k 2", "k 3"}, append([]string{"x 1", "a 1", "a 2", "a 4"}, strings.Fields("b c d e f g h i j")...), slices.Repeat([]string{"k 1"}, 300)} {
 		if _, failure := try(t, func(a, b float64) float64 { return a - b }, lines...); !strings.Contains(failure, "associative") {
 			t.Errorf("%.30q gave the failure %q", lines, failure)
 		}
@@ -50,5 +50,11 @@ func TestRoundingIsNot(t *testing.T) {
 	rows, failure := try(t, func(a, b float64) float64 { return a + b }, "k 0.1", "k 0.2", "k 0.3", "z 0.1", "z 0.2", "z -0.3")
 	if failure != "" || len(rows) != 2 || rows[0] != "k 0.6000000000000001" {
 		t.Errorf("got %q and the failure %q", rows, failure)
+	}
+}
+
+func TestAMeanOfMeansIsCaughtAmongLargeNumbers(t *testing.T) {
+	if _, failure := try(t, func(a, b float64) float64 { return (a + b) / 2 }, "k 1700000001", "k 1700003600", "k 1700007200"); failure == "" {
+		t.Error("it passed")
 	}
 }

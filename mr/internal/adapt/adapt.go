@@ -2,7 +2,7 @@ package adapt
 
 // This file is also compiled into plugins, as part of their package main. So it
 // imports nothing of ours, and its types are aliases of unnamed ones, which are
-// the same type in a plugin and in its host.
+// the same type in a plugin and in its host. It does without cap and clear, which jobs often declare anew.
 
 import "iter"
 
@@ -53,16 +53,19 @@ func ReduceAll[K, V, O any](f func(K, []V) O) Binder {
 		return Call{In: []any{key, value}, Out: []any{result}, Do: func() {
 			// The function may keep its slice. A short one is copied, and a long one handed over.
 			const short = 1024
-			values := gathered[:0]
+			values, room := gathered[:0], len(gathered)
 			for next() {
-				if len(values) == cap(values) {
-					values = append(make([]V, 0, 2*len(values)+short), values...)
+				if len(values) == room {
+					room = 2*room + short
+					values = append(make([]V, 0, room), values...)
 				}
 				values = append(values, *value)
 			}
-			if cap(values) <= short {
-				gathered, values = values, append(make([]V, 0, len(values)), values...)
-				clear(gathered)
+			if room <= short {
+				gathered, values = values[:room], append(make([]V, 0, len(values)), values...)
+				for i := range values {
+					gathered[i] = *new(V)
+				}
 			}
 			*result = f(*key, values)
 			emit()

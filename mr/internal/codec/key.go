@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/sortkey"
@@ -41,6 +42,9 @@ func (k *Key) add(t reflect.Type, path string, at leaf) error {
 	}
 	fields, err := Fields(t, path)
 	for _, f := range fields {
+		if f.Tag.Get("mr") == "desc" && !strings.HasPrefix(f.Name, "Desc") {
+			return fmt.Errorf(`the tag of the field %s.%s names it "desc"; to reverse its order, write mr:",desc"`, path, f.Name)
+		}
 		if err == nil {
 			err = k.add(f.Type, path+"."+f.Name, leaf{slices.Concat(at.index, f.Index), at.desc != f.Desc})
 		}

@@ -56,33 +56,48 @@ func (c *Commands) programs() (paths []string) {
 
 var (
 	interpreter = regexp.MustCompile(`^(\.|source|(ba|da|k|z)?sh|python[0-9.]*|pypy3?|perl|ruby|node|php|lua[0-9.]*|Rscript|julia|tclsh)$`)
-	// forcer matches the programs whose -f means "force", and is followed by a file that they change.
-	forcer = regexp.MustCompile(`^(rm|mv|cp|ln|touch|gzip|gunzip|bzip2|xz|zstd)$`)
+	// forcer matches the programs whose -f is followed by a file that they test or change, and do not run.
+	forcer = regexp.MustCompile(`^(rm|mv|cp|ln|touch|tar|test|\[\[?|gzip|gunzip|bzip2|xz|zstd)$`)
+	// prelude matches the words that may come before a command's program.
+	prelude = regexp.MustCompile(`^(\w+=.*|exec|env|nice|time|command|if|then|else|do|while|until|!|\{)$`)
 	// fileFlag matches -f, -nf, --file and their kin, and captures an operand in the same word.
 	fileFlag = regexp.MustCompile(`^(?:--(?:from-)?file(?:=|$)|-[a-zA-Z]*?f)(.*)$`)
 )
 
 // codeOperands returns the files that are code because of their place in a
-// command, whatever they are called: the operand of -f or --file, and an
-// interpreter's first.
+// command, whatever they are called: the program itself, the operand of -f or
+// --file, and the first file that an interpreter is given.
 func (c *Commands) codeOperands() []string {
 	var operands []string
 	for _, words := range nestedCommands(c.script()) {
-		interpreted := false
+		interpreted, forces := false, slices.ContainsFunc(words, func(word string) bool { return forcer.MatchString(filepath.Base(word)) })
+		if program := slices.IndexFunc(words, func(word string) bool { return !prelude.MatchString(word) }); program >= 0 && strings.Contains(words[program], "/") {
+			operands = append(operands, c.runnable(words[program])...)
+		}
 		for i, word := range words {
 			switch flag := fileFlag.FindStringSubmatch(word); {
 			case interpreter.MatchString(filepath.Base(word)):
 				interpreted = true
-			case flag != nil && !forcer.MatchString(filepath.Base(words[0])):
+			case flag != nil && !forces:
 				if operands = append(operands, flag[1]); flag[1] == "" && i+1 < len(words) {
 					operands = append(operands, words[i+1])
 				}
-			case interpreted && !strings.HasPrefix(word, "-"):
+			case interpreted && (word == "-c" || word == "-e" || word == "-m"): // The code is in the command itself, or a module.
+				interpreted = word == "-e" && strings.HasSuffix(words[i-1], "sh")
+			case interpreted && len(c.find([]string{word})) > 0:
 				operands, interpreted = append(operands, word), false
 			}
 		}
 	}
 	return slices.DeleteFunc(c.find(operands), func(path string) bool { return !isRegular(path) })
+}
+
+// runnable returns the word if it names a file that may be run. Any quoted path looks like a command, a log's too.
+func (c *Commands) runnable(word string) []string {
+	return slices.DeleteFunc(c.find([]string{word}), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || info.Mode()&0o111 == 0
+	})
 }
 
 // find returns what the words match, here or in a folder that a command moves to.

@@ -50,7 +50,8 @@ func signature(f *ast.FuncType) string {
 // There are none for an untyped job, so that its plugin is just what go build makes.
 func (s source) adapters() (string, error) {
 	var entries string
-	declared := functions(s.syntax())
+	files := s.syntax()
+	declared := functions(files)
 	for _, name := range []string{"Map", "Combine", "Reduce", "Partition", "Group"} {
 		f := declared[name]
 		if f == nil || f.Type.TypeParams != nil || untyped.MatchString(name+signature(f.Type)) {
@@ -66,6 +67,11 @@ func (s source) adapters() (string, error) {
 	}
 	if entries == "" {
 		return "", nil
+	}
+	for _, name := range []string{"any", "append", "bool", "int", "len", "make", "new", "string"} {
+		if declares(files, name) {
+			return "", fmt.Errorf("it declares %s, which hides Go's own from the code that a typed job needs; give it another name", name)
+		}
 	}
 	text, err := adaptAsMain()
 	return fmt.Sprintf("%s\nvar %s = map[string]%sBinder{\n%s}\n", text, adapt.Symbol, adapt.Prefix, entries), err

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"slices"
 	"strings"
 )
 
@@ -30,6 +31,23 @@ func functions(files []*ast.File) map[string]*ast.FuncDecl {
 		}
 	}
 	return declared
+}
+
+// declares reports whether the package gives a name a meaning of its own.
+func declares(files []*ast.File, name string) bool {
+	isNamed := func(id *ast.Ident) bool { return id.Name == name }
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if group, ok := decl.(*ast.GenDecl); ok && slices.ContainsFunc(group.Specs, func(spec ast.Spec) bool {
+				values, isValues := spec.(*ast.ValueSpec)
+				named, isType := spec.(*ast.TypeSpec)
+				return isValues && slices.ContainsFunc(values.Names, isNamed) || isType && isNamed(named.Name)
+			}) {
+				return true
+			}
+		}
+	}
+	return functions(files)[name] != nil
 }
 
 // Warnings names each function in a job's source that looks meant for the engine, but that nothing will call.

@@ -62,7 +62,7 @@ func (a *admission) admit(ctx context.Context, worker *protocol.JoinArgs) (journ
 	case worker.Version != protocol.Version:
 		return "", fmt.Errorf("the worker speaks protocol version %d, not %d", worker.Version, protocol.Version)
 	case worker.Broken != "":
-		return "", errors.New(worker.Broken)
+		return "", job.LoadError(worker.Broken)
 	case !await(a.asking):
 		return "", nil
 	case worker.JobID == "" || worker.JobID == a.resumable:

@@ -39,6 +39,7 @@ func TestNothingIsDeletedThroughALinkOrThatTheJobDidNotMake(t *testing.T) {
 var rulesMappers = map[string]string{
 	"sed -f lib/rules": "s/^/OLD/", "sed -flib/rules": "s/^/OLD/", "sed --file=lib/rules": "s/^/OLD/", "sed -nf lib/rules": "s/^/OLD/p",
 	`bash -c "true; sed -f lib/rules"`: "s/^/OLD/", "cd lib && awk -f rules": `{ print "OLD" $0 }`,
+	"lib/rules": "sed s/^/OLD/", "bash -o pipefail lib/rules": "sed s/^/OLD/",
 	"sh lib/rules": "sed s/^/OLD/", "rules": "sed s/^/OLD/", `sh -c "rules | cat"`: "sed s/^/OLD/",
 }
 
@@ -71,7 +72,7 @@ func TestCodeEditedBetweenRunsStartsAfresh(t *testing.T) {
 
 func TestACommandMayChangeFilesThatAreNotItsCode(t *testing.T) {
 	u := newUser(t, files{"in": "a\n", "log": "earlier\n", "stale": "x", "map": `tee -a "$1"` + "\n"})
-	u.equal(u.printed("-mapper", "rm -f stale; sh map log", "in"), "a\n")
+	u.equal(u.printed("-mapper", "rm -f stale; if [ -f log ]; then sh map log; fi", "in"), "a\n")
 }
 
 func TestAJobWhoseFolderIsRemovedLeavesTheNextOneAlone(t *testing.T) {

@@ -23,7 +23,7 @@ func need(t *testing.T, programs ...string) {
 
 func TestATypedJobAsAPlugin(t *testing.T) {
 	u := newUser(t, files{"in": "a\nbb\nab\nb\nac\n", "old/go.mod": "module old\ngo 1.16\n",
-		"old/job.go": "package main\nvar iter, Call = 1, 2\nfunc Map(_, line string, emit func(int, bool)) { emit(len(line), true) }\n"})
+		"old/job.go": "package main\nvar iter, Call, cap, clear = 1, 2, 3, 4\nfunc Map(_, line string, emit func(int, bool)) { emit(len(line), true) }\n"})
 	const want = "length,Stats,Mean\n" + `2,"[{""Lines"":1,""LastBytes"":98},{""Lines"":2,""LastBytes"":197}]",98.33333333333333` + "\n" +
 		`1,"[{""Lines"":1,""LastBytes"":98},{""Lines"":1,""LastBytes"":97}]",97.5` + "\n"
 	u.equal(u.printed("-format", "csv", "-split", "3", "-keep", testJob("typed"), "in"), want)
@@ -42,11 +42,14 @@ func TestWrongTypesAreExplainedWithoutTheCompiler(t *testing.T) {
 		"combine":    {typed + "func Combine(a, b *S) S { return S{} }\n", "its Combine is func(*main.S, *main.S) main.S; accepted:\n  func Combine(a, b main.S) main.S"},
 		"reduce":     {typed + "func Reduce(string, []S) int { return 0 }\n", "func Reduce(key int, values []main.S) O"},
 		"map":        {"package main\nfunc Map(line string, emit func(int, int)) {}\n", "func Map(filename, line string, emit func(key K, value V))"},
+		"hidden":     {typed + "var make = 1\n", "it declares make"},
+		"desc":       {"package main\ntype K struct{ N int `mr:\"desc\"` }\nfunc Map(_, _ string, emit func(K, int)) {}\n", `write mr:",desc"`},
 		"mistake":    {typed + "func Group(k int) int { return missing }\n", "job.go:4:32: undefined: missing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, files{"in": "a\n", "job.go": c.source})
 			u.lacks(u.run("job.go", "in").exits(1, c.want).err, "MRAdapt", "mr_adapters")
+			u.absent("mr-output")
 		})
 	}
 	t.Run("go build", func(t *testing.T) {

@@ -100,3 +100,8 @@ func (s Sink) EndBlock() {
 		s.Settle()
 	}
 }
+
+// A LoadError says why a job's code cannot be run at all.
+type LoadError string
+
+func (e LoadError) Error() string { return string(e) }

@@ -8,6 +8,7 @@ import (
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/status"
@@ -61,7 +62,7 @@ func inPlainWords(err error) error {
 	return err
 }
 
-// close ends the history. A run that was refused for its call or its input leaves no trace at all.
+// close ends the history. A run that was refused for its call, its input or its code leaves no trace at all.
 func (r *run) close(state status.State, cause error) {
 	closed := &status.Closed{State: state}
 	if state == status.Failed {
@@ -70,7 +71,8 @@ func (r *run) close(state status.State, cause error) {
 	r.recorder.History(status.Record{Closed: closed})
 	_, wrongCall := errors.AsType[plan.Refusal](cause)
 	_, wrongInput := errors.AsType[*input.Error](cause)
-	r.folder.refused = r.ledger == nil && (wrongCall || wrongInput)
+	_, wrongCode := errors.AsType[job.LoadError](cause)
+	r.folder.refused = r.ledger == nil && (wrongCall || wrongInput || wrongCode)
 }
 
 // verdict is the last word on a job that did not succeed: the cause, and what the same command would do next.
