@@ -16,12 +16,13 @@ type contest struct {
 	entrants     []contestant
 	ordered      bool // each output must be one sorted whole
 	inputsDiffer bool // so the outputs do too
+	keys         int  // if not 0, the fields after so many are numbers, which may be rounded differently
 	repeats      int  // multiplies the runs of a short or close contest
 }
 
 var (
-	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library"}
-	onRequest = []string{"scale-wc", "scale-sort", "wc-spark", "sort-spark", "tiny-spark"}
+	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted"}
+	onRequest = []string{"scale-wc", "scale-sort", "scale-csv", "wc-spark", "sort-spark", "tiny-spark"}
 )
 
 var contests = map[string]func(*bench) contest{
@@ -86,6 +87,19 @@ var contests = map[string]func(*bench) contest{
 		embedded := contestant{name: "mr.Run, no cgo; both workers", command: []string{b.embed(logProgram), logs}, outputs: "mr-output/mr-out-*"}
 		return contest{repeats: 3, entrants: []contestant{b.mr("mr run logsum", b.plugin("logsum"), logs), embedded}}
 	},
+	"struct-csv": func(b *bench) contest {
+		return b.againstPeers(queries["q3"], b.mr("mr", b.compile(tableJob), b.inputOf("table")))
+	},
+	"struct-json": func(b *bench) contest {
+		return b.againstPeers(queries["json"], b.mr("mr", b.compile(eventsJob), b.inputOf("events")))
+	},
+	"quoted": func(b *bench) contest {
+		args := []string{b.compile(tableJob), b.inputOf("quoted")}
+		one := b.mr("1 worker on 1 core", append([]string{"-workers", "1"}, args...)...)
+		one.command = append([]string{"taskset", "-c", "0"}, one.command...)
+		return contest{entrants: []contestant{b.mr("a line break in every row, 2 workers", args...), one}}
+	},
+	"scale-csv":  func(b *bench) contest { return b.tenfold("quoted", b.compile(tableJob)) },
 	"scale-wc":   func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
 	"scale-sort": func(b *bench) contest { return b.tenfold("records", "-sorted", b.plugin("sort")) },
 	"wc-spark":   func(b *bench) contest { return b.hereAndOnSpark(b.plugin("wc"), b.input("text", b.mib, 8)) },

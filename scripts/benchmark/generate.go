@@ -8,7 +8,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -23,7 +25,11 @@ type dataset struct {
 // A shape returns a function that appends one line, without its end.
 type shape func(*rand.Rand) func(line []byte) []byte
 
-var shapes = map[string]shape{"text": prose, "logs": accessLog, "records": records}
+var shapes = map[string]shape{"text": prose, "logs": accessLog, "records": records, "table": table, "quoted": quotedTable, "events": events}
+
+const tableHeader = "id1,id2,id3,id4,id5,id6,v1,v2,v3\n"
+
+var headers = map[string]string{"table": tableHeader, "quoted": tableHeader}
 
 func (d dataset) name() string {
 	return fmt.Sprintf("%s-%dMiB-in-%d-seed%d", d.Kind, d.MiB, d.Files, d.Seed)
@@ -41,6 +47,7 @@ func (d dataset) write(dir string) error {
 			return err
 		}
 		out := bufio.NewWriterSize(file, 1<<20)
+		_, err = out.WriteString(headers[d.Kind])
 		for left := max(d.MiB<<20/d.Files, 1); left > 0 && err == nil; {
 			var n int
 			n, err = out.Write(append(appendLine(out.AvailableBuffer()), '\n'))
@@ -115,4 +122,42 @@ func records(r *rand.Rand) func([]byte) []byte {
 		return line
 	}
 	return func(line []byte) []byte { return random(append(random(line, 10), ' '), 88) }
+}
+
+// table has the columns of the H2O.ai group-by benchmark at ten million rows: ids
+// of 100 values or of 100,000, as text and as numbers, then two small integers and a decimal.
+func table(r *rand.Rand) func([]byte) []byte {
+	return func(line []byte) []byte {
+		small, large := func() int { return r.IntN(100) + 1 }, func() int { return r.IntN(100_000) + 1 }
+		line = fmt.Appendf(line, "id%03d,id%03d,id%010d,%d,%d,%d,", small(), small(), large(), small(), small(), large())
+		return fmt.Appendf(line, "%d,%d,%.6f", r.IntN(5)+1, r.IntN(15)+1, float64(r.IntN(100_000_000))/1e6)
+	}
+}
+
+// quotedTable is table with a line break, in quotes, in the second field of every row.
+func quotedTable(r *rand.Rand) func([]byte) []byte {
+	plain := table(r)
+	return func(line []byte) []byte {
+		const second = len("id001,")
+		return slices.Replace(plain(line), second, second+len("id001"), []byte("\"a\nb\"")...)
+	}
+}
+
+// events are JSON Lines of about 190 bytes, with a nested object, an array, escapes, and a field that most lack.
+func events(r *rand.Rand) func([]byte) []byte {
+	oneOf := func(choices string) string {
+		all := strings.Split(choices, "|")
+		return all[r.IntN(len(all))]
+	}
+	visitors, start := rand.NewZipf(r, 1.05, 200, 500_000), time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return func(line []byte) []byte {
+		at := start.Add(time.Duration(r.IntN(30*86400)) * time.Second).Format(time.RFC3339)
+		line = fmt.Appendf(line, `{"id":"%016x","time":%q,"type":%q,`, r.Uint64(), at, oneOf("open|open|open|open|lookup|save|checkout"))
+		line = fmt.Appendf(line, `"user":{"id":%d,"country":%q,"mobile":%s},`, visitors.Uint64(), oneOf("AU|CL|CL|EG|ES|FI|ID|ID|MX|NG|PL|PL|PL|VN"), oneOf("true|false"))
+		line = fmt.Appendf(line, `"page":"/shelf/%d","search":"%s",`, r.IntN(50_000), oneOf(`|||wool socks|9\" pan|cr\u00e8me bowl|blåbær tea`))
+		if line = fmt.Appendf(line, `"tags":["g%d","g%d"],"ms":%d`, r.IntN(40), r.IntN(40), r.IntN(2000)+5); r.IntN(7) == 0 {
+			line = fmt.Appendf(line, `,"amount":%.2f`, 300*r.Float64())
+		}
+		return append(line, '}')
+	}
 }

@@ -86,10 +86,13 @@ func (b *bench) run(names []string) (err error) {
 func (b *bench) hold(name string, c contest) error {
 	c.entrants = slices.DeleteFunc(c.entrants, func(e contestant) bool {
 		_, err := exec.LookPath(e.command[0])
+		if err == nil && e.probe != nil {
+			err = exec.Command(e.probe[0], e.probe[1:]...).Run()
+		}
 		if err != nil {
 			log.Printf("%s: skipping %s: %v", name, e.name, err)
 		}
-		return err != nil || slices.Contains(b.without, e.command[0])
+		return err != nil || slices.Contains(b.without, e.command[0]) || slices.Contains(b.without, e.name)
 	})
 	if b.against != "" {
 		twin := c.entrants[0]
@@ -106,13 +109,13 @@ func (b *bench) hold(name string, c contest) error {
 			if err := b.warm(e.command); err != nil {
 				return err
 			}
-			m, got, err := e.run(filepath.Join(b.dir, "work"), c.ordered)
+			m, got, err := e.run(filepath.Join(b.dir, "work"), c)
 			if err != nil {
 				return err
 			}
 			if i == 0 {
 				expected = got
-			} else if got != expected && !c.inputsDiffer {
+			} else if !got.agrees(expected) && !c.inputsDiffer {
 				return fmt.Errorf("the output of %s (%d lines) is not that of %s (%d lines)", e.name, got.lines, c.entrants[0].name, expected.lines)
 			}
 			runs[i] = append(runs[i], m)

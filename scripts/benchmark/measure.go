@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -22,6 +24,10 @@ type contestant struct {
 	name    string
 	command []string
 	outputs string
+	// probe, if set, fails unless what the command needs is installed.
+	probe []string
+	// csv says that the outputs have commas between their fields, and a header.
+	csv bool
 	// alongside, if set, runs for as long as the command does.
 	alongside func(done <-chan struct{})
 }
@@ -35,9 +41,31 @@ type measurement struct {
 type answer struct {
 	lines int64
 	sum   uint64
+	// numbers, where they may be rounded, are left out of sum. Each is weighted by a hash of its line and place instead.
+	numbers float64
 }
 
-func (c contestant) run(dir string, ordered bool) (measurement, answer, error) {
+func (a answer) agrees(b answer) bool {
+	return a.lines == b.lines && a.sum == b.sum && math.Abs(a.numbers-b.numbers) <= 1e-11*math.Abs(a.numbers)
+}
+
+// addRounded adds a line whose first so many fields are keys, and the rest numbers.
+func (a *answer) addRounded(line []byte, keys int) error {
+	fields := bytes.Fields(bytes.ReplaceAll(line, []byte(","), []byte(" ")))
+	hash := maphash.Bytes(lineSeed, bytes.Join(fields[:keys], []byte(" ")))
+	a.sum += hash
+	for _, field := range fields[keys:] {
+		x, err := strconv.ParseFloat(string(field), 64)
+		if err != nil {
+			return err
+		}
+		hash *= 0x9e3779b97f4a7c15
+		a.numbers += x * (1 + float64(hash>>54))
+	}
+	return nil
+}
+
+func (c contestant) run(dir string, rules contest) (measurement, answer, error) {
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
 		return measurement{}, answer{}, err
 	}
@@ -59,7 +87,7 @@ func (c contestant) run(dir string, ordered bool) (measurement, answer, error) {
 	}
 	paths, _ := filepath.Glob(filepath.Join(dir, c.outputs))
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
-	a, err := summarize(paths, ordered)
+	a, err := summarize(paths, rules, c.csv)
 	if err == nil && a.lines == 0 {
 		err = errors.New("there is no output")
 	}
@@ -71,7 +99,7 @@ func (c contestant) run(dir string, ordered bool) (measurement, answer, error) {
 
 var lineSeed = maphash.MakeSeed()
 
-func summarize(paths []string, ordered bool) (a answer, err error) {
+func summarize(paths []string, rules contest, hasHeader bool) (a answer, err error) {
 	var lastKey []byte
 	for _, path := range paths {
 		file, err := os.Open(path)
@@ -80,11 +108,17 @@ func summarize(paths []string, ordered bool) (a answer, err error) {
 		}
 		lines := bufio.NewScanner(file)
 		lines.Buffer(make([]byte, 1<<20), 1<<20)
+		if hasHeader {
+			lines.Scan()
+		}
 		for err == nil && lines.Scan() {
-			a.lines++
+			if a.lines++; rules.keys > 0 {
+				err = a.addRounded(lines.Bytes(), rules.keys)
+				continue
+			}
 			a.sum += maphash.Bytes(lineSeed, lines.Bytes())
 			key, _, _ := bytes.Cut(lines.Bytes(), []byte(" "))
-			if ordered && bytes.Compare(key, lastKey) < 0 {
+			if rules.ordered && bytes.Compare(key, lastKey) < 0 {
 				err = fmt.Errorf("%s: the key %q follows %q", path, key, lastKey)
 			}
 			lastKey = append(lastKey[:0], key...)
