@@ -4,6 +4,9 @@ import "mapreduce/mr/internal/sys"
 
 const (
 	batchSize = 32
+	// stringBatch is the batch for values that are no numbers. Each needs twice the
+	// prefetches, and a processor drops those for which its queue has no room.
+	stringBatch = 8
 	// cachedBytes of records stay in the cache without help.
 	cachedBytes = 256 << 10
 	// trialGroups is how many keys are seen before judging whether they repeat.
@@ -34,6 +37,7 @@ type pair struct {
 type Collector struct {
 	ring    [MostHeld]pair
 	emitted uint   // records, since the ring was last empty
+	turned  uint   // those of them that turnRing has taken
 	waiting []pair // the batch that is being prefetched
 	table   table
 	buffer  buffer
@@ -67,9 +71,9 @@ func (c *Collector) EmitString(key, value string) {
 	}
 	p := &c.ring[c.emitted%uint(len(c.ring))]
 	p.key, p.value = key, value
-	if c.emitted++; c.emitted%batchSize == 0 {
+	if c.emitted++; c.emitted%stringBatch == 0 {
 		c.turnRing()
-	} else if c.emitted%batchSize == batchSize/2 {
+	} else if c.emitted%stringBatch == stringBatch/2 {
 		c.prefetchRecords(c.waiting)
 	}
 	if len(key)+len(value) >= largeRecord {
@@ -102,8 +106,8 @@ func (c *Collector) NumberEmitter() func(key string, value Number) {
 
 // turnRing prefetches for the newest batch, and stores the one before it.
 func (c *Collector) turnRing() {
-	start := (c.emitted - 1) % uint(len(c.ring)) &^ (batchSize - 1)
-	batch := c.ring[start : start+(c.emitted-1)%batchSize+1]
+	batch := c.ring[c.turned%uint(len(c.ring)):][:c.emitted-c.turned]
+	c.turned = c.emitted
 	var offsets [2 * batchSize]uint64
 	shift := c.table.shift & 63
 	for i := range batch {
@@ -128,12 +132,13 @@ func (c *Collector) turnRing() {
 // Settle stores every record that has been emitted, and lets go of its strings.
 // A short key may be all that keeps a long line in memory.
 func (c *Collector) Settle() {
-	if c.emitted%batchSize != 0 {
+	if c.emitted > c.turned {
 		c.turnRing()
 	}
+	c.prefetchRecords(c.waiting)
 	c.storeWaiting()
 	clear(c.ring[:min(c.emitted, uint(len(c.ring)))])
-	c.emitted = 0
+	c.emitted, c.turned = 0, 0
 }
 
 func (c *Collector) storeWaiting() {

@@ -135,11 +135,17 @@ func (t *table) grow() bool {
 func (t *table) prefetchRecords(batch []pair) {
 	var offsets [2 * batchSize]uint64
 	for i := range batch {
-		index := batch[i].hash >> (t.shift & 63)
-		if t.slots[index].lo != batch[i].lo { // A probe that passes its first slot mostly ends at the next.
+		// The slot moves to the front of its probe, where it will be looked for first.
+		p := &batch[i]
+		index := p.hash >> (t.shift & 63)
+		s := &t.slots[index]
+		for other := s; other.hi != 0; other = &t.slots[index] {
+			if other.lo == p.lo && other.hi == p.hi {
+				*s, *other = *other, *s
+				break
+			}
 			index = (index + 1) & uint64(len(t.slots)-1)
 		}
-		s := &t.slots[index]
 		offsets[2*i], offsets[2*i+1] = uint64(s.record), uint64(s.tail)
 	}
 	sys.Prefetch(t.buffer.bytes, offsets[:2*len(batch)])
