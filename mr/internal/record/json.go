@@ -99,7 +99,7 @@ func (s *jsonScanner) peek(pos int) byte {
 }
 
 func (s *jsonScanner) space(pos int) int {
-	for pos < len(s.text) && s.text[pos] <= ' ' && (s.text[pos] == ' ' || s.text[pos] == '\t' || s.text[pos] == '\r') {
+	for text := s.text; uint(pos) < uint(len(text)) && text[pos] <= ' ' && (text[pos] == ' ' || text[pos] == '\t' || text[pos] == '\r'); {
 		pos++
 	}
 	return pos
@@ -110,29 +110,38 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 	if pos = s.space(pos + 1); s.peek(pos) == '}' {
 		return pos + 1
 	}
+	var expected []*member
+	if parent != nil {
+		expected = parent.order
+	}
+	text := s.text
 	for index := 0; ; index++ {
-		var m *member
-		if s.peek(pos) != '"' {
-			return s.unexpected(pos)
-		}
 		// Lines mostly have their keys in one order. A key that is the one expected needs no scan and no search.
-		if parent != nil && index < len(parent.order) && strings.HasPrefix(s.text[pos:], parent.order[index].spelling) {
-			m = parent.order[index]
-			pos += len(m.spelling)
-		} else {
-			start := pos
-			if pos = s.string(pos); parent != nil && s.fault == nil {
-				m = s.find(parent, index, s.text[start:pos])
+		var m *member
+		if index < len(expected) && expected[index].opens(text[pos:]) {
+			m = expected[index]
+			pos += len(m.spelling) + 1
+		} else if m, pos = s.key(pos, parent, index); s.fault != nil {
+			return pos
+		}
+		if pos < len(text) && text[pos] <= ' ' {
+			pos = s.space(pos)
+		}
+		switch start := pos; {
+		case m != nil && !m.ignored:
+			if pos = s.value(pos, m, depth); s.fault == nil {
+				s.take(m, text[start:pos])
 			}
+		case pos < len(text) && text[pos] == '"':
+			if pos = s.marks.next(pos+1) + 1; pos > len(text) || text[pos-1] != '"' {
+				pos = s.string(start)
+			}
+		default:
+			pos = s.value(pos, nil, depth)
 		}
-		if pos = s.space(pos); s.peek(pos) != ':' {
-			return s.unexpected(pos)
-		}
-		start := s.space(pos + 1)
-		if m == nil || m.ignored {
-			pos = s.value(start, nil, depth)
-		} else if pos = s.value(start, m, depth); s.fault == nil {
-			s.take(m, s.text[start:pos])
+		if pos+1 < len(text) && text[pos] == ',' && text[pos+1] == '"' {
+			pos++
+			continue
 		}
 		switch pos = s.space(pos); s.peek(pos) {
 		case ',':
@@ -143,6 +152,20 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 			return s.unexpected(pos)
 		}
 	}
+}
+
+// key reads one with its colon, and finds its member if there is a parent.
+func (s *jsonScanner) key(start int, parent *member, index int) (m *member, pos int) {
+	if s.peek(start) != '"' {
+		return nil, s.unexpected(start)
+	}
+	if pos = s.string(start); parent != nil && s.fault == nil {
+		m = s.find(parent, index, s.text[start:pos])
+	}
+	if pos = s.space(pos); s.peek(pos) != ':' {
+		return nil, s.unexpected(pos)
+	}
+	return m, pos + 1
 }
 
 func (s *jsonScanner) value(pos int, m *member, depth int) int {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 type member struct {
 	spelling string // as it stands in the line, with its quotes
 	path     string // its name after those of the objects around it, with dots between
+	// head is the first 16 bytes of the spelling and a colon, and mask has ones where they are.
+	head, mask [2]uint64
 
 	columns    []int // that it fills
 	descends   bool  // something within it is wanted
@@ -20,6 +23,16 @@ type member struct {
 
 	order []*member          // its own members, as the last line had them
 	known map[string]*member // by their spellings
+}
+
+// opens reports whether a text starts with the member's spelling and a colon.
+func (m *member) opens(text string) bool {
+	if len(text) <= max(len(m.spelling), 15) {
+		return len(text) > len(m.spelling) && text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling
+	}
+	lo, hi := binary.LittleEndian.Uint64([]byte(text[:8])), binary.LittleEndian.Uint64([]byte(text[8:16]))
+	return lo&m.mask[0] == m.head[0] && hi&m.mask[1] == m.head[1] &&
+		(len(m.spelling) < 16 || text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling)
 }
 
 // mostMembers bounds what is remembered of a file whose keys are data, such as ids.
@@ -47,6 +60,10 @@ func (s *jsonScanner) find(parent *member, index int, spelling string) *member {
 
 func (s *jsonScanner) newMember(parent *member, spelling string) *member {
 	m := &member{spelling: strings.Clone(spelling), descends: s.request.Shape == AllNamed}
+	for i, c := range []byte(spelling + ":")[:min(len(spelling)+1, 16)] {
+		m.head[i/8] |= uint64(c) << (i % 8 * 8)
+		m.mask[i/8] |= 0xff << (i % 8 * 8)
+	}
 	if m.path = s.unescape(m.spelling); parent != s.top {
 		m.path = parent.path + "." + m.path
 	}
