@@ -51,7 +51,7 @@ func Detect(in input.Reader, request Request) (*Layout, error) {
 	}
 	var first []string
 	for _, line := range in.Ends.All(head.Text) {
-		if line = strings.TrimSpace(line); line != "" {
+		if line = strings.Trim(line, " \t\r"); line != "" {
 			if first = append(first, line); len(first) == headRows {
 				break
 			}
@@ -306,9 +306,10 @@ func ListNames(names []string) string {
 }
 
 // SameName reports whether two names match: whatever their letter case, spaces, _ and -.
-func SameName(a, b string) bool { return fold(a) == fold(b) }
+func SameName(a, b string) bool { return Fold(a) == Fold(b) }
 
-func fold(name string) string {
+// Fold returns what all names that match each other have in common.
+func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || unicode.IsSpace(r) {
 			return -1

@@ -33,6 +33,7 @@ func isSpecial(text string) bool {
 
 func FuzzCSV(f *testing.F) {
 	seed(f, "a", "bc", ",", ",", "\n", "\n", "\r\n", " ", `"`, `""`, `"x,y"`, "\"p\nq\"", ",\"\"\"\",", "\t")
+	f.Add("\f", uint8(0))
 	f.Fuzz(func(t *testing.T, text string, _ uint8) {
 		// Go takes a lone CR for text, and drops the CR of a CRLF within quotes.
 		reader := csv.NewReader(strings.NewReader(text))

@@ -67,9 +67,9 @@ func (s *jsonScanner) newMember(parent *member, spelling string) *member {
 	if m.path = s.unescape(m.spelling); parent != s.top {
 		m.path = parent.path + "." + m.path
 	}
-	folded := fold(m.path)
+	folded := Fold(m.path)
 	for column, want := range s.request.Columns {
-		if name := fold(want.Name); name == folded {
+		if name := Fold(want.Name); name == folded {
 			m.columns = append(m.columns, column)
 		} else if strings.HasPrefix(name, folded+".") {
 			m.descends = true

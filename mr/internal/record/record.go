@@ -149,8 +149,8 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 	})
 }
 
-// batchRows keeps a batch's columns in the processor's nearest caches.
-const batchRows = 512
+// BatchRows is the most in a batch. It keeps the columns in the processor's nearest caches.
+const BatchRows = 512
 
 // A batcher gathers the rows that a scanner finds. The scanner writes a row's
 // cells at index Rows, and then calls keep or reject.
@@ -163,16 +163,16 @@ type batcher struct {
 
 func newBatcher(in input.Reader, layout *Layout, request Request, visit Visitor) *batcher {
 	b := &batcher{request: request, visit: visit}
-	b.Layout, b.at.Reader, b.offsets, b.ends = layout, in, make([]int, batchRows), make([]int, batchRows)
+	b.Layout, b.at.Reader, b.offsets, b.ends = layout, in, make([]int, BatchRows), make([]int, BatchRows)
 	for range request.Columns {
-		b.Columns = append(b.Columns, Column{make([]string, batchRows), make([]Kind, batchRows)})
+		b.Columns = append(b.Columns, Column{make([]string, BatchRows), make([]Kind, BatchRows)})
 	}
 	return b
 }
 
 func (b *batcher) keep(offset int) error {
 	b.offsets[b.Rows], b.ends[b.Rows] = offset, len(b.fields)
-	if b.Rows++; b.Rows == batchRows {
+	if b.Rows++; b.Rows == BatchRows {
 		return b.flush()
 	}
 	return nil

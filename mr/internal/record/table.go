@@ -52,7 +52,7 @@ func newTableScanner(out *batcher) *tableScanner {
 	for column, place := range l.places {
 		switch {
 		case place < 0:
-			for row := range batchRows {
+			for row := range BatchRows {
 				out.Columns[column].Kinds[row] = Missing
 			}
 		case s.wanted[place] >= 0: // Two names lead to one place, so they share its cells.
@@ -80,7 +80,7 @@ var (
 func (s *tableScanner) scan(pos, limit int) (int, error) {
 	for pos < limit {
 		if s.request.Shape == Named {
-			if pos = s.plainRows(pos, limit); s.Rows == batchRows {
+			if pos = s.plainRows(pos, limit); s.Rows == BatchRows {
 				if err := s.flush(); err != nil {
 					return pos, err
 				}
@@ -121,7 +121,7 @@ func (s *tableScanner) plainRows(pos, limit int) int {
 	index := pos >> 6
 	word := marks[index] &^ (1<<(pos&63) - 1)
 rows:
-	for ; pos < limit && row < batchRows && text[pos] > ' ' && text[pos] != delimiter; row++ {
+	for ; pos < limit && row < BatchRows && text[pos] > ' ' && text[pos] != delimiter; row++ {
 		start, end := pos, 0
 		for place, column := range wanted {
 			for word == 0 {
