@@ -19,6 +19,8 @@ type Attempt struct {
 	Params map[string]string
 	Meter  *progress.Meter
 	Ends   lines.Ends
+	// TempPrefix starts the path of any file that job code needs for a while.
+	TempPrefix string
 	// SkipBad is how many lines Map may panic on.
 	SkipBad int
 

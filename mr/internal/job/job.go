@@ -1,5 +1,5 @@
 // Package job is the interface between the engine and the user's code, whether
-// that is Go functions (package gojob) or shell commands (package command).
+// that is Go functions (package gojob), shell commands (package command) or a query.
 package job
 
 import (
@@ -36,6 +36,8 @@ type Traits struct {
 	// Result is the type of the output's values, and Columns names the cells of its rows, if they are not key and value.
 	Result  shuffle.ValueType
 	Columns []string
+	// Table says that its rows are those cells alone, with no key.
+	Table bool
 	// Format is that of its output, unless the user chooses another.
 	Format output.Format
 	// Prints says that its reduce step writes free text, in which the engine sees no keys.
@@ -46,7 +48,7 @@ type Traits struct {
 
 // Layout returns how the job's output is written in a format.
 func (t Traits) Layout(format output.Format) output.Layout {
-	return output.Layout{Format: format, Values: t.Result, Columns: t.Columns, Lab: t.WholeFiles}
+	return output.Layout{Format: format, Values: t.Result, Columns: t.Columns, Table: t.Table, Lab: t.WholeFiles}
 }
 
 // ParamVariable returns the environment variable that holds a parameter.
@@ -85,6 +87,11 @@ type Recombiner interface {
 	Recombine(*shuffle.Stream, Sink) error
 }
 
+// A SplitMapper is Steps that carry something from one piece of a split to the next, and so are given all at once.
+type SplitMapper interface {
+	MapSplit([]input.Reader, Sink) error
+}
+
 // A Sink takes records, by the function that suits the job's values. One that
 // fails stops the attempt's meter.
 type Sink struct {
@@ -105,3 +112,9 @@ func (s Sink) EndBlock() {
 type LoadError string
 
 func (e LoadError) Error() string { return string(e) }
+
+// A Fault is an error of job code that every attempt would meet, so it fails the job at once.
+type Fault struct{ Err error }
+
+func (f Fault) Error() string { return f.Err.Error() }
+func (f Fault) Unwrap() error { return f.Err }

@@ -45,6 +45,8 @@ type Layout struct {
 	Values shuffle.ValueType
 	// Columns names the cells of a row. It is nil if they are key and value.
 	Columns []string
+	// Table says that rows are cells with no key, and have a header in TSV too.
+	Table bool
 	// Ends are those of the job's input, which a job that reads this output is likely to share.
 	Ends     lines.Ends
 	Compress bool // with gzip

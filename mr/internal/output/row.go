@@ -68,6 +68,13 @@ func (l Layout) endRow(dst []byte, start int) []byte {
 
 // Header returns what comes before the first row of each file.
 func (l Layout) Header() []byte {
+	if l.Table && l.Format == TSV {
+		var names []string
+		for _, name := range l.Columns {
+			names = append(names, display.Line(name))
+		}
+		return []byte(strings.Join(names, "\t") + "\n")
+	}
 	if !l.Format.isCSV() {
 		return nil
 	}

@@ -27,7 +27,7 @@ const noDigest = "the job's code has no digest to compare"
 
 // plan resumes the folder's unfinished job or starts afresh, stores the plan, and opens the ledger.
 func (r *run) plan(ctx context.Context) error {
-	listing, err := abandonable(ctx, func() (input.Listing, error) { return r.list(ctx) })
+	listing, err := Abandonable(ctx, func() (input.Listing, error) { return r.list(ctx) })
 	if err != nil {
 		return err
 	}

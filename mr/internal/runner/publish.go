@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"syscall"
 
@@ -51,7 +52,7 @@ func (r *run) publish() error {
 func (r *run) printAndClearUp(ctx context.Context) error {
 	var err error
 	if r.Stdout != nil {
-		_, err = abandonable(ctx, func() (struct{}, error) { return struct{}{}, r.print() })
+		_, err = Abandonable(ctx, func() (struct{}, error) { return struct{}{}, r.print() })
 	}
 	if err := r.clearUp(); err != nil {
 		r.Console.Say("the result is complete, but clearing up failed: " + err.Error())
@@ -93,6 +94,9 @@ func (r *run) clearUp() error {
 		keep[result.Intermediate.Path] = true
 	}
 	err := jobdir.Destroy(r.folder.stage)
+	if r.Consumed != "" && !r.Keep {
+		err = errors.Join(err, os.RemoveAll(r.Consumed))
+	}
 	for _, scratch := range r.scratches {
 		if r.Keep {
 			err = errors.Join(err, jobdir.Prune(scratch, keep))
@@ -100,7 +104,7 @@ func (r *run) clearUp() error {
 			err = errors.Join(err, jobdir.Destroy(scratch))
 		}
 	}
-	if err != nil {
+	if err != nil || r.Lasting {
 		return err
 	}
 	return r.Disk.Remove(r.folder.dir.Journal())

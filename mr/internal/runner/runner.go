@@ -46,6 +46,18 @@ type Config struct {
 	HTTP    string    // if set, the address of the live page
 	Disk    disk.Disk
 
+	// Unreported leaves out the summary of a success, whose folder is a temporary one.
+	Unreported bool
+	// Verify, if set, may refuse the result before it is published.
+	Verify func(status.Summary) error
+
+	// These are for a job that reads another's output. Before runs that job, once this one has its folder.
+	// Consumed is that job's folder, which goes after a success. Lasting makes that job
+	// keep its journal, so that its next run finds its work done, unless something has changed.
+	Before   func(context.Context) error
+	Consumed string
+	Lasting  bool
+
 	// The rest is for an engine that reaches other files than this machine's.
 
 	// List, if set, finds the inputs.
@@ -108,13 +120,26 @@ func Run(ctx context.Context, config Config, engine Engine) (status.Summary, err
 	err = errors.Join(err, services.Stop())
 	summary := r.recorder.model.Summary()
 	if state == status.Succeeded {
-		r.Console.Conclude(summary)
+		r.conclude(summary)
 	}
 	return summary, err
 }
 
+func (r *run) conclude(summary status.Summary) {
+	if r.Unreported {
+		r.Console.Caution(summary)
+	} else {
+		r.Console.Conclude(summary)
+	}
+}
+
 // produce returns nil once the result is published.
 func (r *run) produce(ctx context.Context, fail func(error)) error {
+	if r.Before != nil {
+		if err := r.Before(ctx); err != nil {
+			return err
+		}
+	}
 	following, stopFollowing := context.WithCancel(ctx)
 	var follower sync.WaitGroup
 	follower.Go(func() { r.Console.Follow(following, r.recorder.model) })
@@ -133,6 +158,11 @@ func (r *run) produce(ctx context.Context, fail func(error)) error {
 	if err := cmp.Or(context.Cause(ctx), r.ledger.CheckSkipped()); err != nil {
 		return err
 	}
+	if r.Verify != nil {
+		if err := r.Verify(r.recorder.model.Summary()); err != nil {
+			return err
+		}
+	}
 	// Publishing heeds no interruption. It is short, and to stop it would leave no result at all.
 	if err := r.publish(); err != nil {
 		return publishError{err}
@@ -140,9 +170,9 @@ func (r *run) produce(ctx context.Context, fail func(error)) error {
 	return nil
 }
 
-// abandonable returns when work does or ctx ends, for work that may block on a
+// Abandonable returns when work does or ctx ends, for work that may block on a
 // pipe, which nothing can interrupt.
-func abandonable[T input.Listing | struct{}](ctx context.Context, work func() (T, error)) (result T, err error) {
+func Abandonable[T input.Listing | struct{}](ctx context.Context, work func() (T, error)) (result T, err error) {
 	type outcome struct {
 		result T
 		err    error

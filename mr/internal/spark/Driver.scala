@@ -172,7 +172,7 @@ class ByFirst(val numPartitions: Int) extends Partitioner {
 }
 
 object Driver {
-  @volatile private var doomed: Option[Path] = None
+  @volatile private var doomed: List[Path] = Nil
 
   // run returns only the tasks' reports. Their output goes to files.
   private def run(sc: SparkContext, job: Job, phase: String, reduces: Int, splits: Seq[Array[Byte]]): Seq[Any] = {
@@ -209,8 +209,8 @@ object Driver {
       val request = requests.take()
       wire.answer(text(request(0)) match {
         case "hello" => Seq(sc.version, sc.applicationId, sc.uiWebUrl.getOrElse(""), FileSystem.getDefaultUri(sc.hadoopConfiguration).getScheme)
-        case "remove-at-exit" => doomed = Some(new Path(text(request(1)))); Nil
-        case "keep-at-exit" => doomed = None; Nil
+        case "remove-at-exit" => doomed ::= new Path(text(request(1))); Nil
+        case "keep-at-exit" => doomed = Nil; Nil
         case "run" =>
           val job = Job(request(1), text(request(2)), new SerializableConfiguration(sc.hadoopConfiguration))
           run(sc, job, text(request(3)), number(request(4)).toInt, request.drop(5))

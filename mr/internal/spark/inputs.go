@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,14 +51,7 @@ func (e *engine) list(ctx context.Context, lister *input.Lister) (input.Listing,
 
 func (e *engine) addLocal(ctx context.Context, lister *input.Lister, name string) error {
 	typed := PathOf(name)
-	paths := []string{typed}
-	if _, err := os.Lstat(typed); err != nil {
-		matches, _ := filepath.Glob(typed) // A name need not be a valid pattern.
-		if matches = slices.DeleteFunc(matches, func(m string) bool { return matchesHidden(typed, m) }); len(matches) > 0 {
-			paths = slices.SortedFunc(slices.Values(matches), input.CompareNames)
-		}
-	}
-	for _, path := range paths {
+	for _, path := range input.Expand(typed) {
 		files, err := lister.Add(ctx, path)
 		if err != nil {
 			return err
@@ -85,7 +76,7 @@ func (e *engine) addRemote(_ context.Context, lister *input.Lister, name string)
 	if err == nil {
 		found, err = e.find("glob", name)
 	}
-	if found = slices.DeleteFunc(found, func(e entry) bool { return matchesHidden(name, e.uri) }); len(found) == 0 {
+	if found = slices.DeleteFunc(found, func(e entry) bool { return input.MatchesHidden(name, e.uri) }); len(found) == 0 {
 		return &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
 	}
 	for _, match := range found {
@@ -123,14 +114,4 @@ func (e *engine) addEntry(lister *input.Lister, name string, found entry) error 
 
 func (e entry) file(name string) input.File {
 	return input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.modTime}
-}
-
-// matchesHidden reports whether a wildcard stands for a hidden name, at any depth.
-func matchesHidden(pattern, match string) bool {
-	for pattern = path.Clean(pattern); pattern != path.Dir(pattern); pattern, match = path.Dir(pattern), path.Dir(match) {
-		if input.IsHidden(path.Base(match)) && !input.IsHidden(path.Base(pattern)) {
-			return true
-		}
-	}
-	return false
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/load"
@@ -47,7 +48,7 @@ type engine struct {
 }
 
 // Run returns when the job has ended and the driver has exited. The end of ctx interrupts the job.
-func Run(ctx context.Context, config Config) (err error) {
+func Run(ctx context.Context, config Config) error {
 	code, err := config.Code.Load()
 	if err != nil {
 		return err
@@ -56,6 +57,29 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err := e.Check(e.traits); err != nil {
 		return err
 	}
+	return e.withDriver(ctx, func(job runner.Config) error {
+		_, err := runner.Run(ctx, job, e)
+		return err
+	})
+}
+
+// Inspect lets a caller read the input before it has a job, as Spark's driver sees it.
+func Inspect(ctx context.Context, config Config, inspect func([]input.File, input.Store) error) error {
+	e := &engine{Config: config}
+	return e.withDriver(ctx, func(runner.Config) error {
+		err := e.untilDone(ctx, func() error {
+			listing, err := e.list(ctx, &input.Lister{})
+			if err != nil {
+				return err
+			}
+			return inspect(listing.Files, e.storage)
+		})
+		return errors.Join(err, e.stop())
+	})
+}
+
+// withDriver starts the driver, and then some work, which must stop it.
+func (e *engine) withDriver(ctx context.Context, work func(runner.Config) error) (err error) {
 	temp, err := tempdir.New(os.TempDir())
 	if err != nil {
 		return err
@@ -65,12 +89,11 @@ func Run(ctx context.Context, config Config) (err error) {
 	if e.driver, err = e.startDriver(ctx, temp.Path); err != nil {
 		return err
 	}
-	job := config.Config
+	job := e.Config.Config
 	if err := e.untilDone(ctx, func() error { return e.connect(&job) }); err != nil {
 		return errors.Join(err, e.stop())
 	}
-	_, err = runner.Run(ctx, job, e)
-	return err
+	return work(job)
 }
 
 // connect greets the driver, and tells the runner how to reach the job's files.
@@ -86,7 +109,7 @@ func (e *engine) connect(job *runner.Config) error {
 	e.Console.Inform(text)
 	e.localByDefault = string(hello[3])+":" == fileScheme
 	job.List, job.OutputPath, job.Scratch, job.NeverResumes = e.list, PathOf(e.OutputDir), "", "on Spark, a job is never resumed"
-	if !e.isLocal(e.OutputDir) {
+	if job.Consumed = PathOf(job.Consumed); !e.isLocal(e.OutputDir) {
 		reply, err := e.ask(say("qualify", e.OutputDir))
 		if err != nil {
 			return fmt.Errorf("output folder %s: %w", display.Line(e.OutputDir), err)
@@ -117,6 +140,9 @@ func (e *engine) Traits(context.Context, journal.JobID) (job.Traits, error) { re
 func (e *engine) Stop(state status.State) error {
 	if state == status.Succeeded {
 		_ = e.do("remove-at-exit", e.order.Stage) // The job has succeeded, even if an empty folder stays.
+		if e.Consumed != "" && e.outputURI != "" {
+			_ = e.do("remove-at-exit", e.Consumed)
+		}
 	}
 	return e.stop()
 }

@@ -148,3 +148,11 @@ func (p *pace) line(st stage, colours palette, withBar bool) string {
 	}
 	return strings.Join(fields, "  ")
 }
+
+// Caution tells only what a reader of the result must know: what was not read.
+func (c *Console) Caution(s Summary) {
+	if s.PassedOver.Count > 0 {
+		c.Inform("read " + s.inputText())
+	}
+	fmt.Fprint(c, s.skippedText())
+}

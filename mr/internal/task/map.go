@@ -12,18 +12,32 @@ import (
 )
 
 func (a *attempt) mapSplit(sink job.Sink) error {
+	var pieces []input.Reader
 	for _, piece := range a.Split {
 		note := func(text string) {
 			a.result.Notes = AddNote(a.result.Notes, Note{text, 1, display.Line(piece.File.Name)})
 		}
-		if err := a.steps.Map(input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note}, sink); err != nil {
-			return err
-		}
+		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note})
+	}
+	if err := a.mapPieces(pieces, sink); err != nil {
+		return err
 	}
 	a.result.Counters[MapRecordsIn] = a.user.RecordsIn
 	a.result.Counters[MapBytesIn] = a.Split.Bytes()
 	if a.SkipBad > 0 {
 		a.result.Counters[SkippedLines] = int64(len(a.user.Skipped))
+	}
+	return nil
+}
+
+func (a *attempt) mapPieces(pieces []input.Reader, sink job.Sink) error {
+	if whole, ok := a.steps.(job.SplitMapper); ok {
+		return whole.MapSplit(pieces, sink)
+	}
+	for _, piece := range pieces {
+		if err := a.steps.Map(piece, sink); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		user: &job.Attempt{
 			ID:   fmt.Sprintf("attempt_%s_0001_%c_%06d_%d", spec.RunID, id.Task.Phase.String()[0], id.Task.Index, id.Number),
 			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
-			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends,
+			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends, TempPrefix: spec.spillPrefix(),
 		},
 		result: Result{Counters: map[string]int64{}},
 	}
@@ -100,7 +100,8 @@ func (a *attempt) explain(err error) *Failure {
 	if sys.IsDiskFull(err) {
 		return &Failure{Cause: "the disk is full: " + err.Error(), Final: true}
 	}
-	if _, ok := errors.AsType[*input.Error](err); ok || errors.Is(err, job.ErrCodeChanged) {
+	_, isFault := errors.AsType[job.Fault](err)
+	if _, ok := errors.AsType[*input.Error](err); ok || isFault || errors.Is(err, job.ErrCodeChanged) {
 		return &Failure{Cause: err.Error(), Final: true}
 	}
 	_, final := errors.AsType[*output.UnwritableError](err)
