@@ -1,0 +1,164 @@
+package aggregate
+
+import (
+	"errors"
+	"slices"
+
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sys"
+)
+
+// A Combiner is a map's half of a grouping.
+type Combiner struct {
+	*Grouping
+	table  *table
+	keys   [][]value.Cell // of the batch in hand
+	states []*state
+	emit   func(key, value []byte)
+
+	// These are for flushing.
+	cells      []value.Cell
+	rooms      [][16]byte
+	key, words []byte
+}
+
+// NewCombiner returns one that gives its parts to emit, which may not keep them. The caller must Close it.
+func (g *Grouping) NewCombiner(emit func(key, value []byte)) (*Combiner, error) {
+	c := &Combiner{Grouping: g, emit: emit, cells: make([]value.Cell, len(g.Keys)+1), rooms: make([][16]byte, len(g.Keys)+1)}
+	for range g.Keys {
+		c.keys = append(c.keys, make([]value.Cell, batchRows))
+	}
+	offset := len(g.Keys) * tagWords
+	var err error
+	for i := range g.Aggregates {
+		s := newState(&g.Aggregates[i], offset)
+		if s.Function == CountDistinct && err == nil {
+			s.distinct, err = newTable(len(g.Keys)+1, 0, g.Budget)
+		}
+		c.states, offset = append(c.states, s), offset+stateWords[s.Function]
+	}
+	if err == nil {
+		c.table, err = newTable(len(g.Keys), max(offset, 1)-len(g.Keys)*tagWords, g.Budget)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *Combiner) tables(visit func(*table)) {
+	if c.table != nil {
+		visit(c.table)
+	}
+	for _, s := range c.states {
+		if s.distinct != nil {
+			visit(s.distinct)
+		}
+	}
+}
+
+// Close releases the combiner's memory.
+func (c *Combiner) Close() (err error) {
+	c.tables(func(t *table) { err = errors.Join(err, sys.Release(t.region)) })
+	return err
+}
+
+// Read evaluates the keys and arguments for some rows of the batch. It changes no
+// group, so if some rows turn out to be bad it can be called again without them.
+func (c *Combiner) Read(rows []int) {
+	for k, key := range c.Keys {
+		key.Cells(rows, c.keys[k])
+	}
+	for _, s := range c.states {
+		if s.numbers != nil {
+			s.Argument.Numbers(rows, s.numbers)
+		} else if s.cells != nil {
+			s.Argument.Cells(rows, s.cells)
+		}
+	}
+}
+
+// Add folds the n rows that were read last into their groups.
+func (c *Combiner) Add(n int) error {
+	found, size, full := c.table.find(c.keys, n), 0, false
+	for _, s := range c.states {
+		if s.distinct != nil {
+			s.distinct.find(append(slices.Clip(c.keys), s.cells), n)
+		} else if !s.update(c.table, found) {
+			return s.overflow()
+		}
+		size += len(s.samples) * sampleCost
+	}
+	c.tables(func(t *table) { size, full = size+t.size(), full || t.isFull() })
+	if size > c.Budget || full {
+		return c.Flush()
+	}
+	return nil
+}
+
+// Flush emits every group so far, and forgets them.
+func (c *Combiner) Flush() error {
+	t := c.table
+	for _, s := range c.states {
+		s.sortSamples(t)
+	}
+	for group := 1; group <= t.groups; group++ {
+		row := t.row(group)
+		c.spellKey(t, row)
+		words, ok := c.words[:0], true
+		for _, cell := range c.cells[:len(c.Keys)] {
+			words = cell.AppendWord(words)
+		}
+		for _, s := range c.states {
+			if words, ok = s.appendWords(words, t, row); !ok {
+				return s.overflow()
+			}
+		}
+		c.words = words
+		c.emit(c.key, words)
+		for i, s := range c.states {
+			if s.Function == Quantile {
+				c.emitSamples(i, s.takeSamples(row))
+			}
+		}
+	}
+	for i, s := range c.states {
+		if s.distinct != nil {
+			c.emitDistinct(i, s.distinct)
+		}
+	}
+	c.tables((*table).empty)
+	return nil
+}
+
+// spellKey sets cells to a row's keys, and key to its group's.
+func (c *Combiner) spellKey(t *table, row []uint64) {
+	for k := range t.keys {
+		c.cells[k] = t.cell(row[k*tagWords:], &c.rooms[k])
+	}
+	if c.key = AppendKey(c.key[:0], c.cells[:len(c.Keys)], c.Descending); c.HasSubkeys() {
+		c.key = append(c.key, job.JoinGrouped("", "")...) // The key has no zero byte to escape.
+	}
+}
+
+func (c *Combiner) emitSamples(index int, samples []sample) {
+	const perValue = 1024
+	for chunk := range slices.Chunk(samples, perValue) {
+		c.words = appendIndex(c.words[:0], index)
+		for _, s := range chunk {
+			c.words = append(s.number().Append(c.words), ' ')
+		}
+		c.emit(c.key, c.words)
+	}
+}
+
+func (c *Combiner) emitDistinct(index int, t *table) {
+	for group := 1; group <= t.groups; group++ {
+		c.spellKey(t, t.row(group))
+		if cell := c.cells[len(c.Keys)]; cell.Form != value.Null {
+			c.key = append(appendIndex(c.key, index), cell.Text...)
+			c.emit(c.key, nil)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package aggregate
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sql/eval"
+	"mapreduce/mr/internal/sql/value"
+)
+
+// A Merger is a reduce's half of a grouping.
+type Merger struct {
+	*Grouping
+	// Env gets each group's keys, and then its aggregates.
+	Env *eval.Env
+	// TempPrefix starts the path of each file that it makes.
+	TempPrefix string
+	Meter      *progress.Meter
+
+	totals []total
+}
+
+// A total is one aggregate of the group in hand.
+type total struct {
+	*Aggregate
+	count   int64
+	sum     value.Number
+	best    value.Cell
+	moments moments
+	values  *pool
+}
+
+// Merge visits each group of a stream, until visit returns false. With no keys there is one group, even of no rows.
+func (m *Merger) Merge(stream *shuffle.Stream, visit func() (more bool, err error)) (err error) {
+	m.Env.Group = make([]value.Cell, len(m.Keys)+len(m.Aggregates))
+	m.totals = make([]total, len(m.Aggregates))
+	for i := range m.totals {
+		if m.totals[i].Aggregate = &m.Aggregates[i]; m.Aggregates[i].Function == Quantile {
+			values := newPool(m.Aggregates[i].Fraction, m.Budget/len(m.Aggregates), m.TempPrefix+"-values-"+strconv.Itoa(i), m.Meter)
+			defer func() { err = errors.Join(err, values.empty()) }()
+			m.totals[i].values = values
+		}
+	}
+	subkeys, ahead := m.HasSubkeys(), stream.NextKey()
+	for more, owed := true, len(m.Keys) == 0; more && (ahead || owed); owed = false {
+		if err := m.addParts(stream); err != nil {
+			return err
+		}
+		group := stream.Key()
+		for ahead = ahead && stream.NextKey(); ahead && subkeys && job.GroupPrefix(stream.Key()) == group; ahead = stream.NextKey() {
+			index, _ := cutIndex(stream.Key()[len(group):])
+			m.totals[index].count++
+		}
+		if err := cmp.Or(stream.Err(), m.finish()); err != nil {
+			return err
+		}
+		if more, err = visit(); err != nil {
+			return err
+		}
+	}
+	return stream.Err()
+}
+
+func cutIndex(text string) (index int, rest string) {
+	digits, rest, _ := strings.Cut(text, " ")
+	index, _ = strconv.Atoi(digits) // A combiner wrote it, and the shuffle has checksums.
+	return index, rest
+}
+
+// addParts starts a group with the values of the stream's key.
+func (m *Merger) addParts(stream *shuffle.Stream) error {
+	for i, t := range m.totals {
+		m.totals[i] = total{Aggregate: t.Aggregate, best: value.NullCell, values: t.values}
+	}
+	first := true
+	for words, ok := stream.NextValue(); ok; words, ok = stream.NextValue() {
+		if words != "" && words[0]-'0' <= 9 {
+			index, numbers := cutIndex(words)
+			if err := m.totals[index].values.add(numbers); err != nil {
+				return err
+			}
+			continue
+		}
+		for k := range m.Keys {
+			var key value.Cell
+			if key, words = value.CutWord(words); first {
+				m.Env.Group[k] = key
+			}
+		}
+		first = false
+		for i := range m.totals {
+			if words, ok = m.totals[i].addWords(words); !ok {
+				return m.totals[i].overflow()
+			}
+		}
+	}
+	return nil
+}
+
+// addWords takes the aggregate's own from the start of some words. It returns false after an overflow.
+func (t *total) addWords(words string) (rest string, ok bool) {
+	next := func() value.Number {
+		var c value.Cell
+		c, words = value.CutWord(words)
+		n, _ := c.Number() // A combiner spelt it.
+		return n
+	}
+	switch ok = true; t.Function {
+	case CountRows, Count:
+		t.count += int64(next().Lo)
+	case Sum, Average:
+		t.count += int64(next().Lo)
+		t.sum, ok = t.sum.Add(next())
+	case Min, Max:
+		var c value.Cell
+		if c, words = value.CutWord(words); c.Form != value.Null && (t.best.Form == value.Null || t.beats(c, t.best)) {
+			t.best = c
+		}
+	case Deviation:
+		if part := (moments{next().Float(), next().Float(), next().Float()}); part.count > 0 {
+			t.moments.add(part)
+		}
+	}
+	return words, ok
+}
+
+// finish puts the aggregates' results in the group.
+func (m *Merger) finish() error {
+	m.Env.Reset()
+	results := m.Env.Group[len(m.Keys):]
+	for i := range m.totals {
+		t, result := &m.totals[i], value.NullNumber
+		switch f := t.Function; {
+		case f == Min || f == Max:
+			results[i] = t.best
+			continue
+		case f == CountRows || f == Count || f == CountDistinct:
+			result = value.Exact(t.count, 0)
+		case f == Sum && t.count > 0:
+			result = t.sum
+		case f == Average && t.count > 0:
+			result = value.Inexact(t.sum.Over(t.count))
+		case f == Deviation && t.moments.count > 1:
+			result = value.Inexact(math.Sqrt(t.moments.squares / (t.moments.count - 1)))
+		case f == Quantile && t.values.count() > 0:
+			quantile, err := t.values.quantile()
+			if err := errors.Join(err, t.values.empty()); err != nil {
+				return err
+			}
+			result = value.Inexact(quantile)
+		}
+		results[i] = m.Env.Spell(result)
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/record"
+)
+
+// A rank is a float's bits, changed so that they are in the float's order. NaN is last.
+type rank uint64
+
+func rankOf(f float64) rank {
+	bits := math.Float64bits(f)
+	return rank(bits ^ (uint64(int64(bits)>>63) | 1<<63))
+}
+
+func (r rank) float() float64 {
+	return math.Float64frombits(uint64(r) ^ (uint64(int64(^r)>>63) | 1<<63))
+}
+
+// A pool holds one group's values for a quantile. Those for which it has no room go to a file.
+type pool struct {
+	fraction *big.Rat
+	room     int // for values in memory
+	path     string
+	meter    *progress.Meter
+
+	held    []rank
+	file    *os.File
+	spilled int64
+}
+
+func newPool(fraction string, budget int, path string, meter *progress.Meter) *pool {
+	p := &pool{room: max(budget/32, 64), path: path, meter: meter}
+	p.fraction, _ = new(big.Rat).SetString(fraction) // The planner has checked it.
+	return p
+}
+
+func (p *pool) count() int64 { return p.spilled + int64(len(p.held)) }
+
+// add takes numbers that each end with a space.
+func (p *pool) add(numbers string) error {
+	for numbers != "" {
+		end := strings.IndexByte(numbers, ' ')
+		f, err := record.Point.Float(numbers[:end], 64)
+		if err != nil {
+			return err
+		}
+		p.held, numbers = append(p.held, rankOf(f)), numbers[end+1:]
+	}
+	if len(p.held) >= p.room {
+		return p.spill()
+	}
+	return nil
+}
+
+const spillBlock = 8 << 10 // values
+
+func (p *pool) spill() (err error) {
+	if p.file == nil {
+		if p.file, err = os.Create(p.path); err != nil {
+			return err
+		}
+	}
+	block := make([]byte, 0, 8*min(spillBlock, len(p.held)))
+	for chunk := range slices.Chunk(p.held, spillBlock) {
+		block = block[:0]
+		for _, r := range chunk {
+			block = binary.LittleEndian.AppendUint64(block, uint64(r))
+		}
+		if _, err := p.file.Write(block); err != nil {
+			return err
+		}
+	}
+	p.held, p.spilled = p.held[:0], p.count()
+	return nil
+}
+
+func (p *pool) empty() error {
+	file := p.file
+	if p.held, p.file, p.spilled = p.held[:0], nil, 0; file == nil {
+		return nil
+	}
+	return errors.Join(file.Close(), os.Remove(p.path))
+}
+
+// quantile interpolates between the two values that are nearest to its place in their order.
+func (p *pool) quantile() (float64, error) {
+	if p.count() == 1 {
+		return p.held[0].float(), nil
+	}
+	place := new(big.Rat).Mul(p.fraction, big.NewRat(p.count()-1, 1))
+	below := new(big.Int).Quo(place.Num(), place.Denom()).Int64()
+	low, err := p.nth(below)
+	if err != nil || place.IsInt() {
+		return low, err
+	}
+	high, err := p.nth(below + 1)
+	// Taken as the decimals that they were typed as, 0.1 and 0.2 have 0.15 between them.
+	from, lowOK := new(big.Rat).SetString(strconv.FormatFloat(low, 'g', -1, 64))
+	to, highOK := new(big.Rat).SetString(strconv.FormatFloat(high, 'g', -1, 64))
+	if !lowOK || !highOK {
+		return low + high, err // One of them is infinite or NaN.
+	}
+	share := place.Sub(place, big.NewRat(below, 1))
+	between, _ := from.Add(from, share.Mul(share, to.Sub(to, from))).Float64()
+	return between, err
+}
+
+// nth returns the value that has n others before it in their order.
+func (p *pool) nth(n int64) (float64, error) {
+	if p.file == nil {
+		return selectNth(p.held, int(n)).float(), nil
+	}
+	if err := p.spill(); err != nil {
+		return 0, err
+	}
+	// Each pass counts the values that start as the wanted one does, by their next 16 bits, and so finds those bits.
+	var prefix uint64
+	counts, block := make([]int64, 1<<16), make([]byte, 8*spillBlock)
+	for shift := 48; shift >= 0; shift -= 16 {
+		clear(counts)
+		for done := int64(0); done < p.spilled; done += spillBlock {
+			values := block[:8*min(spillBlock, p.spilled-done)]
+			if _, err := p.file.ReadAt(values, 8*done); err != nil || p.meter.Step() != nil {
+				return 0, errors.Join(err, p.meter.Err())
+			}
+			for ; len(values) > 0; values = values[8:] {
+				if r := binary.LittleEndian.Uint64(values) >> shift; r>>16 == prefix {
+					counts[uint16(r)]++
+				}
+			}
+		}
+		for prefix <<= 16; n >= counts[uint16(prefix)]; prefix++ {
+			n -= counts[uint16(prefix)]
+		}
+	}
+	return rank(prefix).float(), nil
+}
+
+// selectNth is Hoare's quickselect. It reorders the values.
+func selectNth(values []rank, n int) rank {
+	for len(values) > 1 {
+		pivot := values[rand.IntN(len(values))]
+		less := moveBelow(values, pivot)
+		if n < less {
+			values = values[:less]
+			continue
+		}
+		equal := less + moveBelow(values[less:], pivot+1)
+		if n < equal {
+			return pivot
+		}
+		values, n = values[equal:], n-equal
+	}
+	return values[0]
+}
+
+// moveBelow puts the values that are below a bound first, and counts them. It compiles to no branch that depends on them.
+func moveBelow(values []rank, bound rank) (count int) {
+	for i, v := range values {
+		values[i], values[count] = values[count], v
+		if v < bound {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,246 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+
+	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sys"
+)
+
+// A tag is a cell in two words. Up to 15 bytes of text are in the tag itself, and its
+// last byte has the form plus one, and the length. For a longer text, lo is its
+// hash, and hi has longMark, the form, and where the table keeps the text.
+type tag struct{ lo, hi uint64 }
+
+const (
+	tagWords = 2
+	maxShort = 15
+	longMark = 0xf << 60
+	// placeBits are those of a long tag that say where its text is. They are 0 until it is kept.
+	placeBits = 1<<56 - 1
+)
+
+var (
+	seed = maphash.MakeSeed()
+	// textMasks[n] keeps the first n bytes of a tag.
+	textMasks = func() (masks [maxShort + 1]tag) {
+		for n := range masks {
+			masks[n] = tag{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+		}
+		return masks
+	}()
+)
+
+func shortTag(lo, hi uint64, c *value.Cell) tag {
+	mask := &textMasks[len(c.Text)&maxShort]
+	return tag{lo & mask.lo, hi&mask.hi | uint64(c.Form+1)<<60 | uint64(len(c.Text))<<56}
+}
+
+func tagOf(c *value.Cell) tag {
+	if len(c.Text) > maxShort {
+		return tag{maphash.String(seed, c.Text), longMark | uint64(c.Form)<<56}
+	}
+	lo, hi := sys.Copy16(c.Text)
+	return shortTag(lo, hi, c)
+}
+
+// mix adds a tag to a hash, which is good in its high bits.
+func mix(hash uint64, t tag) uint64 {
+	hi, lo := bits.Mul64(t.lo^hash^0x9e3779b97f4a7c15, t.hi^0xd6e8feb86659fd93)
+	return (hi ^ lo) * 0xbf58476d1ce4e5b9
+}
+
+// A slot has a group's number in its low bits, and some of its hash above them. 0 is empty.
+type slot = uint32
+
+const (
+	groupBits  = 22
+	groupMask  = 1<<groupBits - 1
+	firstSlots = 1 << 12
+	// cachedWords of rows stay in the processor's cache without help.
+	cachedWords = 32 << 10
+)
+
+func fingerprint(hash uint64) slot { return slot(hash) &^ groupMask }
+
+// A table finds the row of each group. A row is words with no pointers: a tag for
+// each key, and then the aggregates' states, which start as zeros. Row 0 is no group's.
+//
+// It works on a batch at a time, in short loops whose cache misses overlap.
+type table struct {
+	keys, width int // width is in words
+	region      []byte
+	rows        []uint64 // the region, as words
+	groups      int
+	slots       []slot
+	texts       []byte // long ones, each after its length
+
+	// These are for the batch in hand.
+	tags    [][]tag
+	hashes  []uint64
+	found   []int // the offset of each record's row
+	touched uint64
+}
+
+// newTable has room for budget bytes of rows, and one batch more.
+func newTable(keys, stateWords, budget int) (*table, error) {
+	t := &table{keys: keys, width: keys*tagWords + stateWords, hashes: make([]uint64, batchRows), found: make([]int, batchRows)}
+	for range keys {
+		t.tags = append(t.tags, make([]tag, batchRows))
+	}
+	var err error
+	if t.region, err = sys.Reserve(budget&^7 + (batchRows+2)*t.width*8); err != nil {
+		return nil, err
+	}
+	t.rows, t.slots = sys.View[uint64](t.region), make([]slot, firstSlots)
+	return t, nil
+}
+
+func (t *table) size() int { return 8*t.groups*t.width + 4*len(t.slots) + 2*len(t.texts) }
+
+func (t *table) isFull() bool { return t.groups+batchRows > groupMask }
+
+func (t *table) row(group int) []uint64 { return t.rows[group*t.width:][:t.width] }
+
+func (t *table) empty() {
+	clear(t.rows[:(t.groups+1)*t.width])
+	clear(t.slots)
+	t.groups, t.texts = 0, t.texts[:0]
+}
+
+func (t *table) shift() uint { return uint(65-bits.Len(uint(len(t.slots)))) & 63 }
+
+// find returns the offset of a row for each of n records, given the cells of each key.
+func (t *table) find(keys [][]value.Cell, n int) []int {
+	// A small table is kept sparse, since a probe that passes its first slot costs a wrong guess of a branch.
+	for 2*(t.groups+n) > len(t.slots) || 8*t.groups > len(t.slots) && len(t.slots) < 1<<17 {
+		t.grow()
+	}
+	hashes, found := t.hashes[:n], t.found[:n]
+	clear(hashes)
+	for k, cells := range keys {
+		tags := t.tags[k][:n]
+		for i := range cells[:n] {
+			var g tag
+			if c := &cells[i]; uint(len(c.Text)-1) < maxShort && sys.CanLoad16(c.Text) {
+				lo, hi := sys.Load16(c.Text)
+				g = shortTag(lo, hi, c)
+			} else {
+				g = tagOf(c)
+			}
+			tags[i], hashes[i] = g, mix(hashes[i], g)
+		}
+	}
+	t.guess(hashes, found)
+	rows := t.rows
+	for k := range keys {
+		tags := t.tags[k][:n]
+		for i, at := range found {
+			if rows[at+k*tagWords] != tags[i].lo || rows[at+k*tagWords+1] != tags[i].hi {
+				found[i] = 0
+			}
+		}
+	}
+	for i, at := range found {
+		if at == 0 {
+			found[i] = t.findOrAdd(keys, i)
+		}
+	}
+	return found
+}
+
+// guess finds for each hash the first row whose slot fits it, or 0, and brings that into the cache.
+func (t *table) guess(hashes []uint64, found []int) {
+	slots, shift, width := t.slots, t.shift(), t.width
+	for i, hash := range hashes {
+		index := int(hash >> shift)
+		for slots[index]&^groupMask != fingerprint(hash) && slots[index] != 0 {
+			index = (index + 1) & (len(slots) - 1)
+		}
+		found[i] = int(slots[index]&groupMask) * width
+	}
+	if t.groups*width > cachedWords {
+		rows, touched := t.rows, uint64(0)
+		for _, at := range found {
+			touched += rows[at] + rows[at+width-1]
+		}
+		t.touched = touched // Unless they are used, the compiler drops the loads.
+	}
+}
+
+// findOrAdd is the sure way, for a group that is new or has a long key.
+func (t *table) findOrAdd(keys [][]value.Cell, i int) int {
+	hash := t.hashes[i]
+	index := int(hash >> t.shift())
+	for ; t.slots[index] != 0; index = (index + 1) & (len(t.slots) - 1) {
+		if group := int(t.slots[index] & groupMask); t.slots[index]&^groupMask == fingerprint(hash) && t.hasKeys(t.row(group), keys, i) {
+			return group * t.width
+		}
+	}
+	t.groups++
+	t.slots[index] = fingerprint(hash) | slot(t.groups)
+	for k, cells := range keys {
+		t.keep(t.row(t.groups)[k*tagWords:], t.tags[k][i], cells[i].Text)
+	}
+	return t.groups * t.width
+}
+
+func (t *table) hasKeys(row []uint64, keys [][]value.Cell, i int) bool {
+	for k, cells := range keys {
+		stored := row[k*tagWords:]
+		if placeless(stored) != t.tags[k][i] || stored[1] >= longMark && t.longText(stored) != cells[i].Text {
+			return false
+		}
+	}
+	return true
+}
+
+// placeless returns a stored tag as tagOf gave it.
+func placeless(stored []uint64) tag {
+	if stored[1] >= longMark {
+		return tag{stored[0], stored[1] &^ placeBits}
+	}
+	return tag{stored[0], stored[1]}
+}
+
+// keep stores a tag in two words, and its text if that is long.
+func (t *table) keep(into []uint64, g tag, text string) {
+	if into[0], into[1] = g.lo, g.hi; g.hi >= longMark {
+		t.texts = binary.LittleEndian.AppendUint32(t.texts, uint32(len(text)))
+		into[1] |= uint64(len(t.texts))
+		t.texts = append(t.texts, text...)
+	}
+}
+
+func (t *table) longText(stored []uint64) string {
+	start := stored[1] & placeBits
+	return sys.String(t.texts[start:][:binary.LittleEndian.Uint32(t.texts[start-4:])])
+}
+
+// cell returns what keep stored. A short text is spelt in room.
+func (t *table) cell(stored []uint64, room *[16]byte) value.Cell {
+	if stored[1] >= longMark {
+		return value.Cell{Text: t.longText(stored), Form: value.Form(stored[1] >> 56 & 0xf)}
+	}
+	binary.LittleEndian.PutUint64(room[:], stored[0])
+	binary.LittleEndian.PutUint64(room[8:], stored[1])
+	return value.Cell{Text: sys.String(room[:room[15]&maxShort]), Form: value.Form(room[15]>>4) - 1}
+}
+
+func (t *table) grow() {
+	t.slots = make([]slot, 2*len(t.slots))
+	shift := t.shift()
+	for group := 1; group <= t.groups; group++ {
+		var hash uint64
+		for k := range t.keys {
+			hash = mix(hash, placeless(t.row(group)[k*tagWords:]))
+		}
+		index := int(hash >> shift)
+		for t.slots[index] != 0 {
+			index = (index + 1) & (len(t.slots) - 1)
+		}
+		t.slots[index] = fingerprint(hash) | slot(group)
+	}
+}

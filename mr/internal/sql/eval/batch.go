@@ -1,0 +1,65 @@
+package eval
+
+import (
+	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/sql/value"
+)
+
+// The functions here read an expression for some rows of the batch at once. For
+// a plain column that is one tight loop, with no call for each row.
+
+// Cell returns the expression's value for the group.
+func (e *Expr) Cell() value.Cell { return e.cell() }
+
+// Holds reports whether a condition is true of the group.
+func (e *Expr) Holds() bool { return e.truth() == yes }
+
+// Filter returns the rows of which a condition is true, in the memory of rows.
+func (e *Expr) Filter(rows []int) []int {
+	kept := rows[:0]
+	for _, e.env.row = range rows {
+		if e.truth() == yes {
+			kept = append(kept, e.env.row)
+		}
+	}
+	return kept
+}
+
+// Cells puts the expression's value for each row in cells, which is at least as long.
+func (e *Expr) Cells(rows []int, cells []value.Cell) {
+	way := e.env.Batch.Layout.Numbers
+	if cells = cells[:len(rows)]; e.column == nil || e.ordered && way == record.Either {
+		for i, row := range rows {
+			e.env.row = row
+			cells[i] = e.cell()
+		}
+		return
+	}
+	column := &e.env.Batch.Columns[*e.column]
+	for i, row := range rows {
+		cells[i] = cellOf(column, row, way)
+	}
+}
+
+// Numbers is Cells for numbers.
+func (e *Expr) Numbers(rows []int, numbers []value.Number) {
+	var texts []string
+	if e.column != nil {
+		texts = e.env.Batch.Columns[*e.column].Text
+	}
+	way := e.env.Batch.Layout.Numbers
+	numbers = numbers[:len(rows)]
+	for i, row := range rows {
+		if row < len(texts) {
+			if text := texts[row]; len(text) == 1 && text[0]-'0' <= 9 {
+				numbers[i] = value.Number{Lo: uint64(text[0] - '0')}
+				continue
+			} else if digits, scale, ok := way.Short(text); ok {
+				numbers[i] = value.Exact(digits, scale)
+				continue
+			}
+		}
+		e.env.row = row
+		numbers[i] = e.number()
+	}
+}

@@ -1,0 +1,240 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/value"
+)
+
+// Compile returns a tree's expression, or calls [syntax.Fail]. known is asked
+// about each node first, and must give an expression at least for each column.
+func (env *Env) Compile(node *syntax.Expr, known func(*syntax.Expr) *Expr) *Expr {
+	if e := known(node); e != nil {
+		return e
+	}
+	e := &Expr{env: env, node: node}
+	var args []*Expr
+	for _, arg := range node.Args {
+		args = append(args, env.Compile(arg, known))
+	}
+	switch node.Kind {
+	case syntax.Star:
+		syntax.Fail(node.Start, "* stands only alone after SELECT, and in count(*)")
+	case syntax.Call:
+		return e.call(args)
+	case syntax.Operator:
+		return e.operator(args)
+	}
+	return e.literal()
+}
+
+func (e *Expr) literal() *Expr {
+	c := value.Cell{Text: e.node.Name}
+	switch {
+	case e.node.Kind == syntax.Text:
+		return e.givesCells(Text, func() value.Cell { return c })
+	case e.node.Kind == syntax.Number:
+		n, err := c.Number()
+		if err != nil {
+			syntax.Fail(e.node.Start, "this number %v", err)
+		}
+		return e.givesNumbers(func() value.Number { return n })
+	case c.Text == "null":
+		return e.givesCells(Unknown, func() value.Cell { return value.NullCell })
+	}
+	is := truthOf(c.Text == "true")
+	return e.givesTruths(func() truth { return is })
+}
+
+var arithmetic = map[string]func(a, b value.Number) (value.Number, bool){
+	"+": value.Number.Add, "-": value.Number.Subtract, "*": value.Number.Multiply, "/": value.Number.Divide, "%": value.Number.Remainder,
+}
+
+// comparisons has what each gives when its left operand is less, equal and greater.
+var comparisons = map[string][3]truth{
+	"<": {yes, no, no}, "<=": {yes, yes, no}, "=": {no, yes, no}, "<>": {yes, no, yes}, ">=": {no, yes, yes}, ">": {no, no, yes},
+}
+
+func (e *Expr) operator(args []*Expr) *Expr {
+	first := args[0]
+	switch name := e.node.Name; name {
+	case "+", "-", "*", "/", "%":
+		return e.ofTwoNumbers(first, args[1], arithmetic[name])
+	case "sign -":
+		return e.ofNumber(first, value.Number.Negate)
+	case "sign +":
+		return e.givesNumbers(first.AsNumber().number)
+	case "||":
+		return e.ofTexts(args, func(t []string) value.Cell {
+			return e.env.seal(append(append(e.env.arena, t[0]...), t[1]...), value.Plain)
+		})
+	case "not":
+		is := first.AsCondition().truth
+		return e.givesTruths(func() truth { return yes - is() })
+	case "and":
+		return e.givesTruths(both(first.AsCondition().truth, args[1].AsCondition().truth))
+	case "or":
+		return e.givesTruths(anyOf(first.AsCondition().truth, args[1].AsCondition().truth))
+	case "is null":
+		return e.givesTruths(func() truth { return truthOf(first.isNull()) })
+	case "between":
+		return e.givesTruths(both(compare(first, ">=", args[1]), compare(first, "<=", args[2])))
+	case "in":
+		var equals []func() truth
+		for _, other := range args[1:] {
+			equals = append(equals, compare(first, "=", other))
+		}
+		return e.givesTruths(anyOf(equals...))
+	case "like":
+		return e.like(first, args[1])
+	case "case":
+		return e.cases(args, func(when *Expr) func() truth { return when.AsCondition().truth })
+	case "case of":
+		return e.cases(args[1:], func(when *Expr) func() truth { return compare(first, "=", when) })
+	default:
+		return e.givesTruths(compare(first, name, args[1]))
+	}
+}
+
+func (e *Expr) isNull() bool {
+	if e.Type == Number {
+		return e.number().IsNull()
+	}
+	return e.cell().Form == value.Null
+}
+
+// both reads b only if a is not false, so that a can guard it from a field that is no number.
+func both(a, b func() truth) func() truth {
+	return func() truth {
+		if is := a(); is != no {
+			return min(is, b())
+		}
+		return no
+	}
+}
+
+func anyOf(conditions ...func() truth) func() truth {
+	return func() truth {
+		is := no
+		for i := 0; i < len(conditions) && is != yes; i++ {
+			is = max(is, conditions[i]())
+		}
+		return is
+	}
+}
+
+func (e *Expr) ofNumber(arg *Expr, f func(value.Number) value.Number) *Expr {
+	number := arg.AsNumber().number
+	return e.givesNumbers(func() value.Number {
+		if n := number(); !n.IsNull() {
+			return f(n)
+		}
+		return value.NullNumber
+	})
+}
+
+func (e *Expr) ofTwoNumbers(a, b *Expr, f func(a, b value.Number) (value.Number, bool)) *Expr {
+	left, right := a.AsNumber().number, b.AsNumber().number
+	return e.givesNumbers(func() value.Number {
+		if x, y := left(), right(); !x.IsNull() && !y.IsNull() {
+			if n, ok := f(x, y); ok {
+				return n
+			}
+			e.env.Faults = append(e.env.Faults, Fault{e.env.row, fmt.Errorf("%s %w", e.source(), value.ErrOverflow)})
+		}
+		return value.NullNumber
+	})
+}
+
+// compare reads both operands in the way that the better known of them asks for.
+func compare(a *Expr, operator string, b *Expr) func() truth {
+	outcomes := comparisons[operator]
+	switch {
+	case a.Type == Number || b.Type == Number:
+		left, right := a.AsNumber().number, b.AsNumber().number
+		return func() truth {
+			if x, y := left(), right(); !x.IsNull() && !y.IsNull() {
+				return outcomes[1+value.Compare(x, y)]
+			}
+			return unknown
+		}
+	case a.Type == Boolean || b.Type == Boolean:
+		return func() truth {
+			if x, y := a.truth(), b.truth(); x != unknown && y != unknown {
+				return outcomes[1+cmp.Compare(x, y)]
+			}
+			return unknown
+		}
+	case a.Type == Field && b.isTime():
+		return compareTimes(a, outcomes, b)
+	case a.isTime() && b.Type == Field:
+		return compareTimes(b, [3]truth{outcomes[2], outcomes[1], outcomes[0]}, a)
+	}
+	order := func(x, y value.Cell) int { return strings.Compare(x.Text, y.Text) }
+	if a.Type == Field && b.Type == Field {
+		a, b, order = a.AsOrdered(), b.AsOrdered(), value.CompareCells
+	}
+	return func() truth {
+		if x, y := a.cell(), b.cell(); x.Form != value.Null && y.Form != value.Null {
+			return outcomes[1+order(x, y)]
+		}
+		return unknown
+	}
+}
+
+func (e *Expr) isTime() bool {
+	_, err := record.ParseTime(e.node.Name)
+	return e.node.Kind == syntax.Text && err == nil
+}
+
+func compareTimes(field *Expr, outcomes [3]truth, literal *Expr) func() truth {
+	instant, _ := record.ParseTime(literal.node.Name) // isTime has read it.
+	return func() truth {
+		c := field.cell()
+		if c.Form == value.Null {
+			return unknown
+		}
+		t, err := record.ParseTime(c.Text)
+		if err != nil {
+			field.fail(c.Text, err)
+		}
+		return outcomes[1+t.Compare(instant)]
+	}
+}
+
+// cases takes conditions and results in turn, and then the result for when none is true.
+func (e *Expr) cases(args []*Expr, condition func(*Expr) func() truth) *Expr {
+	var conditions []func() truth
+	var results []*Expr
+	for ; len(args) > 1; args = args[2:] {
+		conditions, results = append(conditions, condition(args[0])), append(results, args[1])
+	}
+	return e.choice(append(results, args[0]), func(i int) bool { return conditions[i]() == yes })
+}
+
+// choice gives the first of some results that is chosen, or else the last. It reads no other.
+func (e *Expr) choice(results []*Expr, chosen func(int) bool) *Expr {
+	for _, result := range results {
+		switch {
+		case e.Type == Unknown || e.Type == result.Type:
+			e.Type = result.Type
+		case result.Type != Unknown:
+			e.Type = Field
+		}
+	}
+	choose := func() *Expr {
+		i := 0
+		for i < len(results)-1 && !chosen(i) {
+			i++
+		}
+		return results[i]
+	}
+	e.cell = func() value.Cell { return choose().cell() }
+	e.number = func() value.Number { return choose().number() }
+	e.truth = func() truth { return choose().truth() }
+	return e
+}

@@ -1,0 +1,183 @@
+// Package value has what a query computes with: cells of text, exact decimals, and the order of both.
+package value
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/sortkey"
+)
+
+// A Form says how a cell's text is to be taken. The first four are the values of
+// [record.Numbers], for text that may or may not be a number.
+type Form uint8
+
+// The forms, beside the other ways of record.Numbers.
+const (
+	Plain        = Form(record.Point)
+	Literal Form = Form(record.GroupedComma) + iota // JSON's own text, or an exact result
+	Float                                           // the shortest spelling of a float64
+	Null
+)
+
+// A Cell is a value as text: a field as it was typed, or a result as it is printed.
+type Cell struct {
+	Text string
+	Form Form
+}
+
+// NullCell is SQL's NULL.
+var NullCell = Cell{Form: Null}
+
+func (c Cell) way() record.Numbers {
+	if c.Form >= Literal {
+		return record.Point
+	}
+	return record.Numbers(c.Form)
+}
+
+// Short is [record.Numbers.Short] for a cell.
+func (c Cell) Short() (digits int64, scale int, ok bool) { return c.way().Short(c.Text) }
+
+// numeral returns a cell's parts if it sorts as a number. A name such as Nan does not.
+func (c Cell) numeral() (x record.Numeral, ok bool) {
+	if c.Form != Float && !c.mayBeNumber() {
+		return x, false
+	}
+	x, err := c.way().Parse(c.Text)
+	return x, err == nil && (x.Special == "" || c.Form == Float)
+}
+
+func (c Cell) mayBeNumber() bool {
+	return c.Text != "" && (c.Text[0] <= '9' || strings.HasPrefix(c.Text, "\u00a0"))
+}
+
+// IsAmbiguous reports whether a cell is a number whose value cannot be told, and so has no place in the order.
+func (c Cell) IsAmbiguous() bool {
+	if c.way() != record.Either || !c.mayBeNumber() {
+		return false
+	}
+	_, err := record.Either.Parse(c.Text)
+	return errors.Is(err, record.ErrAmbiguous)
+}
+
+// isInteger reports whether a text is a whole number above 0 in its one usual spelling.
+func isInteger(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return text != "" && text[0] != '0'
+}
+
+// The first byte of a cell's place in the order.
+const (
+	minusInfinity = 'm'
+	negative      = 'n'
+	zero          = 'o'
+	positive      = 'p'
+	plusInfinity  = 'q'
+	notANumber    = 'r'
+	text          = 't'
+	null          = '~'
+)
+
+// AppendOrder adds bytes that sort as the cell does: numbers by value, then text by
+// its bytes. NULL is last in both directions. No such spelling starts another.
+// shared says that another text has the same spelling, as 7.0 has that of 7.
+func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
+	start := len(dst)
+	if c.Form == Null {
+		return append(dst, null), false
+	}
+	if isInteger(c.Text) {
+		dst = appendMagnitude(append(dst, positive), len(c.Text), c.Text, "")
+	} else if x, ok := c.numeral(); ok {
+		dst, shared = appendNumeral(dst, x), true
+	} else {
+		dst = sortkey.AppendString(append(dst, text), c.Text)
+	}
+	if descending {
+		dst = sortkey.Reverse(dst, start)
+	}
+	return dst, shared
+}
+
+func appendNumeral(dst []byte, x record.Numeral) []byte {
+	whole, fraction := strings.TrimLeft(x.Whole, "0"), x.Fraction
+	point := len(whole)
+	if whole == "" {
+		fraction = strings.TrimLeft(fraction, "0")
+		point = len(fraction) - len(x.Fraction)
+	}
+	if x.Exponent != "" {
+		exponent, _ := strconv.ParseInt(x.Exponent, 10, 32) // One that is out of range comes back as the furthest.
+		point += int(exponent)
+	}
+	switch {
+	case x.Special == "nan":
+		return append(dst, notANumber)
+	case x.Special != "" && x.Negative:
+		return append(dst, minusInfinity)
+	case x.Special != "":
+		return append(dst, plusInfinity)
+	case whole == "" && fraction == "":
+		return append(dst, zero)
+	case x.Negative:
+		return sortkey.Reverse(appendMagnitude(append(dst, negative), point, whole, fraction), len(dst)+1)
+	}
+	return appendMagnitude(append(dst, positive), point, whole, fraction)
+}
+
+// appendMagnitude spells the place of the point, and then digits of which the first is not 0.
+func appendMagnitude(dst []byte, point int, whole, fraction string) []byte {
+	dst = append(append(sortkey.AppendInt(dst, int64(point)), whole...), fraction...)
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, ' ')
+}
+
+// CompareCells is the order of [Cell.AppendOrder], for cells that are not NULL.
+func CompareCells(a, b Cell) int {
+	if a.Form != Float && b.Form != Float && !a.mayBeNumber() && !b.mayBeNumber() {
+		return strings.Compare(a.Text, b.Text)
+	}
+	if x, xScale, ok := a.Short(); ok {
+		if y, yScale, ok := b.Short(); ok && xScale == yScale {
+			return cmp.Compare(x, y)
+		}
+	}
+	var aRoom, bRoom [64]byte
+	x, _ := a.AppendOrder(aRoom[:0], false)
+	y, _ := b.AppendOrder(bRoom[:0], false)
+	return bytes.Compare(x, y)
+}
+
+// formMarks has the byte that stands for each form in a word.
+const formMarks = "':;,#~-"
+
+// AppendWord adds a cell to a text of words, from which [CutWord] takes it back. A word is a mark for its form, its text and a space.
+func (c Cell) AppendWord(dst []byte) []byte {
+	return sortkey.AppendString(append(dst, formMarks[c.Form]), c.Text)
+}
+
+// CutWord returns the first of some words, and the others.
+func CutWord(words string) (c Cell, rest string) {
+	end, escaped := 1, false
+	for ; words[end] != ' '; end++ {
+		escaped = escaped || words[end] == '!'
+	}
+	if c.Text = words[1:end]; escaped {
+		c.Text = (&sortkey.Reader{Rest: words[1:]}).String()
+	}
+	for formMarks[c.Form] != words[0] {
+		c.Form++
+	}
+	return c, words[end+1:]
+}
