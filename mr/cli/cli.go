@@ -33,7 +33,7 @@ type program struct {
 	define func(*flag.FlagSet) func(args []string) error
 }
 
-var subcommands = []program{runCommand, buildCommand, statusCommand, killCommand, reportCommand, versionCommand}
+var subcommands = []program{runCommand, sqlCommand, buildCommand, statusCommand, killCommand, reportCommand, versionCommand}
 
 // MR is the command mr.
 func MR(args []string) int {
@@ -74,7 +74,7 @@ func Coordinator(args []string) int { return coordinatorCommand.main(args) }
 func Worker(args []string) int { return workerCommand.main(args) }
 
 func overview() string {
-	text := "mr runs MapReduce jobs, written in Go or as shell commands.\n\nCommands:\n"
+	text := "mr runs MapReduce jobs, written in Go, as shell commands or in SQL.\n\nCommands:\n"
 	for _, c := range subcommands {
 		text += fmt.Sprintf("  %-11s %s\n", c.name, c.brief)
 	}

@@ -29,16 +29,7 @@ var runCommand = program{
 		"A job that was cut off goes on where it was when the same command is run again.",
 	example: "mr run -stdout wc notes.txt\n  mr run -o hits -mapper 'cut -d\" \" -f1' -reducer 'cut -f1 | uniq -c' logs/",
 	define: func(flags *flag.FlagSet) func([]string) error {
-		r := &runFlags{
-			jobFlags: defineJobFlags(flags, "mr-output", "10; more above 2 GiB of input"),
-			worker:   defineWorkerFlags(flags, "write each worker's CPU profile to `FILE`.PID"),
-			workers:  runtime.GOMAXPROCS(0),
-		}
-		r.Reduces = plan.AutoReduces
-		flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
-		flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
-		checkedFlag(flags, &r.workers, "workers", "the CPUs available", "run `N` worker processes", numberFrom(1, 1024))
-		r.defineSparkFlags(flags)
+		r := defineRunFlags(flags, "mr-output")
 		return func(args []string) error { return r.run(flags, args) }
 	},
 }
@@ -49,6 +40,20 @@ type runFlags struct {
 	workers  int
 	toStdout bool
 	spark    spark.Config
+}
+
+func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
+	r := &runFlags{
+		jobFlags: defineJobFlags(flags, outputDir, "10; more above 2 GiB of input"),
+		worker:   defineWorkerFlags(flags, "write each worker's CPU profile to `FILE`.PID"),
+		workers:  runtime.GOMAXPROCS(0),
+	}
+	r.Reduces = plan.AutoReduces
+	flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
+	flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
+	checkedFlag(flags, &r.workers, "workers", "the CPUs available", "run `N` worker processes", numberFrom(1, 1024))
+	r.defineSparkFlags(flags)
+	return r
 }
 
 func (r *runFlags) run(flags *flag.FlagSet, args []string) error {

@@ -1,0 +1,130 @@
+package sql
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/runner"
+)
+
+// print copies the result from the output folder. No text reaches a terminal unescaped.
+func (r *run) print(ctx context.Context) error {
+	last := r.step
+	last.Number = r.plan.Steps()
+	code, err := last.Load()
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for n := 0; ; n++ {
+		path := filepath.Join(r.Job.OutputDir, output.PartName(n, false))
+		if _, err := os.Stat(path); os.IsNotExist(err) {
+			break
+		}
+		paths = append(paths, path)
+	}
+	layout := code.Traits().Layout(last.Format)
+	copyTo := func(w io.Writer) error {
+		if _, err := w.Write(layout.Header()); err != nil {
+			return err
+		}
+		return output.PrintFiles(w, paths, layout)
+	}
+	_, err = runner.Abandonable(ctx, func() (struct{}, error) {
+		if !display.IsTerminal(r.Stdout) {
+			return struct{}{}, copyTo(r.Stdout)
+		}
+		from, to := io.Pipe()
+		defer from.Close()
+		go func() { to.CloseWithError(copyTo(to)) }()
+		return struct{}{}, show(r.Stdout, bufio.NewReader(from), last.Terminal)
+	})
+	return err
+}
+
+// show prints lines for a person, and aligns their cells if they are TSV.
+func show(w io.Writer, lines *bufio.Reader, aligns bool) error {
+	const pageRows = 1000 // which decide the columns' widths together
+	out := bufio.NewWriter(w)
+	var t table
+	for {
+		line, err := lines.ReadString('\n')
+		if line = display.Text(strings.Replace(line, "\r\n", "\n", 1)); !aligns {
+			_, _ = out.WriteString(line) // Flush returns any error.
+		} else if line != "" {
+			t.add(strings.Split(strings.TrimSuffix(line, "\n"), "\t"))
+		}
+		if len(t.rows) == pageRows || err != nil {
+			t.print(out)
+		}
+		if err == io.EOF {
+			return out.Flush()
+		} else if err != nil {
+			return cmp.Or(err, out.Flush())
+		}
+	}
+}
+
+// A table aligns rows, of which the first is the header. A column of numbers goes to the right.
+type table struct {
+	rows    [][]string // not yet printed
+	widths  []int
+	hasText []bool
+	ruled   bool
+}
+
+var numeric = regexp.MustCompile(`^(-?[\d.,]+(e[-+]?\d+)?|NULL)$`)
+
+func (t *table) add(cells []string) {
+	header := t.widths == nil
+	if header {
+		t.widths, t.hasText = make([]int, len(cells)), make([]bool, len(cells))
+	}
+	for i, cell := range cells {
+		const widest = 60 // A longer cell is shown whole, and pushes the rest of its row along.
+		t.widths[i] = max(t.widths[i], min(width(cell), widest))
+		t.hasText[i] = t.hasText[i] || !header && !numeric.MatchString(cell)
+	}
+	t.rows = append(t.rows, cells)
+}
+
+func (t *table) print(out *bufio.Writer) {
+	for _, cells := range t.rows {
+		var rule []string
+		for i, cell := range cells {
+			padding := strings.Repeat(" ", max(t.widths[i]-width(cell), 0))
+			if rule = append(rule, strings.Repeat("-", t.widths[i])); !t.hasText[i] {
+				cells[i] = padding + cell
+			} else if i < len(cells)-1 {
+				cells[i] = cell + padding
+			}
+		}
+		line := strings.Join(cells, "  ") + "\n"
+		if !t.ruled {
+			line, t.ruled = line+strings.Join(rule, "  ")+"\n", true
+		}
+		_, _ = out.WriteString(line) // Flush returns any error.
+	}
+	t.rows = t.rows[:0]
+}
+
+// width returns about how many of a terminal's columns a text takes.
+func width(text string) (n int) {
+	for _, r := range text {
+		if unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana) {
+			n += 2
+		} else if !unicode.Is(unicode.Mn, r) {
+			n++
+		}
+	}
+	return n
+}

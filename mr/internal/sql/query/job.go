@@ -1,0 +1,110 @@
+package query
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sql/syntax"
+)
+
+// spellingVersion is that of what a query's tasks hand each other. A job that was begun with another starts afresh.
+const spellingVersion = 1
+
+// A Step is one job of a query, as one process tells another of it.
+type Step struct {
+	Text   string
+	Schema Schema
+	Number int // from 1
+	Format output.Format
+	// Terminal asks for cells that are safe to show, and that spell NULL out.
+	Terminal bool
+	// Memory is what an attempt may use for groups, beside the engine's own.
+	Memory int64
+}
+
+// Load returns the step's job.
+func (s Step) Load() (job.Job, error) {
+	p, err := NewPlan(s.Text, s.Schema)
+	return &stepJob{s, p}, err
+}
+
+// Options returns the user's, as they must be for one of the plan's steps.
+func (p *Plan) Options(number int, o plan.Options) plan.Options {
+	switch {
+	case number < p.Steps():
+		o.Format, o.Compress = output.JSONL, false
+	case !p.shuffles() && p.limit != syntax.NoLimit:
+		o.Split = 1 << 60 // One task reads from the start, and stops when it has enough.
+	case p.limit != syntax.NoLimit:
+		o.Limit = max(p.limit, 1)
+	}
+	if number > 1 {
+		o.Reading, o.SkipBad, o.Split = plan.Options{}.Reading, 0, 0
+	}
+	if o.Sorted = p.shuffles(); !o.Sorted {
+		o.Reduces = 0
+	} else if p.grouped && p.keys == nil {
+		o.Reduces = 1
+	}
+	return o
+}
+
+func (p *Plan) shuffles() bool { return p.grouped || p.order != nil }
+
+type stepJob struct {
+	Step
+	*Plan
+}
+
+func (j *stepJob) Traits() job.Traits {
+	compared := j.Step
+	compared.Memory = 0
+	t := job.Traits{
+		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
+		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %#v", spellingVersion, compared))),
+		Format: j.Format, Table: j.Number == j.Plan.Steps(),
+	}
+	if j.Plan.Steps() > 1 {
+		t.Name = fmt.Sprintf("step %d of %d: %s", j.Number, j.Plan.Steps(), t.Name)
+	}
+	t.Groups = j.Number == 1 && slices.ContainsFunc(j.calls, func(call *syntax.Expr) bool { return call.Distinct })
+	t.KeepsKeys = j.Number > 1 || !t.Groups && j.having == nil
+	for _, item := range j.items {
+		t.Columns = append(t.Columns, item.Alias)
+	}
+	return t
+}
+
+func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {
+	if j.Number > 1 {
+		return &secondStep{j.Plan, a}, nil
+	}
+	s := &firstStep{stepJob: j, attempt: a, program: j.compile()}
+	if s.layout = j.Traits().Layout(j.Format); j.grouped {
+		s.program.grouping.Budget = int(j.Memory)
+	}
+	return s, nil
+}
+
+// A firstStep reads the records. It implements job.Steps and job.SplitMapper.
+type firstStep struct {
+	*stepJob
+	program *program
+	attempt *job.Attempt
+	layout  output.Layout
+	rowWriter
+}
+
+// Rules has no combine function, since a map's own table has done that.
+func (s *firstStep) Rules() shuffle.Rules { return shuffle.Rules{} }
+
+// Direct takes each row as the value of a record.
+func (s *firstStep) Direct(out *output.Writer) job.Sink {
+	return job.Sink{String: func(_, row string) { out.WriteLine(row) }}
+}

@@ -1,0 +1,219 @@
+package query
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/sql/aggregate"
+	"mapreduce/mr/internal/sql/eval"
+	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sys"
+)
+
+// A mapper takes one split's records, a batch at a time.
+type mapper struct {
+	*firstStep
+	emitter
+	combiner *aggregate.Combiner // nil unless the query groups
+
+	rows         []int          // of the batch, those that are wanted
+	items, order [][]value.Cell // of those rows, unless the query groups
+	taken        int            // rows, if they need no order
+	unseen       []int          // the columns that no record has had so far, and the schema lacks
+}
+
+func (s *firstStep) Map(in input.Reader, sink job.Sink) error {
+	return s.MapSplit([]input.Reader{in}, sink)
+}
+
+func (s *firstStep) MapSplit(pieces []input.Reader, sink job.Sink) (err error) {
+	m := &mapper{firstStep: s, emitter: emitter{sink: sink}, unseen: s.doubtful()}
+	if s.grouped {
+		if m.combiner, err = s.program.grouping.NewCombiner(m.emit); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, m.combiner.Close()) }()
+	} else {
+		m.items, m.order = vectors(len(s.program.items)), vectors(len(s.program.order))
+	}
+	request := record.Request{Closed: s.star}
+	for _, column := range s.columns {
+		request.Columns = append(request.Columns, record.Want{Name: column.Name, Optional: true})
+	}
+	for _, in := range pieces {
+		in.Transient, s.program.env.File = true, in.File.Name
+		if err := record.Read(in, request, record.Visitor{Rows: m.take, Bad: m.reject}); err != nil && err != input.ErrEnough {
+			return err
+		}
+		if m.hasEnough() {
+			break
+		}
+	}
+	if s.grouped {
+		err = failure(m.combiner.Flush())
+	}
+	sink.EndBlock()
+	return err
+}
+
+func vectors(count int) (all [][]value.Cell) {
+	for range count {
+		all = append(all, make([]value.Cell, record.BatchRows))
+	}
+	return all
+}
+
+// failure marks an error as one that another attempt would meet again.
+func failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return job.Fault{Err: err}
+}
+
+// hasRows reports whether a query that sorts nothing has reached its limit.
+func (m *mapper) hasRows() bool {
+	return !m.shuffles() && m.limit != syntax.NoLimit && m.taken >= m.limit
+}
+
+// hasEnough is false while a field may yet prove to be misspelt.
+func (m *mapper) hasEnough() bool { return m.hasRows() && len(m.unseen) == 0 }
+
+func (m *mapper) reject(at *input.Position, cause error) error {
+	if !m.hasRows() {
+		m.attempt.RecordsIn++
+		m.attempt.Skip(at.String, cause.Error(), func() error { return record.Fault(at, cause) })
+	}
+	return m.attempt.Meter.Step()
+}
+
+func (m *mapper) take(b *record.Batch) error {
+	m.unseen = slices.DeleteFunc(m.unseen, func(column int) bool {
+		seen := slices.ContainsFunc(b.Columns[column].Kinds[:b.Rows], func(k record.Kind) bool { return k != record.Missing })
+		if seen {
+			m.attempt.Count(seenCounter(m.columns[column]), 1)
+		}
+		return seen
+	})
+	if !m.hasRows() {
+		if err := m.evaluate(b); err != nil {
+			return err
+		}
+		if err := m.use(); err != nil {
+			return err
+		}
+	}
+	if m.hasEnough() {
+		return input.ErrEnough
+	}
+	return m.attempt.Meter.Step()
+}
+
+// evaluate finds the batch's wanted rows, and all that the query needs of them. A bad record is wholly left out.
+func (m *mapper) evaluate(b *record.Batch) error {
+	env := m.program.env
+	env.Batch, m.rows = b, m.rows[:0]
+	m.attempt.RecordsIn += int64(b.Rows)
+	for row := range b.Rows {
+		m.rows = append(m.rows, row)
+	}
+	env.Reset()
+	if m.program.where != nil {
+		m.rows = m.program.where.Filter(m.rows)
+	}
+	if m.read(); len(env.Faults) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(env.Faults, func(a, b eval.Fault) int { return cmp.Compare(a.Row, b.Row) })
+	for _, fault := range slices.CompactFunc(env.Faults, func(a, b eval.Fault) bool { return a.Row == b.Row }) {
+		before, _ := slices.BinarySearch(m.rows, fault.Row)
+		if !m.shuffles() && m.limit != syntax.NoLimit && m.taken+before >= m.limit {
+			break // The rows before it are enough.
+		}
+		m.attempt.RecordsIn--
+		if err := m.reject(b.Position(fault.Row), fault.Cause); err != nil {
+			return err
+		}
+		m.rows = slices.DeleteFunc(m.rows, func(row int) bool { return row == fault.Row })
+	}
+	m.read()
+	return nil
+}
+
+func (m *mapper) read() {
+	if m.grouped {
+		m.combiner.Read(m.rows)
+		return
+	}
+	for i, e := range m.program.items {
+		e.Cells(m.rows, m.items[i])
+	}
+	for i, e := range m.program.order {
+		e.Cells(m.rows, m.order[i])
+	}
+}
+
+// use passes on the rows that were read.
+func (m *mapper) use() error {
+	if m.grouped {
+		return failure(m.combiner.Add(len(m.rows)))
+	}
+	for i := 0; i < len(m.rows) && !m.hasRows(); i++ {
+		key, line, err := m.spell(func(k int) value.Cell { return m.order[k][i] }, func(k int) value.Cell { return m.items[k][i] })
+		if err != nil {
+			return err
+		}
+		if m.taken++; line != nil {
+			m.emit(key, line)
+		}
+	}
+	return nil
+}
+
+// An emitter gives a sink copies of records, in memory that it uses again and again.
+type emitter struct {
+	sink  job.Sink
+	arena []byte
+}
+
+func (e *emitter) emit(key, value []byte) {
+	if len(e.arena) > 64<<10 {
+		e.sink.EndBlock()
+		e.arena = e.arena[:0]
+	}
+	start := len(e.arena)
+	e.arena = append(append(e.arena, key...), value...)
+	both := sys.String(e.arena[start:])
+	e.sink.String(both[:len(key)], both[len(key):])
+}
+
+// doubtful returns the columns that the schema lacks.
+func (p *Plan) doubtful() (indexes []int) {
+	for i, column := range p.columns {
+		if _, found := p.schema.find(column.Name); !found {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func seenCounter(column *syntax.Expr) string {
+	return "maps that found the field " + display.Line(column.Name)
+}
+
+// CheckFields fails for a JSON field that no record had, given the first step's counters.
+func (p *Plan) CheckFields(records int64, counters map[string]int64) error {
+	return syntax.Catch(p.text, func() {
+		for _, i := range p.doubtful() {
+			if records > 0 && counters[seenCounter(p.columns[i])] == 0 {
+				p.failOnColumn(p.columns[i], "no record of the input has the field")
+			}
+		}
+	})
+}

@@ -1,0 +1,284 @@
+// Package query turns a parsed SELECT into one or two jobs for the engine.
+//
+// The shuffle is the only means that it has, so a query is planned by asking what must be sorted:
+//
+//	nothing                          maps alone
+//	rows, for ORDER BY               map → sort by the order → reduce prints
+//	groups                           map and combine → sort by the keys → reduce merges
+//	groups, and then their results   that, and a second step that sorts its rows
+package query
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/sql/aggregate"
+	"mapreduce/mr/internal/sql/eval"
+	"mapreduce/mr/internal/sql/syntax"
+)
+
+// fileColumn is the column that every input has, unless it has one of that name itself.
+const fileColumn = "filename"
+
+var aggregates = map[string]aggregate.Function{
+	"count": aggregate.Count, "sum": aggregate.Sum, "avg": aggregate.Average, "min": aggregate.Min, "max": aggregate.Max,
+	"stddev": aggregate.Deviation, "median": aggregate.Quantile, "quantile_cont": aggregate.Quantile,
+}
+
+func isAggregate(e *syntax.Expr) bool {
+	_, is := aggregates[e.Name]
+	return is && e.Kind == syntax.Call
+}
+
+func isColumn(e *syntax.Expr) bool { return e.Kind == syntax.Column }
+
+// A Plan is a query in which each name is a column's: aliases and positions have given way to what they stand for.
+type Plan struct {
+	text   string
+	schema Schema
+
+	columns  []*syntax.Expr // that are read, each as it is first named
+	star     bool
+	where    *syntax.Expr
+	items    []syntax.Item // the result's columns, each with a name
+	order    []syntax.Order
+	limit    int
+	distinct bool // the result's rows have yet to be made so
+
+	grouped bool
+	keys    []syntax.Order
+	calls   []*syntax.Expr // of aggregates
+	having  *syntax.Expr
+}
+
+// NewPlan returns a query's plan, or a [syntax.Mistake].
+func NewPlan(text string, schema Schema) (*Plan, error) {
+	s, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{text: text, schema: schema, limit: s.Limit, distinct: s.Distinct}
+	return p, syntax.Catch(text, func() {
+		p.planItems(s.Items)
+		p.where = p.resolve(s.Where, nil)
+		refuseAggregate(p.where, "WHERE looks at one row at a time; test an aggregate in HAVING")
+		p.planKeys(s)
+		p.having = p.resolve(s.Having, p.isKey)
+		p.planOrder(s.OrderBy)
+		p.planGroups()
+		p.compile() // for its checks
+	})
+}
+
+func refuseAggregate(e *syntax.Expr, why string) {
+	if call := e.Find(isAggregate); call != nil {
+		syntax.Fail(call.Start, "an aggregate cannot stand here: %s", why)
+	}
+}
+
+func (p *Plan) source(e *syntax.Expr) string {
+	if e.Kind == syntax.Column {
+		return e.Name
+	}
+	return p.text[e.Start:e.End]
+}
+
+func (p *Plan) planItems(written []syntax.Item) {
+	var items []syntax.Item // The plan gets them only at the end, since no item may use another's alias.
+	for _, item := range written {
+		if item.Kind != syntax.Star {
+			items = append(items, syntax.Item{Expr: p.resolve(item.Expr, nil), Alias: cmp.Or(item.Alias, p.source(item.Expr))})
+			continue
+		}
+		if p.star = true; len(p.schema.Star) == 0 {
+			syntax.Fail(item.Start, "the input has no rows, so * stands for no columns")
+		}
+		for _, name := range p.schema.Star {
+			items = append(items, syntax.Item{Expr: p.resolve(&syntax.Expr{Name: name, Start: item.Start, End: item.End}, nil), Alias: name})
+		}
+	}
+	p.items = items
+}
+
+// aliased returns the item that a name stands for, or nil.
+func (p *Plan) aliased(e *syntax.Expr) *syntax.Expr {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, record.SameName} {
+		for _, item := range p.items {
+			if isColumn(e) && same(item.Alias, e.Name) {
+				return item.Expr
+			}
+		}
+	}
+	return nil
+}
+
+// resolve returns a copy of an expression with columns' names alone. A column
+// comes before an alias of its name, unless usable is given and refuses it.
+func (p *Plan) resolve(e *syntax.Expr, usable func(*syntax.Expr) bool) *syntax.Expr {
+	if e == nil {
+		return nil
+	}
+	resolved := *e
+	if isColumn(e) {
+		return p.resolveName(&resolved, usable)
+	}
+	if isAggregate(e) {
+		usable = nil
+	} else if e.Kind == syntax.Call && !slices.Contains(eval.Functions(), e.Name) {
+		known := eval.Functions()
+		for name := range aggregates {
+			known = append(known, name)
+		}
+		slices.Sort(known)
+		syntax.Fail(e.Start, "there is no function %s%s\nThe functions are listed in docs/sql.md; for any other, write a Go job.", display.Line(e.Name), display.Suggestion(e.Name, known))
+	}
+	resolved.Args = nil
+	for _, arg := range e.Args {
+		resolved.Args = append(resolved.Args, p.resolve(arg, usable))
+	}
+	return &resolved
+}
+
+func (p *Plan) resolveName(e *syntax.Expr, usable func(*syntax.Expr) bool) *syntax.Expr {
+	alias, found := p.aliased(e), false
+	if e.Name, found = p.schema.find(e.Name); !found && record.SameName(e.Name, fileColumn) {
+		e.Name = fileColumn
+	}
+	read := slices.IndexFunc(p.columns, func(c *syntax.Expr) bool { return c.Name == e.Name || !found && record.SameName(c.Name, e.Name) })
+	if read >= 0 {
+		e.Name, found = p.columns[read].Name, true
+	}
+	switch {
+	case alias != nil && (!found || usable != nil && !usable(e)):
+		return alias
+	case read >= 0 || !found && e.Name == fileColumn:
+	case found || p.schema.Open:
+		p.columns = append(p.columns, e)
+	default:
+		p.failOnColumn(e, "the input has no column")
+	}
+	return e
+}
+
+func (p *Plan) failOnColumn(e *syntax.Expr, what string) {
+	hint := display.Suggestion(e.Name, p.schema.Names)
+	if hint == "" && p.text[e.Start] == '"' {
+		hint = "; a text goes in single quotes"
+	}
+	syntax.Fail(e.Start, "%s %s%s\nIts columns are %s. If that is wrong, see -in, -delim and -columns.", what, display.Line(e.Name), hint, record.ListNames(p.schema.Names))
+}
+
+// positioned returns the item that a number stands for in GROUP BY or ORDER BY, or nil.
+func (p *Plan) positioned(e *syntax.Expr) *syntax.Expr {
+	if e.Kind == syntax.Text {
+		syntax.Fail(e.Start, "this is a text, which is the same for every row; a column's name goes in double quotes")
+	}
+	if e.Kind != syntax.Number {
+		return nil
+	}
+	position, err := strconv.Atoi(e.Name)
+	if err != nil || position < 1 || position > len(p.items) {
+		syntax.Fail(e.Start, "a position must be from 1 to %d, since the result has no more columns", len(p.items))
+	}
+	return p.items[position-1].Expr
+}
+
+func (p *Plan) keyIndex(e *syntax.Expr) int {
+	return slices.IndexFunc(p.keys, func(key syntax.Order) bool { return key.Equal(e) })
+}
+
+func (p *Plan) isKey(e *syntax.Expr) bool { return p.keyIndex(e) >= 0 }
+
+func (p *Plan) addKey(key syntax.Order) {
+	if !p.isKey(key.Expr) {
+		p.keys = append(p.keys, key)
+	}
+}
+
+func (p *Plan) planKeys(s *syntax.Select) {
+	for _, written := range s.GroupBy {
+		key := p.positioned(written)
+		if key == nil {
+			key = p.resolve(written, nil)
+		}
+		if key.Find(isAggregate) != nil {
+			syntax.Fail(written.Start, "an aggregate cannot be a key of GROUP BY")
+		}
+		p.addKey(syntax.Order{Expr: key})
+	}
+	for _, item := range p.items {
+		if s.GroupAll && item.Find(isAggregate) == nil && item.Find(isColumn) != nil {
+			p.addKey(syntax.Order{Expr: item.Expr})
+		}
+	}
+}
+
+func (p *Plan) planOrder(written []syntax.Order) {
+	for _, order := range written {
+		e := cmp.Or(p.positioned(order.Expr), p.aliased(order.Expr))
+		if e == nil {
+			e = p.resolve(order.Expr, func(column *syntax.Expr) bool { return p.keys == nil || p.isKey(column) })
+		}
+		if p.distinct && !slices.ContainsFunc(p.items, func(item syntax.Item) bool { return item.Equal(e) }) {
+			syntax.Fail(order.Start, "with SELECT DISTINCT, ORDER BY takes only columns of the result")
+		}
+		p.order = append(p.order, syntax.Order{Expr: e, Descending: order.Descending})
+	}
+}
+
+// planGroups finds the aggregates, and lets the shuffle of the groups do the ordering if it can.
+func (p *Plan) planGroups() {
+	for _, e := range expressions(&syntax.Select{Items: p.items, Having: p.having, OrderBy: p.order}) {
+		e.Find(func(call *syntax.Expr) bool {
+			if isAggregate(call) && !slices.ContainsFunc(p.calls, call.Equal) {
+				p.calls = append(p.calls, call)
+			}
+			return false
+		})
+	}
+	if p.grouped = p.keys != nil || p.calls != nil || p.having != nil; p.distinct && !p.grouped {
+		for _, item := range p.items {
+			p.addKey(syntax.Order{Expr: item.Expr})
+		}
+		p.grouped, p.distinct = true, false
+	}
+	if p.ordersKeys() {
+		keys := slices.Concat(p.order, p.keys)
+		p.keys = nil
+		for _, key := range keys {
+			p.addKey(key)
+		}
+	}
+}
+
+// ordersKeys reports whether the groups come out of the shuffle in the query's order.
+func (p *Plan) ordersKeys() bool {
+	return p.grouped && !p.distinct && !slices.ContainsFunc(p.order, func(o syntax.Order) bool { return !p.isKey(o.Expr) })
+}
+
+// Steps returns 1, or 2 if the groups' results must be sorted again.
+func (p *Plan) Steps() int {
+	if p.grouped && p.keys != nil && !p.ordersKeys() {
+		return 2
+	}
+	return 1
+}
+
+// fraction returns the place of a quantile in the order, from 0 to 1.
+func fraction(call *syntax.Expr) string {
+	if len(call.Args) == 1 {
+		return "0.5"
+	}
+	given := call.Args[1]
+	if f, err := strconv.ParseFloat(given.Name, 64); err == nil && given.Kind == syntax.Number && f <= 1 && (f > 1e-30 || len(given.Name) < 4) {
+		if exact, ok := new(big.Rat).SetString(given.Name); ok && exact.Cmp(big.NewRat(1, 1)) <= 0 {
+			return given.Name
+		}
+	}
+	syntax.Fail(given.Start, "the fraction must be a number from 0 to 1")
+	return ""
+}

@@ -1,0 +1,86 @@
+package query
+
+import (
+	"errors"
+	"strings"
+
+	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sql/aggregate"
+	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sys"
+)
+
+func (s *firstStep) Reduce(stream *shuffle.Stream, out *output.Writer) error {
+	if !s.grouped {
+		return printRows(stream, out, false)
+	}
+	c, last := s.program, s.Plan.Steps() == 1
+	merger := aggregate.Merger{Grouping: c.grouping, Env: c.env, TempPrefix: s.attempt.TempPrefix, Meter: s.attempt.Meter}
+	order, item := func(i int) value.Cell { return c.order[i].Cell() }, func(i int) value.Cell { return c.items[i].Cell() }
+	err := merger.Merge(stream, func() (more bool, err error) {
+		var key, line []byte
+		if c.having == nil || c.having.Holds() {
+			key, line, err = s.spell(order, item)
+		}
+		switch {
+		case len(c.env.Faults) > 0:
+			return false, failure(c.env.Faults[0].Cause)
+		case line == nil || err != nil:
+		case last:
+			out.WriteLine(sys.String(line))
+		default:
+			out.Write(sys.String(key), sys.String(line))
+		}
+		return !out.Full(), err
+	})
+	if errors.Is(err, value.ErrOverflow) {
+		return failure(err)
+	}
+	return err
+}
+
+// printRows writes rows that were spelt before they were sorted: all of each key's, or only the first.
+func printRows(stream *shuffle.Stream, out *output.Writer, distinct bool) error {
+	for !out.Full() && stream.NextKey() {
+		for row, ok := stream.NextValue(); ok && !out.Full(); row, ok = stream.NextValue() {
+			if out.WriteLine(row); distinct {
+				break
+			}
+		}
+	}
+	return stream.Err()
+}
+
+// A secondStep sorts the output of the first, whose each line has a row as its value, under the key that orders it.
+type secondStep struct {
+	*Plan
+	attempt *job.Attempt
+}
+
+func (s *secondStep) Rules() shuffle.Rules { return shuffle.Rules{} }
+
+func (s *secondStep) Map(in input.Reader, sink job.Sink) error {
+	return in.Blocks(func(b input.Block) error {
+		for _, line := range in.Ends.All(b.Text) {
+			key, rest, hasKey := shuffle.CutString(strings.TrimPrefix(line, `{"Key":`))
+			row, rest, hasRow := shuffle.CutString(strings.TrimPrefix(rest, `,"Value":`))
+			if !hasKey || !hasRow || rest != "}" {
+				return &input.Error{Name: in.File.Name, Err: errors.New("it is not as the query's first step wrote it; -fresh starts over")}
+			}
+			sink.String(key, row)
+			s.attempt.RecordsIn++
+		}
+		sink.EndBlock()
+		return s.attempt.Meter.Step()
+	})
+}
+
+func (s *secondStep) Reduce(stream *shuffle.Stream, out *output.Writer) error {
+	return printRows(stream, out, s.distinct)
+}
+
+// Direct is never called, since this step is there to sort.
+func (s *secondStep) Direct(*output.Writer) job.Sink { return job.Sink{} }

@@ -1,0 +1,63 @@
+package query
+
+import (
+	"bytes"
+	"slices"
+
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/sql/aggregate"
+	"mapreduce/mr/internal/sql/value"
+)
+
+// A rowWriter is the memory in which an attempt spells the result's rows.
+type rowWriter struct {
+	key, line []byte
+	cells     []value.Cell
+	printed   []output.Cell
+	best      [][]byte // the least keys so far, among others
+	bound     []byte   // if set, enough keys have been seen that are not above it
+}
+
+// spell returns one row of the result as it is printed, and the key that sorts it.
+// The line is nil for a row that cannot be among the first LIMIT. Both are valid until the next call.
+func (s *firstStep) spell(order, item func(int) value.Cell) (key, line []byte, err error) {
+	s.key, s.cells, s.printed = s.key[:0], s.cells[:0], s.printed[:0]
+	for i := range s.program.order {
+		s.key, _ = order(i).AppendOrder(s.key, s.order[i].Descending)
+	}
+	if s.limit == 0 || s.program.order != nil && !s.distinct && !s.mayBeFirst(s.key) {
+		return nil, nil, nil
+	}
+	for i := range s.program.items {
+		c := item(i)
+		printed := output.Cell{Text: c.Text, Null: c.Form == value.Null, Literal: c.Form == value.Literal || c.Form == value.Float}
+		if s.Terminal && printed.Null {
+			printed = output.Cell{Text: "NULL"}
+		} else if s.Terminal {
+			printed.Text = display.Line(c.Text)
+		}
+		s.cells, s.printed = append(s.cells, c), append(s.printed, printed)
+	}
+	if s.distinct {
+		s.key = aggregate.AppendKey(s.key, s.cells, nil)
+	}
+	s.line, err = s.layout.AppendCells(s.line[:0], s.printed)
+	return s.key, s.line, err
+}
+
+// mayBeFirst spares the shuffle the rows that LIMIT will drop. Of rows that tie, the earlier comes first.
+func (s *firstStep) mayBeFirst(key []byte) bool {
+	const mostKept = 10_000
+	if s.limit < 0 || s.limit > mostKept {
+		return true
+	}
+	if s.bound != nil && bytes.Compare(key, s.bound) >= 0 {
+		return false
+	}
+	if s.best = append(s.best, bytes.Clone(key)); len(s.best) >= 2*s.limit {
+		slices.SortFunc(s.best, bytes.Compare)
+		s.best, s.bound = s.best[:s.limit], s.best[s.limit-1]
+	}
+	return true
+}
