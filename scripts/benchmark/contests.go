@@ -21,8 +21,9 @@ type contest struct {
 }
 
 var (
-	usual     = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted"}
-	onRequest = []string{"scale-wc", "scale-sort", "scale-csv", "wc-spark", "sort-spark", "tiny-spark"}
+	usual = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted",
+		"q1", "q2", "q3", "q4", "q5", "q6", "q10", "json", "access", "other"}
+	onRequest = []string{"sql-memory", "scale-wc", "scale-sort", "scale-csv", "wc-spark", "sort-spark", "tiny-spark"}
 )
 
 var contests = map[string]func(*bench) contest{
@@ -99,6 +100,14 @@ var contests = map[string]func(*bench) contest{
 		one.command = append([]string{"taskset", "-c", "0"}, one.command...)
 		return contest{entrants: []contestant{b.mr("a line break in every row, 2 workers", args...), one}}
 	},
+	"q1": sqlContest("q1"), "q2": sqlContest("q2"), "q3": sqlContest("q3"), "q4": sqlContest("q4"), "q5": sqlContest("q5"),
+	"q6": sqlContest("q6"), "q10": sqlContest("q10"), "json": sqlContest("json"), "other": sqlContest("other"),
+	"access": func(b *bench) contest {
+		logs := b.input("logs", b.mib, 8)
+		return contest{keys: 1, entrants: []contestant{b.sql("mr sql", "select client, sum(bytes) group by client order by client", logs), duckDBLogs(logs)}}
+	},
+	"sql-memory": (*bench).sqlMemory,
+
 	"scale-csv":  func(b *bench) contest { return b.tenfold("quoted", b.compile(tableJob)) },
 	"scale-wc":   func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
 	"scale-sort": func(b *bench) contest { return b.tenfold("records", "-sorted", b.plugin("sort")) },

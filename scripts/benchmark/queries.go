@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -15,14 +16,15 @@ type query struct {
 
 // The queries q1 to q10 are those of the H2O.ai group-by benchmark.
 var queries = map[string]query{
-	"q1":   {"table", "id1", "sum(v1)", `c("v1").sum()`},
-	"q2":   {"table", "id1, id2", "sum(v1)", `c("v1").sum()`},
-	"q3":   {"table", "id3", "sum(v1), avg(v3)", `c("v1").sum(), c("v3").mean()`},
-	"q4":   {"table", "id4", "avg(v1), avg(v2), avg(v3)", `c("v1", "v2", "v3").mean()`},
-	"q5":   {"table", "id6", "sum(v1), sum(v2), sum(v3)", `c("v1", "v2", "v3").sum()`},
-	"q6":   {"table", "id4, id5", "median(v3), stddev(v3)", `c("v3").median().alias("m"), c("v3").std()`},
-	"q10":  {"table", "id1, id2, id3, id4, id5, id6", "sum(v3), count(*)", `c("v3").sum(), pl.len()`},
-	"json": {"events", "user.country", "count(*), sum(ms)", `pl.len(), c("ms").sum()`},
+	"q1":    {"table", "id1", "sum(v1)", `c("v1").sum()`},
+	"q2":    {"table", "id1, id2", "sum(v1)", `c("v1").sum()`},
+	"q3":    {"table", "id3", "sum(v1), avg(v3)", `c("v1").sum(), c("v3").mean()`},
+	"q4":    {"table", "id4", "avg(v1), avg(v2), avg(v3)", `c("v1", "v2", "v3").mean()`},
+	"q5":    {"table", "id6", "sum(v1), sum(v2), sum(v3)", `c("v1", "v2", "v3").sum()`},
+	"q6":    {"table", "id4, id5", "median(v3), stddev(v3)", `c("v3").median().alias("m"), c("v3").std()`},
+	"q10":   {"table", "id1, id2, id3, id4, id5, id6", "sum(v3), count(*)", `c("v3").sum(), pl.len()`},
+	"other": {"table", "v2, id5", "min(v3), max(id6), count(DISTINCT v1)", `c("v3").min(), c("id6").max(), c("v1").n_unique()`},
+	"json":  {"events", "user.country", "count(*), sum(ms)", `pl.len(), c("ms").sum()`},
 }
 
 // inputOf returns a table of about ten million rows in one file at the default size, or else 8 files of that size in all.
@@ -50,4 +52,26 @@ func (b *bench) againstPeers(q query, ours contestant) contest {
 		ours, duckDB(fmt.Sprintf("SELECT %s, %s FROM %s GROUP BY ALL ORDER BY %[1]s", strings.Replace(q.keys, "user", `"user"`, 1), q.aggregates, table)),
 		{name: "Polars", command: []string{"env", "POLARS_MAX_THREADS=2", "python3", "-c", script}, outputs: "out", probe: []string{"python3", "-c", "import polars"}},
 	}}
+}
+
+func (b *bench) sql(name string, args ...string) contestant {
+	return contestant{name: name, command: append([]string{filepath.Join(b.bin, "mr"), "sql", "-workers", "2", "-o", "mr-output"}, args...), outputs: "mr-output/mr-out-*", csv: true}
+}
+
+func sqlContest(name string) func(*bench) contest {
+	return func(b *bench) contest {
+		q := queries[name]
+		return b.againstPeers(q, b.sql("mr sql", fmt.Sprintf("SELECT %s, %s GROUP BY ALL ORDER BY %[1]s", q.keys, q.aggregates), b.inputOf(q.kind)))
+	}
+}
+
+// sqlMemory gives queries that cannot combine a budget of a tenth of what their values take as 8 bytes each, or less.
+func (b *bench) sqlMemory() contest {
+	c := contest{inputsDiffer: true}
+	for _, text := range []string{
+		"select count(*)", "select id3, v3, count(*) group by all", "select * order by v3", "select count(distinct v3)", "select median(v3)", "select * limit 10",
+	} {
+		c.entrants = append(c.entrants, b.sql(text, "-memory", "8MiB", text, b.inputOf("table")))
+	}
+	return c
 }
