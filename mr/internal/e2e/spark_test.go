@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -184,4 +185,20 @@ func TestWhatCannotWorkOnSparkIsRefusedByName(t *testing.T) {
 	u.start("mr", "run", "-spark", "local", "-spark-conf", "spark.submit.deployMode=cluster", "wc", "in").exits(2, "client mode")
 	u.env = append(u.env, "PATH=", "SPARK_HOME=")
 	u.start("mr", "run", "-spark", "local", "-mapper", "cat", "in").exits(1, "spark-submit", "SPARK_HOME")
+}
+
+func TestSparkInOneJVMRunsAQueryOfTwoSteps(t *testing.T) {
+	u := newSlowSparkUser(t)
+	u.write(files{"far/t/a.csv": "k;n\n" + strings.Repeat("a;1,5\nb;2\nb;7\n", 900), "far/t/b": gzipped(`{"k":"c","n":1}`)})
+	const query = "select k, sum(n) s, median(n), count(distinct n) group by k order by s desc"
+	common := []string{"mr", "sql", "-split", "4K", "-reduces", "2"}
+	want := u.ok(append(common, query, "far/t")...).out
+	u.equal(want, "k,s,median(n),count(distinct n)\nb,8100,4.5,2\na,1350.0,1.5,1\nc,1,1,1\n")
+	onSpark := slices.Clip(append(common, "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false"))
+	u.equal(u.ok(append(onSpark, query, "far/t")...).out, want)
+
+	u.ok(append(common, "-o", "here", query, "far/t")...)
+	u.ok(append(onSpark, "-spark-conf", "spark.hadoop.fs.viewfs.mounttable.far.link./data=file://"+u.path("far"), "-o", "viewfs://far/data/out", query, "viewfs://far/data/t")...)
+	u.equal(strings.Join(u.parts("far/out"), "|"), strings.Join(u.parts("here"), "|"))
+	u.absent("far/out/.mr-job/*")
 }

@@ -79,10 +79,11 @@ func ReadSchema(s *syntax.Select, files []input.File, store input.Store, options
 }
 
 func expressions(s *syntax.Select) []*syntax.Expr {
-	all := append([]*syntax.Expr{s.Where, s.Having}, s.GroupBy...)
+	var all []*syntax.Expr
 	for _, item := range s.Items {
 		all = append(all, item.Expr)
 	}
+	all = append(append(append(all, s.Where), s.GroupBy...), s.Having)
 	for _, order := range s.OrderBy {
 		all = append(all, order.Expr)
 	}
