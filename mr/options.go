@@ -122,7 +122,7 @@ func parseOption[T string | byte](name, text string, target *T, parse func(strin
 		return nil
 	}
 	if *target, err = parse(text); err != nil {
-		return fmt.Errorf("Options.%s is %q; %w", name, text, err)
+		return fmt.Errorf("Options.%s is %q; %w", name, text, err) //lint:ignore ST1005 It starts with the name of a type.
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ for install in installed unpacked; do
 done
 # The archive's examples need neither Go nor a cache.
 env PATH='' MR_CACHE="$work/empty" "$work/unpacked/bin/mr" run -quiet -overwrite -stdout wc words | cmp - expected
+# A query needs no cgo either.
+CGO_ENABLED=0 go -C "$work/clone" build -o "$work/static/" ./cmd/mr
+env PATH='' "$work/static/mr" sql "select count(*) n" "$work/clone/main/harvest.csv" | cmp - <(printf 'n\n6\n')
 echo "both installs run jobs, and both cross-builds compile"
-
-CGO_ENABLED=0 go -C "$root" build -o "$work/static/" ./cmd/mr
-env PATH='' "$work/static/mr" sql "select count(*) n from '$root/main/harvest.csv'" | cmp - <(printf 'n\n6\n')

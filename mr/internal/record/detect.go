@@ -113,7 +113,7 @@ func lineFormat(given Format, head string, first []string) (Format, error) {
 		case opening == '[' && (cutOff || err == nil && reached >= int64(len(first[0]))):
 			return "", errors.New("it is a JSON array, and records need one object on each line; convert it with: jq -c '.[]'")
 		case opening == '{' && (cutOff && len(first) > 1 || err == nil && reached > int64(len(first[0]))):
-			return "", errors.New("it is JSON with an object over several lines, and records need one on each; convert it with: jq -c .")
+			return "", errors.New("it is JSON with an object over several lines, and records need one on each; convert it with: jq -c .") //lint:ignore ST1005 The dot is the filter for jq.
 		}
 	}
 	most := func(is func(string) bool) bool {
@@ -284,7 +284,7 @@ func (l *Layout) place(request Request) error {
 			return fmt.Errorf("the name %s matches both %s and %s, columns %d and %d", display.Line(want.Name),
 				display.Excerpt(l.Names[alike[0]]), display.Excerpt(l.Names[alike[1]]), alike[0]+1, alike[1]+1)
 		case len(alike) == 0 && !want.Optional:
-			return fmt.Errorf("it has no column %s%s\n%v, its columns are: %s\nIf that is wrong, see -in, -delim and, for a file with no header, -columns.",
+			return fmt.Errorf("it has no column %s%s\n%v, its columns are: %s\nIf that is wrong, see -in, -delim and, for a file with no header, -columns.", //lint:ignore ST1005 The last line is a sentence.
 				display.Line(want.Name), display.Suggestion(want.Name, l.Names), strings.Replace(l.String(), "read", "Read", 1), ListNames(l.Names))
 		}
 		l.places = append(l.places, append(alike, -1)[0])

@@ -46,8 +46,8 @@ var (
 	// ErrBlank is for nothing but spaces.
 	ErrBlank = errors.New("is blank")
 	// ErrAmbiguous is for 1.200 and 1,200, where either mark may be the decimal one.
-	ErrAmbiguous = errors.New("is ambiguous, since its mark may separate thousands; name the decimal mark with -decimal , or -decimal .")
-	errOtherMark = errors.New("is not a number unless another mark is the decimal one; name it with -decimal , or -decimal .")
+	ErrAmbiguous = errors.New("is ambiguous, since its mark may separate thousands; name the decimal mark with -decimal , or -decimal .") //lint:ignore ST1005 The dot is a value of the flag.
+	errOtherMark = errors.New("is not a number unless another mark is the decimal one; name it with -decimal , or -decimal .")            //lint:ignore ST1005 The dot is a value of the flag.
 	errNotWhole  = errors.New("is not a whole number")
 	errRange     = errors.New("is out of range")
 )
