@@ -100,6 +100,9 @@ func cutCount(text string) (count, rest string, found bool) {
 // names cuts what precedes the time. The identity between client and user is
 // nearly always a dash, which tells a virtual host from a user with a space.
 func (l *logLine) names() (vhost, client, user string, ok bool) {
+	if space := len(l.who) - len(" - -"); l.who[space:] == " - -" && strings.IndexByte(l.who, ' ') == space {
+		return absent, l.who[:space], absent, true
+	}
 	first, rest, _ := strings.Cut(l.who, " ")
 	if user, found := strings.CutPrefix(rest, "- "); found {
 		return absent, first, user, true

@@ -145,7 +145,7 @@ func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, pat
 	parse, err := parser(target, f.Tag.Get("layout"), path)
 	column, isString, isPointer := len(d.Request.Columns), target.Kind() == reflect.String, v != target
 	d.Request.Columns = append(d.Request.Columns, Want{name, optional || isPointer})
-	return func(b *Batch, row int) error {
+	general := func(b *Batch, row int) error {
 		c := &b.Columns[column]
 		text, kind, err := c.Text[row], c.Kinds[row], ErrBlank
 		if text != "" || kind == String || kind == Cell && isString {
@@ -164,7 +164,41 @@ func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, pat
 		}
 		v.SetZero()
 		return nil
-	}, err
+	}
+	return quickSetter(v, column, general), err
+}
+
+// quickSetter takes the usual cells of the commonest types with one call, and leaves all others to the general setter.
+func quickSetter(v reflect.Value, column int, general setter) setter {
+	switch v.Kind() {
+	case reflect.String:
+		target := pointerTo[string](v)
+		return func(b *Batch, row int) error {
+			if *target = b.Columns[column].Text[row]; *target != "" {
+				return nil
+			}
+			return general(b, row)
+		}
+	case reflect.Int64:
+		target := pointerTo[int64](v)
+		return func(b *Batch, row int) error {
+			if digits, scale, ok := Point.Short(b.Columns[column].Text[row]); ok && scale == 0 {
+				*target = digits
+				return nil
+			}
+			return general(b, row)
+		}
+	case reflect.Float64:
+		target := pointerTo[float64](v)
+		return func(b *Batch, row int) error {
+			if digits, scale, ok := b.Layout.Numbers.Short(b.Columns[column].Text[row]); ok && digits > 0 && digits <= 1<<53 && scale < len(powersOfTen) {
+				*target = float64(digits) / float64(powersOfTen[scale])
+				return nil
+			}
+			return general(b, row)
+		}
+	}
+	return general
 }
 
 // parser returns what reads a cell's text into a variable.

@@ -113,7 +113,8 @@ func lineFormat(given Format, head string, first []string) (Format, error) {
 		case opening == '[' && (cutOff || err == nil && reached >= int64(len(first[0]))):
 			return "", errors.New("it is a JSON array, and records need one object on each line; convert it with: jq -c '.[]'")
 		case opening == '{' && (cutOff && len(first) > 1 || err == nil && reached > int64(len(first[0]))):
-			return "", errors.New("it is JSON with an object over several lines, and records need one on each; convert it with: jq -c .") //lint:ignore ST1005 The dot is the filter for jq.
+			//lint:ignore ST1005 The dot is the filter for jq.
+			return "", errors.New("it is JSON with an object over several lines, and records need one on each; convert it with: jq -c .")
 		}
 	}
 	most := func(is func(string) bool) bool {

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
+
+	"mapreduce/mr/internal/sys"
 )
 
 // Numbers is how a file writes them. A number may have spaces around it, a sign, leading zeros and an exponent.
@@ -55,6 +58,42 @@ var (
 // Short reads a number that is at most 18 digits, a minus and a point, as most are.
 // Its value is digits over ten to the power of scale.
 func (n Numbers) Short(text string) (digits int64, scale int, ok bool) {
+	if uint(len(text)-1) >= 16 || !sys.CanLoad16(text) {
+		return n.shortByBytes(text)
+	}
+	// Up to eight digits on each side of the point are read a word at a time, with no branch on how many they are.
+	lo, hi := sys.Load16(text)
+	lo, hi = lo^zeros, hi^zeros
+	whole := min(leadingDigits(lo), len(text))
+	if whole == len(text) {
+		return valueOf(lo, whole), 0, true
+	}
+	fraction, scale := lo>>(8*whole+8)|hi<<uint(56-8*whole), len(text)-whole-1
+	if uint(whole-1) >= 7 || text[whole] != '.' || scale == 0 || leadingDigits(fraction) < scale || n != Point && n != GroupedPoint {
+		return n.shortByBytes(text)
+	}
+	return valueOf(lo, whole)*powersOfTen[scale] + valueOf(fraction, scale), scale, true
+}
+
+// zeros turns each digit in a word of text into its value.
+const zeros = 0x3030303030303030
+
+var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// leadingDigits counts the first bytes of a word that are at most 9.
+func leadingDigits(word uint64) int {
+	return bits.TrailingZeros64((word|(word+0x7676767676767676))&0x8080808080808080) / 8
+}
+
+// valueOf reads a word's first bytes, from one to eight, as a number. Each product joins neighbours into groups of twice the size.
+func valueOf(word uint64, count int) int64 {
+	word <<= (64 - 8*count) & 63
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return int64(word * (10000<<32 + 1) >> 32)
+}
+
+func (n Numbers) shortByBytes(text string) (digits int64, scale int, ok bool) {
 	negative := text != "" && text[0] == '-'
 	if negative {
 		text = text[1:]
@@ -183,13 +222,13 @@ func (x Numeral) magnitude() (uint64, error) {
 	digits := strings.TrimLeft(x.Whole+x.Fraction, "0")
 	significant := strings.TrimRight(digits, "0")
 	exponent, _ := strconv.ParseInt(cmp.Or(x.Exponent, "0"), 10, 32) // One that is out of range comes back as the furthest.
-	switch zeros := int(exponent) - len(x.Fraction) + len(digits) - len(significant); {
+	switch padding := int(exponent) - len(x.Fraction) + len(digits) - len(significant); {
 	case x.Special == "" && significant == "":
 		return 0, nil
-	case x.Special != "" || zeros < 0:
+	case x.Special != "" || padding < 0:
 		return 0, errNotWhole
-	case zeros < 20:
-		if n, err := strconv.ParseUint(significant+strings.Repeat("0", zeros), 10, 64); err == nil {
+	case padding < 20:
+		if n, err := strconv.ParseUint(significant+strings.Repeat("0", padding), 10, 64); err == nil {
 			return n, nil
 		}
 	}
