@@ -61,6 +61,8 @@ type Cutting struct {
 	WholeFiles bool  // each file is one split, even if it is empty
 	Share      bool  // small files may share a split
 	Size       int64 // the bytes to aim for; 0 chooses from the input's size
+	// Tasks, if not 0, is how many splits to aim for when Size is 0. It is for a job whose maps need not sort all that they read.
+	Tasks int
 }
 
 // TextSize estimates how much text the files hold.
@@ -82,7 +84,9 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 		}
 	}
 	size := min(c.Size, 1<<60)
-	if size == 0 {
+	if size == 0 && c.Tasks > 0 {
+		size = min(max(TextSize(files)/int64(c.Tasks), 1<<20), 256<<20)
+	} else if size == 0 {
 		// Few, large tasks repeat the fewest keys; the largest still sorts in the default memory.
 		size = min(max(TextSize(files)/8, 1<<20), 128<<20)
 	}

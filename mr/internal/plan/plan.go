@@ -34,6 +34,8 @@ type Options struct {
 	Compress bool
 	Limit    int // of rows, if not 0
 	Params   map[string]string
+	// Tasks is as in [input.Cutting].
+	Tasks int
 	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
 	Cuts []int64
 }
@@ -64,7 +66,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
 		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder,
 	}}
-	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split}
+	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Tasks: o.Tasks}
 	if o.Sorted && reduces > 1 {
 		p.Samples = cutting.Samples(files, reduces)
 	}

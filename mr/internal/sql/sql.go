@@ -84,7 +84,7 @@ func (c Config) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, temp.Remove()) }()
 	prints := c.Job.OutputDir == ""
-	r := &run{Config: c, step: query.Step{Text: c.Text, Format: cmp.Or(c.Job.Format, output.CSV), Memory: c.Memory / 4}}
+	r := &run{Config: c, step: query.Step{Text: c.Text, Format: cmp.Or(c.Job.Format, output.CSV), Memory: min(c.Memory/4, 1<<30)}}
 	if prints {
 		r.keepNothing(temp.Path)
 	}
@@ -163,6 +163,10 @@ func (r *run) runSteps(ctx context.Context) error {
 
 func (r *run) runStep(ctx context.Context, number int, config runner.Config) error {
 	step, engineMemory := r.step, max(r.Memory-r.step.Memory*3/2, shuffle.MinMemory)
+	if r.Spark.Master == "" {
+		// Each map emits its groups once more, so there are no more maps than keep the workers evenly busy.
+		config.Tasks = 2 * r.Workers
+	}
 	step.Number, config.Options = number, r.plan.Options(number, config.Options)
 	if r.Spark.Master != "" {
 		s := r.Spark

@@ -6,12 +6,12 @@ import (
 
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/sql/value"
-	"mapreduce/mr/internal/sys"
 )
 
 // A Combiner is a map's half of a grouping.
 type Combiner struct {
 	*Grouping
+	memory regions
 	table  *table
 	keys   [][]value.Cell // of the batch in hand
 	states []*state
@@ -30,27 +30,24 @@ func (g *Grouping) NewCombiner(emit func(key, value []byte)) (*Combiner, error) 
 		c.keys = append(c.keys, make([]value.Cell, batchRows))
 	}
 	offset := len(g.Keys) * tagWords
-	var err error
 	for i := range g.Aggregates {
 		s := newState(&g.Aggregates[i], offset)
-		if s.Function == CountDistinct && err == nil {
-			s.distinct, err = newTable(len(g.Keys)+1, 0, g.Budget)
+		switch room := g.Budget/sampleSize*sampleSize + batchRows*sampleSize; s.Function {
+		case CountDistinct:
+			s.distinct = newTable(&c.memory, len(g.Keys)+1, 0, g.Budget)
+		case Quantile:
+			s.samples, s.sorted = reserve[sample](&c.memory, room), reserve[sample](&c.memory, room)
 		}
 		c.states, offset = append(c.states, s), offset+stateWords[s.Function]
 	}
-	if err == nil {
-		c.table, err = newTable(len(g.Keys), max(offset, 1)-len(g.Keys)*tagWords, g.Budget)
-	}
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
+	if c.table = newTable(&c.memory, len(g.Keys), max(offset, 1)-len(g.Keys)*tagWords, g.Budget); c.memory.err != nil {
+		return nil, errors.Join(c.memory.err, c.Close())
 	}
 	return c, nil
 }
 
 func (c *Combiner) tables(visit func(*table)) {
-	if c.table != nil {
-		visit(c.table)
-	}
+	visit(c.table)
 	for _, s := range c.states {
 		if s.distinct != nil {
 			visit(s.distinct)
@@ -59,10 +56,7 @@ func (c *Combiner) tables(visit func(*table)) {
 }
 
 // Close releases the combiner's memory.
-func (c *Combiner) Close() (err error) {
-	c.tables(func(t *table) { err = errors.Join(err, sys.Release(t.region)) })
-	return err
-}
+func (c *Combiner) Close() error { return c.memory.release() }
 
 // Read evaluates the keys and arguments for some rows of the batch. It changes no
 // group, so if some rows turn out to be bad it can be called again without them.
@@ -88,7 +82,7 @@ func (c *Combiner) Add(n int) error {
 		} else if !s.update(c.table, found) {
 			return s.overflow()
 		}
-		size += len(s.samples) * sampleCost
+		size += 2 * len(s.samples) * sampleSize
 	}
 	c.tables(func(t *table) { size, full = size+t.size(), full || t.isFull() })
 	if size > c.Budget || full {

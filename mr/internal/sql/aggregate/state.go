@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 
 	"mapreduce/mr/internal/sql/value"
 )
@@ -176,8 +175,7 @@ type sample struct {
 	scale int8
 }
 
-// sampleCost is the bytes that a sample takes in its two lists, with their garbage.
-const sampleCost = 64
+const sampleSize = 16
 
 func (s sample) number() value.Number {
 	return value.Number{Lo: s.bits, Hi: int64(s.bits) >> 63, Scale: s.scale}
@@ -193,7 +191,7 @@ func (s *state) sortSamples(t *table) {
 		count := &words[group*t.width]
 		*count, start = start<<32|start, start+*count
 	}
-	s.sorted = slices.Grow(s.sorted[:0], len(s.samples))[:len(s.samples)]
+	s.sorted = s.sorted[:len(s.samples)]
 	for _, one := range s.samples {
 		s.sorted[uint32(words[one.row])] = one
 		words[one.row]++

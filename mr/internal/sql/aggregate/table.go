@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/maphash"
 	"math/bits"
 
@@ -59,6 +60,8 @@ const (
 	groupBits  = 22
 	groupMask  = 1<<groupBits - 1
 	firstSlots = 1 << 12
+	// Up to sparseSlots, a table is kept nearly empty, since a probe that passes its first slot costs a wrong guess of a branch.
+	sparseSlots = 1 << 17
 	// cachedWords of rows stay in the processor's cache without help.
 	cachedWords = 32 << 10
 )
@@ -71,8 +74,7 @@ func fingerprint(hash uint64) slot { return slot(hash) &^ groupMask }
 // It works on a batch at a time, in short loops whose cache misses overlap.
 type table struct {
 	keys, width int // width is in words
-	region      []byte
-	rows        []uint64 // the region, as words
+	rows        []uint64
 	groups      int
 	slots       []slot
 	texts       []byte // long ones, each after its length
@@ -84,18 +86,41 @@ type table struct {
 	touched uint64
 }
 
+// regions are memory outside Go's heap, which costs nothing until it is used, and has huge pages.
+type regions struct {
+	all [][]byte
+	err error // of any reservation
+}
+
+// reserve returns an empty slice with room for so many bytes.
+func reserve[T uint64 | slot | sample](r *regions, size int) []T {
+	region, err := sys.Reserve(size)
+	if err != nil {
+		r.err = err
+		return nil
+	}
+	r.all = append(r.all, region)
+	return sys.View[T](region)[:0]
+}
+
+func (r *regions) release() (err error) {
+	for _, region := range r.all {
+		err = errors.Join(err, sys.Release(region))
+	}
+	return err
+}
+
 // newTable has room for budget bytes of rows, and one batch more.
-func newTable(keys, stateWords, budget int) (*table, error) {
+func newTable(r *regions, keys, stateWords, budget int) *table {
 	t := &table{keys: keys, width: keys*tagWords + stateWords, hashes: make([]uint64, batchRows), found: make([]int, batchRows)}
 	for range keys {
 		t.tags = append(t.tags, make([]tag, batchRows))
 	}
-	var err error
-	if t.region, err = sys.Reserve(budget&^7 + (batchRows+2)*t.width*8); err != nil {
-		return nil, err
+	most := min(budget/(8*t.width), groupMask) + batchRows + 2
+	if t.rows, t.slots = reserve[uint64](r, 8*most*t.width), reserve[slot](r, 4*max(4*most, min(32*most, sparseSlots))); r.err == nil {
+		t.rows, t.slots = t.rows[:cap(t.rows)], t.slots[:firstSlots]
 	}
-	t.rows, t.slots = sys.View[uint64](t.region), make([]slot, firstSlots)
-	return t, nil
+	return t
 }
 
 func (t *table) size() int { return 8*t.groups*t.width + 4*len(t.slots) + 2*len(t.texts) }
@@ -114,8 +139,7 @@ func (t *table) shift() uint { return uint(65-bits.Len(uint(len(t.slots)))) & 63
 
 // find returns the offset of a row for each of n records, given the cells of each key.
 func (t *table) find(keys [][]value.Cell, n int) []int {
-	// A small table is kept sparse, since a probe that passes its first slot costs a wrong guess of a branch.
-	for 2*(t.groups+n) > len(t.slots) || 8*t.groups > len(t.slots) && len(t.slots) < 1<<17 {
+	for 2*(t.groups+n) > len(t.slots) || 8*t.groups > len(t.slots) && len(t.slots) < sparseSlots {
 		t.grow()
 	}
 	hashes, found := t.hashes[:n], t.found[:n]
@@ -154,6 +178,10 @@ func (t *table) find(keys [][]value.Cell, n int) []int {
 // guess finds for each hash the first row whose slot fits it, or 0, and brings that into the cache.
 func (t *table) guess(hashes []uint64, found []int) {
 	slots, shift, width := t.slots, t.shift(), t.width
+	large, touched := t.groups*width > cachedWords, uint64(0)
+	for i := 0; large && i < len(hashes); i++ {
+		touched += uint64(slots[hashes[i]>>shift])
+	}
 	for i, hash := range hashes {
 		index := int(hash >> shift)
 		for slots[index]&^groupMask != fingerprint(hash) && slots[index] != 0 {
@@ -161,10 +189,9 @@ func (t *table) guess(hashes []uint64, found []int) {
 		}
 		found[i] = int(slots[index]&groupMask) * width
 	}
-	if t.groups*width > cachedWords {
-		rows, touched := t.rows, uint64(0)
+	if rows := t.rows; large {
 		for _, at := range found {
-			touched += rows[at] + rows[at+width-1]
+			touched += rows[at] + rows[at+width/2] + rows[at+width-1]
 		}
 		t.touched = touched // Unless they are used, the compiler drops the loads.
 	}
@@ -230,7 +257,8 @@ func (t *table) cell(stored []uint64, room *[16]byte) value.Cell {
 }
 
 func (t *table) grow() {
-	t.slots = make([]slot, 2*len(t.slots))
+	clear(t.slots)
+	t.slots = t.slots[:2*len(t.slots)]
 	shift := t.shift()
 	for group := 1; group <= t.groups; group++ {
 		var hash uint64

@@ -44,6 +44,9 @@ func (p *Plan) Options(number int, o plan.Options) plan.Options {
 	case p.limit != syntax.NoLimit:
 		o.Limit = max(p.limit, 1)
 	}
+	if !p.grouped || number > 1 {
+		o.Tasks = 0
+	}
 	if number > 1 {
 		o.Reading, o.SkipBad, o.Split = plan.Options{}.Reading, 0, 0
 	}

@@ -45,7 +45,8 @@ func (c Cell) Short() (digits int64, scale int, ok bool) { return c.way().Short(
 
 // numeral returns a cell's parts if it sorts as a number. A name such as Nan does not.
 func (c Cell) numeral() (x record.Numeral, ok bool) {
-	if c.Form != Float && !c.mayBeNumber() {
+	// Addresses and versions are common keys, and Parse would take long to explain what is wrong with them.
+	if c.Form != Float && !c.mayBeNumber() || c.way() != record.GroupedComma && strings.Count(c.Text, ".") > 1 {
 		return x, false
 	}
 	x, err := c.way().Parse(c.Text)
