@@ -11,6 +11,7 @@ import (
 
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/sys"
 )
 
 // A memory is a store of one file.
@@ -249,6 +250,9 @@ func TestAQuoteThatIsNeverClosedFailsWithinTheLimit(t *testing.T) {
 }
 
 func TestNothingIsAllocatedForEachRecord(t *testing.T) {
+	if !sys.HasBytesOf {
+		t.Skip("without package unsafe, each cell that is unescaped must be copied")
+	}
 	const rows = 50_000
 	for _, text := range []string{
 		"client,bytes\n" + strings.Repeat("a,1\n\"b\"\"\",2\n", rows/2), strings.Repeat(`{"client":"a\n","x":[{}],"bytes":1}`+"\n", rows),
