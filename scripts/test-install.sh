@@ -10,6 +10,7 @@ export MR_CACHE=$work/cache
 cd "$work/clone"
 GOBIN=$work/installed/bin go install ./cmd/...
 archive=$(scripts/package.sh "$work/dist")
+CGO_ENABLED=0 go build -o "$work/static/" ./cmd/mr
 for platform in linux/arm64 darwin/arm64; do
   GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 go build -o "$work/cross/" ./cmd/...
 done
@@ -33,6 +34,6 @@ done
 # The archive's examples need neither Go nor a cache.
 env PATH='' MR_CACHE="$work/empty" "$work/unpacked/bin/mr" run -quiet -overwrite -stdout wc words | cmp - expected
 # A query needs no cgo either.
-CGO_ENABLED=0 go -C "$work/clone" build -o "$work/static/" ./cmd/mr
-env PATH='' "$work/static/mr" sql "select count(*) n" "$work/clone/main/harvest.csv" | cmp - <(printf 'n\n6\n')
+printf 'n\n0.1\n0.2\n' >table.csv
+env PATH='' "$work/static/mr" sql "select sum(n) total" table.csv | cmp - <(printf 'total\n0.3\n')
 echo "both installs run jobs, and both cross-builds compile"
