@@ -87,15 +87,24 @@ var workerCommand = program{
 func runWorker(config worker.Config, code job.Job, profile string) error {
 	var closeErr error
 	if profile != "" {
-		file, err := os.Create(profile)
+		stop, err := startProfile(profile)
 		if err != nil {
 			return err
 		}
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return errors.Join(err, file.Close())
-		}
-		config.Leaving = func() { pprof.StopCPUProfile(); closeErr = file.Close() }
+		config.Leaving = func() { closeErr = stop() }
 	}
 	err := worker.Run(context.Background(), config, code)
 	return errors.Join(err, closeErr)
+}
+
+// startProfile writes a CPU profile of this process until stop is called.
+func startProfile(path string) (stop func() error, err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() error { pprof.StopCPUProfile(); return file.Close() }, nil
 }

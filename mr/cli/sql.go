@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"os"
-	"runtime/pprof"
 	"slices"
 	"strings"
 
@@ -69,11 +67,11 @@ func (r *runFlags) query(flags *flag.FlagSet, args []string) (err error) {
 		}
 	}
 	if r.worker.profile != "" {
-		file, createErr := os.Create(r.worker.profile)
-		if err := cmp.Or(createErr, pprof.StartCPUProfile(file)); err != nil {
-			return err
+		stopProfile, startErr := startProfile(r.worker.profile)
+		if startErr != nil {
+			return startErr
 		}
-		defer func() { pprof.StopCPUProfile(); err = errors.Join(err, file.Close()) }()
+		defer func() { err = errors.Join(err, stopProfile()) }()
 	}
 	job := r.Config
 	job.Inputs, job.Console = args[1:], status.NewConsole(os.Stderr, r.quiet)
