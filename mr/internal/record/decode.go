@@ -205,14 +205,7 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 func parser(v reflect.Value, layout, path string) (func(string, Numbers) error, error) {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.String:
-		target := pointerTo[string](v)
-		return func(text string, _ Numbers) error { *target = text; return nil }, nil
-	case t.Kind() == reflect.Int64:
-		target := pointerTo[int64](v)
-		return func(text string, n Numbers) (err error) { *target, err = n.Int(text, 64); return err }, nil
-	case t.Kind() == reflect.Float64:
-		target := pointerTo[float64](v)
-		return func(text string, n Numbers) (err error) { *target, err = n.Float(text, 64); return err }, nil
+		return func(text string, _ Numbers) error { v.SetString(text); return nil }, nil
 	case v.CanInt():
 		bits := t.Bits()
 		return func(text string, n Numbers) error { i, err := n.Int(text, bits); v.SetInt(i); return err }, nil
@@ -220,7 +213,8 @@ func parser(v reflect.Value, layout, path string) (func(string, Numbers) error, 
 		bits := t.Bits()
 		return func(text string, n Numbers) error { u, err := n.Uint(text, bits); v.SetUint(u); return err }, nil
 	case v.CanFloat():
-		return func(text string, n Numbers) error { f, err := n.Float(text, 32); v.SetFloat(f); return err }, nil
+		bits := t.Bits()
+		return func(text string, n Numbers) error { f, err := n.Float(text, bits); v.SetFloat(f); return err }, nil
 	case t.Kind() == reflect.Bool:
 		return func(text string, _ Numbers) error { is, err := ParseBool(text); v.SetBool(is); return err }, nil
 	case codec.IsTime(t):
