@@ -99,10 +99,9 @@ func (t *table) add(cells []string) {
 
 func (t *table) print(out *bufio.Writer) {
 	for _, cells := range t.rows {
-		var rule []string
 		for i, cell := range cells {
 			padding := strings.Repeat(" ", max(t.widths[i]-width(cell), 0))
-			if rule = append(rule, strings.Repeat("-", t.widths[i])); !t.hasText[i] {
+			if !t.hasText[i] {
 				cells[i] = padding + cell
 			} else if i < len(cells)-1 {
 				cells[i] = cell + padding
@@ -110,6 +109,10 @@ func (t *table) print(out *bufio.Writer) {
 		}
 		line := strings.Join(cells, "  ") + "\n"
 		if !t.ruled {
+			var rule []string
+			for _, width := range t.widths {
+				rule = append(rule, strings.Repeat("-", width))
+			}
 			line, t.ruled = line+strings.Join(rule, "  ")+"\n", true
 		}
 		_, _ = out.WriteString(line) // Flush returns any error.
