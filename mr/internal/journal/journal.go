@@ -45,6 +45,7 @@ type Finished struct {
 	Intermediate     string         `json:",omitempty"`
 	IntermediateSize int64          `json:",omitempty"`
 	Spans            []shuffle.Span `json:",omitempty"`
+	Earlier          []shuffle.File `json:",omitempty"`
 
 	Part         string `json:",omitempty"`
 	PartSize     int64  `json:",omitempty"`
@@ -59,9 +60,13 @@ type Finished struct {
 func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 	_, intermediate := filepath.Split(r.Intermediate.Path)
 	_, part := filepath.Split(r.Part.Path)
+	earlier := slices.Clone(r.Intermediate.Earlier)
+	for i := range earlier {
+		earlier[i].Path = filepath.Base(earlier[i].Path)
+	}
 	return Record{Finished: &Finished{
 		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes,
-		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans,
+		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans, Earlier: earlier,
 		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum,
 	}}
 }
@@ -69,7 +74,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 func (f *Finished) result() *task.Result {
 	return &task.Result{
 		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes,
-		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans},
+		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans, Earlier: slices.Clone(f.Earlier)},
 		Part:         output.Part{Path: f.Part, Size: f.PartSize, Checksum: f.PartChecksum},
 	}
 }

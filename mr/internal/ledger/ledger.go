@@ -92,9 +92,7 @@ func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
 		return spec
 	}
 	for _, w := range l.winners[schedule.Map] {
-		if segment, found := w.result.Intermediate.Segment(id.Task.Index); found {
-			spec.Segments = append(spec.Segments, segment)
-		}
+		spec.Segments = w.result.Intermediate.AppendSegments(spec.Segments, id.Task.Index)
 	}
 	l.noteSizes()
 	return spec
@@ -109,8 +107,10 @@ func (l *Ledger) noteSizes() {
 	}
 	sizes := make([]int64, l.Plan.Settings.Reduces)
 	for _, w := range l.winners[schedule.Map] {
-		for _, span := range w.result.Intermediate.Spans {
-			sizes[span.Partition] += span.Length
+		for file := range w.result.Intermediate.All() {
+			for _, span := range file.Spans {
+				sizes[span.Partition] += span.Length
+			}
 		}
 	}
 	l.History(status.Record{Partitions: sizes})
@@ -169,9 +169,15 @@ func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage)
 		causes[damage.Path] = damage.Error()
 	}
 	for i, w := range l.winners[schedule.Map] {
-		if w.result != nil && causes[w.result.Intermediate.Path] != "" {
-			maker := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: w.number}
-			blamed = append(blamed, schedule.Damage{Output: maker, Cause: causes[w.result.Intermediate.Path]})
+		if w.result == nil {
+			continue
+		}
+		for file := range w.result.Intermediate.All() {
+			if cause := causes[file.Path]; cause != "" {
+				maker := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: w.number}
+				blamed = append(blamed, schedule.Damage{Output: maker, Cause: cause})
+				break
+			}
 		}
 	}
 	return blamed

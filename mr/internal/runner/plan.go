@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -175,13 +177,8 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 // may count as done. An output is checked now, since nothing reads it later. A
 // map's file is not: it may never be needed, and a reduce that reads it checks it.
 func (r *run) find(id schedule.TaskID, result *task.Result, publishing, needsTee bool) bool {
-	if name := result.Intermediate.Path; name != "" {
-		result.Intermediate.Path = filepath.Join(r.folder.scratch, name)
-		for _, scratch := range r.scratches {
-			if path := filepath.Join(scratch, name); exists(path) {
-				result.Intermediate.Path = path
-			}
-		}
+	for file := range result.Intermediate.All() {
+		file.Path = r.locate(file.Path)
 	}
 	if result.Part.Path == "" {
 		return true
@@ -190,6 +187,31 @@ func (r *run) find(id schedule.TaskID, result *task.Result, publishing, needsTee
 		result.Part.Path = r.folder.publishedPath(id.Index)
 	}
 	return r.folder.volume.Holds(result.Part) && (!needsTee || exists(result.Intermediate.Path))
+}
+
+// locate returns the path of an intermediate file that the journal names.
+func (r *run) locate(name string) string {
+	if name == "" {
+		return ""
+	}
+	for _, scratch := range r.scratches {
+		if path := filepath.Join(scratch, name); exists(path) {
+			return path
+		}
+	}
+	return filepath.Join(r.folder.scratch, name)
+}
+
+// filesOf returns the set of all that some tasks left.
+func filesOf(results iter.Seq[*task.Result]) map[string]bool {
+	paths := map[string]bool{}
+	for result := range results {
+		paths[result.Part.Path] = true
+		for file := range result.Intermediate.All() {
+			paths[file.Path] = true
+		}
+	}
+	return paths
 }
 
 func exists(path string) bool {
@@ -206,10 +228,8 @@ func (r *run) store(state *journal.State) error {
 	if err := r.recorder.openJournal(state); err != nil {
 		return err
 	}
-	keep := map[string]bool{r.folder.spoolDir(): true}
-	for _, result := range state.Finished {
-		keep[result.Intermediate.Path], keep[result.Part.Path] = true, true
-	}
+	keep := filesOf(maps.Values(state.Finished))
+	keep[r.folder.spoolDir()] = true
 	for _, dir := range append([]string{r.folder.stage}, r.scratches...) {
 		if err := jobdir.Prune(dir, keep); err != nil {
 			return err

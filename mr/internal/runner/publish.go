@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"mapreduce/mr/internal/jobdir"
@@ -89,10 +90,7 @@ func (r *run) clearUp() error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err
 	}
-	keep := map[string]bool{}
-	for _, result := range r.ledger.Results(schedule.Map) {
-		keep[result.Intermediate.Path] = true
-	}
+	keep := filesOf(slices.Values(r.ledger.Results(schedule.Map)))
 	err := jobdir.Destroy(r.folder.stage)
 	if r.Consumed != "" && !r.Keep {
 		err = errors.Join(err, os.RemoveAll(r.Consumed))

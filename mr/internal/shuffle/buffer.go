@@ -127,7 +127,7 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 			if err := meter.Step(); err != nil || w.err != nil {
 				return keys, err
 			}
-			b.prefetch(sorted[min(i+prefetchAhead, len(sorted)):], meanSize)
+			b.prefetch(sorted[min(i+3*prefetchAhead, len(sorted)):], meanSize)
 		}
 		key, chain := b.keyAt(e.record)
 		if i == 0 || key != w.current {
@@ -150,7 +150,7 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 	return keys, nil
 }
 
-const prefetchAhead = 8
+const prefetchAhead = 4
 
 // prefetch asks for the start of the first records among entries.
 func (b *buffer) prefetch(entries []entry, meanSize uint64) {

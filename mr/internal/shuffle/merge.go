@@ -98,21 +98,19 @@ func (ws *Workspace) copyMerged(w *writer, rules *Rules, segments []Segment) (er
 }
 
 // Segments returns a partition's segments in the files, in the files' order.
-func Segments(files []File, partition int) []Segment {
-	var segments []Segment
-	for _, f := range files {
-		if segment, found := f.Segment(partition); found {
-			segments = append(segments, segment)
-		}
+func Segments(files []File, partition int) (segments []Segment) {
+	for i := range files {
+		segments = files[i].AppendSegments(segments, partition)
 	}
 	return segments
 }
 
-// Segment returns a partition's segment, unless it has no records in the file.
-func (f File) Segment(partition int) (_ Segment, found bool) {
-	i, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p })
-	if !found {
-		return Segment{}, false
+// AppendSegments adds those that hold a partition's records.
+func (f *File) AppendSegments(segments []Segment, partition int) []Segment {
+	for f := range f.All() {
+		if i, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p }); found {
+			segments = append(segments, Segment{f.Path, f.Size, f.Spans[i]})
+		}
 	}
-	return Segment{f.Path, f.Size, f.Spans[i]}, true
+	return segments
 }

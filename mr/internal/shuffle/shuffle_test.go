@@ -111,6 +111,7 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 	ws, dir := newWorkspace(t, budget)
 	want := map[string][]string{}
 	var files []File
+	results := map[string]bool{}
 	for task, count := range counts {
 		c := ws.NewCollector(rules)
 		emitNumber := c.NumberEmitter()
@@ -132,7 +133,10 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 		if files = append(files, file); c.Records() != int64(count) {
 			t.Errorf("counted %d of %d records", c.Records(), count)
 		}
-		checkIsJSONLines(t, file.Path)
+		for file := range file.All() {
+			checkIsJSONLines(t, file.Path)
+			results[file.Path] = true
+		}
 	}
 	sorted := slices.Sorted(maps.Keys(want))
 	for partition := range rules.Partitions {
@@ -158,7 +162,7 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 		}
 		check(t, errors.Join(stream.Err(), stream.Close()))
 	}
-	if spills, _ := filepath.Glob(ws.TempPrefix + "*"); len(spills) > 0 {
+	if spills, _ := filepath.Glob(ws.TempPrefix + "*"); slices.ContainsFunc(spills, func(path string) bool { return !results[path] }) {
 		t.Errorf("left behind: %v", spills)
 	}
 }

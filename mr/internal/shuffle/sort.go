@@ -60,7 +60,7 @@ func (b *buffer) sort(meter *progress.Meter) []entry {
 		sorted[next[e.partition]] = e
 		next[e.partition]++
 	}
-	s := sorter{b, meter}
+	s := sorter{records: b, meter: meter}
 	start := 0
 	for _, end := range next {
 		s.sort(sorted[start:end], entries[:end-start], 0, 0)
@@ -73,6 +73,7 @@ func (b *buffer) sort(meter *progress.Meter) []entry {
 type sorter struct {
 	records *buffer
 	meter   *progress.Meter
+	touched byte
 }
 
 const (
@@ -136,6 +137,7 @@ func (s *sorter) distribute(entries, spare []entry, highBit, depth, level int) {
 // deepen skips all that the keys share from depth on, and loads the prefixes of
 // the rest. It returns the new depth.
 func (s *sorter) deepen(entries []entry, depth int) int {
+	s.touch(entries)
 	shared := s.key(entries[0])[depth:]
 	for _, e := range entries[1:] {
 		if shared == "" {
@@ -154,6 +156,15 @@ func (s *sorter) deepen(entries []entry, depth int) int {
 		entries[i].prefix = prefixOf(s.key(entries[i])[depth:])
 	}
 	return depth
+}
+
+// touch brings the entries' keys into the cache, in a loop so short that the misses overlap.
+func (s *sorter) touch(entries []entry) {
+	records, sum := s.records.bytes, byte(0)
+	for _, e := range entries[:min(len(entries), 1<<16)] {
+		sum += records[e.record] + records[e.record+2*entrySize] // The entries lie behind the last record.
+	}
+	s.touched = sum // Unless they are used, the compiler drops the loads.
 }
 
 func (s *sorter) insertionSort(entries []entry, depth int) {

@@ -2,11 +2,17 @@ package shuffle
 
 import "cmp"
 
-// Finish writes the task's one file at path, and removes its spills.
+// mostEarlier is how many spills a map may leave as they are. Unless values
+// combine, merging them would copy every record to spare the reduces very little.
+const mostEarlier = 3
+
+// Finish writes the task's file at path. Its spills become part of that, or else its Earlier.
 func (c *Collector) Finish(path string) (file File, err error) {
 	c.Settle()
-	if len(c.spills) == 0 {
-		file, _, err = c.writeHeld(path)
+	if len(c.spills) == 0 || len(c.spills) <= mostEarlier && !c.buffer.rules.Combines() {
+		if file, _, err = c.writeHeld(path); err == nil {
+			file.Earlier, c.spills = c.spills, nil
+		}
 		return file, err
 	}
 	if c.held > 0 {

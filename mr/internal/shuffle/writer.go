@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"hash/crc32"
+	"iter"
 	"os"
 
 	"mapreduce/mr/internal/disk"
@@ -23,6 +24,20 @@ type File struct {
 	Path  string
 	Size  int64
 	Spans []Span // of the partitions that are not empty, in order
+	// Earlier are files of the same map whose records come first: spills that were not worth merging with this one.
+	Earlier []File `json:",omitempty"`
+}
+
+// All yields the earlier files, and then this one.
+func (f *File) All() iter.Seq[*File] {
+	return func(yield func(*File) bool) {
+		for i := range f.Earlier {
+			if !yield(&f.Earlier[i]) {
+				return
+			}
+		}
+		yield(f)
+	}
 }
 
 // A Span is the place of one partition in a file.

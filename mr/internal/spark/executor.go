@@ -103,8 +103,11 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	if result.Part.Path != "" {
 		r.Result.Part.Path = a.order.Stage + "/" + filepath.Base(result.Part.Path)
 		err = withFile(result.Part.Path, func(file *os.File) error { return a.upload(r.Result.Part.Path, file) })
-	} else if result.Intermediate.Path != "" {
-		err = withFile(result.Intermediate.Path, func(file *os.File) error { return a.sendSpans(file, result.Intermediate.Spans) })
+	}
+	for sorted := range result.Intermediate.All() {
+		if sorted.Path != "" && err == nil {
+			err = withFile(sorted.Path, func(file *os.File) error { return a.sendSpans(file, sorted.Spans) })
+		}
 	}
 	for _, packed := range append(passedOn, pack(r)) {
 		if err == nil {

@@ -73,8 +73,10 @@ func (a *attempt) mapAndSort() (err error) {
 	} else {
 		file, records, err = a.collect(a.rules, path, a.mapSplit)
 	}
-	a.result.Intermediate = file
-	a.result.Counters[MapRecordsOut], a.result.Counters[MapBytesOut] = records, file.Size
+	a.result.Intermediate, a.result.Counters[MapRecordsOut] = file, records
+	for file := range file.All() {
+		a.result.Counters[MapBytesOut] += file.Size
+	}
 	return err
 }
 
@@ -96,7 +98,11 @@ func (a *attempt) mapAndCombine(combiner job.Recombiner, path string) (_ shuffle
 	if err != nil {
 		return shuffle.File{}, 0, err
 	}
-	defer func() { err = cmp.Or(err, os.Remove(uncombined.Path)) }()
+	defer func() {
+		for file := range uncombined.All() {
+			err = cmp.Or(err, os.Remove(file.Path))
+		}
+	}()
 	file, _, err := a.collect(a.rules, path, func(sink job.Sink) error {
 		if records == 0 {
 			return nil

@@ -97,9 +97,11 @@ func AddNote(notes []Note, note Note) []Note {
 // Digest sums up the contents of the intermediate file.
 func (r *Result) Digest() schedule.Digest {
 	var checksums []byte
-	for _, span := range r.Intermediate.Spans {
-		checksums = binary.AppendUvarint(binary.AppendUvarint(checksums, uint64(span.Partition)), uint64(span.Length))
-		checksums = binary.BigEndian.AppendUint32(checksums, span.Checksum)
+	for file := range r.Intermediate.All() {
+		for _, span := range file.Spans {
+			checksums = binary.AppendUvarint(binary.AppendUvarint(checksums, uint64(span.Partition)), uint64(span.Length))
+			checksums = binary.BigEndian.AppendUint32(checksums, span.Checksum)
+		}
 	}
 	sum := sha256.Sum256(checksums)
 	return schedule.Digest(hex.EncodeToString(sum[:8]))
