@@ -75,7 +75,10 @@ func TestAQueryOfTwoStepsResumesInEither(t *testing.T) {
 		})
 		p.signal(syscall.SIGKILL).exits(-1)
 		u.absent(dir + "/_SUCCESS")
-		u.lacks(query(dir).exits(0, "resuming the unfinished job").said(), "starting afresh")
+		said := query(dir).exits(0, "resuming the unfinished job").err
+		if u.lacks(said, "starting afresh"); dir == "second" {
+			u.contains(said, "40 of 40 reduces are done") // by the first step
+		}
 		u.equal(strings.Join(u.parts(dir), "|"), strings.Join(u.parts("whole"), "|"))
 		u.absent(dir + "/.mr-job/step-1")
 	}
@@ -84,4 +87,14 @@ func TestAQueryOfTwoStepsResumesInEither(t *testing.T) {
 func (u *user) readIfThere(name string) string {
 	text, _ := os.ReadFile(u.path(name)) // A journal is renamed into place.
 	return string(text)
+}
+
+func TestGroupsThatStopAndStartRepeating(t *testing.T) {
+	var table, want strings.Builder
+	for i := range 80_000 {
+		fmt.Fprintf(&table, "%d,k %[1]d\n", 10*i+10)
+		fmt.Fprintf(&want, "%d,k %[1]d,%d\n", 10*i+10, 1+2000/(1+2000*i))
+	}
+	u := newUser(t, files{"in": "n,k\n" + table.String() + strings.Repeat("10,k 10\n", 2000)})
+	u.equal(u.ok("mr", "sql", "-split", "1G", "select n, k, count(*) c group by all order by n, k", "in").out, "n,k,c\n"+want.String())
 }

@@ -2,10 +2,12 @@ package output
 
 import (
 	"encoding/json"
+	"math/bits"
 	"strings"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sys"
 )
 
 // A Cell is one of a table's row.
@@ -17,9 +19,14 @@ type Cell struct {
 }
 
 // AppendCells adds a row of a table, in CSV, TSV, Excel's CSV or JSON Lines.
-func (l Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
-	if l.Format == JSONL {
+func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
+	switch l.Format {
+	case JSONL:
 		return l.appendObject(dst, cells), nil
+	case CSV:
+		if line, ok := appendPlainCSV(dst, cells); ok {
+			return line, nil
+		}
 	}
 	start := len(dst)
 	for i, cell := range cells {
@@ -39,6 +46,29 @@ func (l Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
 		}
 	}
 	return l.endRow(dst, start), nil
+}
+
+// appendPlainCSV adds a row in which no cell needs quotes. One look at the whole line costs far less than one at each cell.
+func appendPlainCSV(dst []byte, cells []Cell) (_ []byte, ok bool) {
+	start := len(dst)
+	for i := range cells {
+		text := cells[i].Text
+		if text == "" || cells[i].Null || text[0] == ' ' || text[0] == "\ufeff"[0] {
+			return nil, false
+		}
+		dst = append(append(dst, text...), ',')
+	}
+	var marks [4]uint64
+	line, found := sys.String(dst[start:]), 0
+	if len(line) >= 64*len(marks) {
+		return nil, false
+	}
+	sys.Mark(marks[:], line, ',', '"', '\r')
+	for _, word := range marks {
+		found += bits.OnesCount64(word)
+	}
+	dst[len(dst)-1] = '\n'
+	return dst, found == len(cells)
 }
 
 func (l Layout) appendObject(dst []byte, cells []Cell) []byte {

@@ -47,6 +47,9 @@ func AppendString(dst []byte, s string) []byte {
 
 // AppendUint adds the spelling of a number, which is the same as that of AppendInt.
 func AppendUint(dst []byte, n uint64) []byte {
+	if n < 10 {
+		return append(dst, 'a', '0'+byte(n))
+	}
 	start := len(dst)
 	dst = strconv.AppendUint(append(dst, 0), n, 10)
 	dst[start] = 'a' + byte(len(dst)-start-2)

@@ -5,7 +5,7 @@
 // adds those parts up. For SELECT city, avg(age), median(age), count(DISTINCT job):
 //
 //	key                 value
-//	tOslo␣              'Oslo #2 #71     the keys as typed, then the count and the sum
+//	tOslo␣              ='#2 #71         the form of each key, then the count and the sum
 //	tOslo␣              1 30 41          the values for aggregate 1, the median
 //	tOslo␣ then 2 cook                   a key of its own for each value of aggregate 2
 //
@@ -15,6 +15,7 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"mapreduce/mr/internal/record"
@@ -73,11 +74,19 @@ func (g *Grouping) HasSubkeys() bool {
 // AppendKey adds bytes that sort as the cells do, and are the same only if the
 // cells' texts are. Cells past the end of descending go upwards.
 func AppendKey(dst []byte, cells []value.Cell, descending []bool) []byte {
+	dst, _ = appendKey(dst, cells, descending)
+	return dst
+}
+
+// speltOut starts a part whose key holds its cells' texts. The marks of their forms follow. Any other part starts with a word for each.
+const speltOut = '='
+
+func appendKey(dst []byte, cells []value.Cell, descending []bool) (_ []byte, spelt bool) {
 	var room [16]int
 	shared := room[:0]
-	for i, c := range cells {
+	for i := range cells {
 		var isShared bool
-		if dst, isShared = c.AppendOrder(dst, i < len(descending) && descending[i]); isShared {
+		if dst, isShared = cells[i].AppendOrder(dst, i < len(descending) && descending[i]); isShared {
 			shared = append(shared, i)
 		}
 	}
@@ -85,7 +94,7 @@ func AppendKey(dst []byte, cells []value.Cell, descending []bool) []byte {
 	for _, i := range shared {
 		dst = sortkey.AppendString(appendIndex(dst, i), cells[i].Text)
 	}
-	return dst
+	return dst, len(shared) == 0 && !slices.Contains(descending, true)
 }
 
 func appendIndex(dst []byte, i int) []byte { return append(strconv.AppendInt(dst, int64(i), 10), ' ') }

@@ -16,6 +16,9 @@ type Combiner struct {
 	keys   [][]value.Cell // of the batch in hand
 	states []*state
 	emit   func(key, value []byte)
+	rows   int // since the last flush
+	// scattered says that groups hardly repeat. Each batch is then flushed by itself, while it is in the cache.
+	scattered bool
 
 	// These are for flushing.
 	cells      []value.Cell
@@ -85,7 +88,14 @@ func (c *Combiner) Add(n int) error {
 		size += 2 * len(s.samples) * sampleSize
 	}
 	c.tables(func(t *table) { size, full = size+t.size(), full || t.isFull() })
-	if size > c.Budget || full {
+	// So few repeats among the first groups mean more of them than any table would hold.
+	const trialGroups = 1 << 16
+	if c.rows += n; c.scattered {
+		c.scattered = c.rows-c.table.groups <= batchRows/8
+	} else {
+		c.scattered = c.table.groups >= trialGroups && c.rows-c.table.groups < trialGroups/64
+	}
+	if size > c.Budget || full || c.scattered {
 		return c.Flush()
 	}
 	return nil
@@ -99,11 +109,7 @@ func (c *Combiner) Flush() error {
 	}
 	for group := 1; group <= t.groups; group++ {
 		row := t.row(group)
-		c.spellKey(t, row)
-		words, ok := c.words[:0], true
-		for _, cell := range c.cells[:len(c.Keys)] {
-			words = cell.AppendWord(words)
-		}
+		words, ok := c.appendKeyWords(c.words[:0], c.spellKey(t, row)), true
 		for _, s := range c.states {
 			if words, ok = s.appendWords(words, t, row); !ok {
 				return s.overflow()
@@ -122,18 +128,35 @@ func (c *Combiner) Flush() error {
 			c.emitDistinct(i, s.distinct)
 		}
 	}
-	c.tables((*table).empty)
+	c.tables(func(t *table) { t.empty(c.scattered) })
+	c.rows = 0
 	return nil
 }
 
-// spellKey sets cells to a row's keys, and key to its group's.
-func (c *Combiner) spellKey(t *table, row []uint64) {
+// appendKeyWords adds what a reduce needs to know the cells: only their forms if the key spells them out.
+func (c *Combiner) appendKeyWords(words []byte, spelt bool) []byte {
+	if spelt {
+		words = append(words, speltOut)
+	}
+	for _, cell := range c.cells[:len(c.Keys)] {
+		if spelt {
+			words = append(words, cell.Form.Mark())
+		} else {
+			words = cell.AppendWord(words)
+		}
+	}
+	return words
+}
+
+// spellKey sets cells to a row's keys, and key to its group's. It reports whether [value.CutOrder] can read them from that.
+func (c *Combiner) spellKey(t *table, row []uint64) (spelt bool) {
 	for k := range t.keys {
 		c.cells[k] = t.cell(row[k*tagWords:], &c.rooms[k])
 	}
-	if c.key = AppendKey(c.key[:0], c.cells[:len(c.Keys)], c.Descending); c.HasSubkeys() {
+	if c.key, spelt = appendKey(c.key[:0], c.cells[:len(c.Keys)], c.Descending); c.HasSubkeys() {
 		c.key = append(c.key, job.JoinGrouped("", "")...) // The key has no zero byte to escape.
 	}
+	return spelt
 }
 
 func (c *Combiner) emitSamples(index int, samples []sample) {

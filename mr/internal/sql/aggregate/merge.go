@@ -24,6 +24,7 @@ type Merger struct {
 	Meter      *progress.Meter
 
 	totals []total
+	room   []byte // for the keys' texts that are no part of the stream's
 }
 
 // A total is one aggregate of the group in hand.
@@ -75,8 +76,9 @@ func cutIndex(text string) (index int, rest string) {
 
 // addParts starts a group with the values of the stream's key.
 func (m *Merger) addParts(stream *shuffle.Stream) error {
-	for i, t := range m.totals {
-		m.totals[i] = total{Aggregate: t.Aggregate, best: value.NullCell, values: t.values}
+	for i := range m.totals {
+		t := &m.totals[i]
+		t.count, t.sum, t.best, t.moments = 0, value.Number{}, value.NullCell, moments{}
 	}
 	first := true
 	for words, ok := stream.NextValue(); ok; words, ok = stream.NextValue() {
@@ -87,13 +89,7 @@ func (m *Merger) addParts(stream *shuffle.Stream) error {
 			}
 			continue
 		}
-		for k := range m.Keys {
-			var key value.Cell
-			if key, words = value.CutWord(words); first {
-				m.Env.Group[k] = key
-			}
-		}
-		first = false
+		words, first = m.cutKeys(stream.Key(), words, first), false
 		for i := range m.totals {
 			if words, ok = m.totals[i].addWords(words); !ok {
 				return m.totals[i].overflow()
@@ -103,12 +99,30 @@ func (m *Merger) addParts(stream *shuffle.Stream) error {
 	return nil
 }
 
+// cutKeys returns a part without what it says of its keys. If wanted is set, it makes those the group's.
+func (m *Merger) cutKeys(key, words string, wanted bool) string {
+	cells := m.Env.Group[:len(m.Keys)]
+	if words == "" || words[0] != speltOut {
+		for k := range cells {
+			var cell value.Cell
+			if cell, words = value.CutWord(words); wanted {
+				cells[k] = cell
+			}
+		}
+		return words
+	}
+	m.room = m.room[:0]
+	for k := 0; wanted && k < len(cells); k++ {
+		cells[k].Form = value.FormOf(words[1+k])
+		cells[k].Text, key = value.CutOrder(key, &m.room)
+	}
+	return words[1+len(cells):]
+}
+
 // addWords takes the aggregate's own from the start of some words. It returns false after an overflow.
 func (t *total) addWords(words string) (rest string, ok bool) {
-	next := func() value.Number {
-		var c value.Cell
-		c, words = value.CutWord(words)
-		n, _ := c.Number() // A combiner spelt it.
+	next := func() (n value.Number) {
+		n, words = value.CutNumber(words)
 		return n
 	}
 	switch ok = true; t.Function {

@@ -129,9 +129,11 @@ func (t *table) isFull() bool { return t.groups+batchRows > groupMask }
 
 func (t *table) row(group int) []uint64 { return t.rows[group*t.width:][:t.width] }
 
-func (t *table) empty() {
+func (t *table) empty(shrink bool) {
 	clear(t.rows[:(t.groups+1)*t.width])
-	clear(t.slots)
+	if clear(t.slots); shrink {
+		t.slots = t.slots[:firstSlots]
+	}
 	t.groups, t.texts = 0, t.texts[:0]
 }
 

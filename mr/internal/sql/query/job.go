@@ -11,10 +11,11 @@ import (
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/value"
 )
 
 // spellingVersion is that of what a query's tasks hand each other. A job that was begun with another starts afresh.
-const spellingVersion = 1
+const spellingVersion = 2
 
 // A Step is one job of a query, as one process tells another of it.
 type Step struct {
@@ -89,6 +90,7 @@ func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {
 		return &secondStep{j.Plan, a}, nil
 	}
 	s := &firstStep{stepJob: j, attempt: a, program: j.compile()}
+	s.cells, s.printed = make([]value.Cell, len(j.items)), make([]output.Cell, len(j.items))
 	if s.layout = j.Traits().Layout(j.Format); j.grouped {
 		s.program.grouping.Budget = int(j.Memory)
 	}

@@ -22,7 +22,7 @@ type rowWriter struct {
 // spell returns one row of the result as it is printed, and the key that sorts it.
 // The line is nil for a row that cannot be among the first LIMIT. Both are valid until the next call.
 func (s *firstStep) spell(order, item func(int) value.Cell) (key, line []byte, err error) {
-	s.key, s.cells, s.printed = s.key[:0], s.cells[:0], s.printed[:0]
+	s.key = s.key[:0]
 	for i := range s.program.order {
 		s.key, _ = order(i).AppendOrder(s.key, s.order[i].Descending)
 	}
@@ -30,14 +30,15 @@ func (s *firstStep) spell(order, item func(int) value.Cell) (key, line []byte, e
 		return nil, nil, nil
 	}
 	for i := range s.program.items {
-		c := item(i)
-		printed := output.Cell{Text: c.Text, Null: c.Form == value.Null, Literal: c.Form == value.Literal || c.Form == value.Float}
+		// Cells are filled in place, since copying one that has just been written stalls the processor.
+		c, printed := &s.cells[i], &s.printed[i]
+		*c = item(i)
+		printed.Text, printed.Null, printed.Literal = c.Text, c.Form == value.Null, c.Form == value.Literal || c.Form == value.Float
 		if s.Terminal && printed.Null {
-			printed = output.Cell{Text: "NULL"}
+			*printed = output.Cell{Text: "NULL"}
 		} else if s.Terminal {
 			printed.Text = display.Line(c.Text)
 		}
-		s.cells, s.printed = append(s.cells, c), append(s.printed, printed)
 	}
 	if s.distinct {
 		s.key = aggregate.AppendKey(s.key, s.cells, nil)

@@ -4,12 +4,15 @@ package value
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
+	"math/bits"
 	"strconv"
 	"strings"
 
 	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/sortkey"
+	"mapreduce/mr/internal/sys"
 )
 
 // A Form says how a cell's text is to be taken. The first four are the values of
@@ -137,7 +140,9 @@ func appendNumeral(dst []byte, x record.Numeral) []byte {
 
 // appendMagnitude spells the place of the point, and then digits of which the first is not 0.
 func appendMagnitude(dst []byte, point int, whole, fraction string) []byte {
-	dst = append(append(sortkey.AppendInt(dst, int64(point)), whole...), fraction...)
+	if dst = append(sortkey.AppendInt(dst, int64(point)), whole...); fraction != "" {
+		dst = append(dst, fraction...)
+	}
 	for dst[len(dst)-1] == '0' {
 		dst = dst[:len(dst)-1]
 	}
@@ -160,25 +165,87 @@ func CompareCells(a, b Cell) int {
 	return bytes.Compare(x, y)
 }
 
+// CutOrder undoes an AppendOrder that was upwards and not shared, at the start of a key. It may spell the text at the end of room.
+func CutOrder(key string, room *[]byte) (_, rest string) {
+	switch key[0] {
+	case null:
+		return "", key[1:]
+	case text:
+		return cutText(key[1:])
+	}
+	length, key := int(key[2]-'0'), key[1:]
+	if key[0] == 'a' { // as sortkey spells a number of one digit
+		key = key[2:]
+	} else {
+		r := sortkey.Reader{Rest: key}
+		length = int(r.Uint())
+		key = r.Rest
+	}
+	digits, rest := cutText(key)
+	if len(digits) == length {
+		return digits, rest
+	}
+	start := len(*room)
+	for *room = append(*room, digits...); len(*room) < start+length; {
+		*room = append(*room, '0')
+	}
+	return sys.String((*room)[start:]), rest
+}
+
+// cutText undoes a [sortkey.AppendString] at the start of s. It looks at eight bytes at once, since most texts end within them.
+func cutText(s string) (text, rest string) {
+	end := 0
+	for ; end+8 <= len(s); end += 8 {
+		const ones = 0x0101010101010101
+		word := binary.LittleEndian.Uint64([]byte(s[end : end+8]))
+		if low := (word - ('!'+1)*ones) &^ word & (0x80 * ones); low != 0 {
+			end += bits.TrailingZeros64(low) / 8
+			break
+		}
+	}
+	for s[end] > '!' {
+		end++
+	}
+	if s[end] == ' ' {
+		return s[:end], s[end+1:]
+	}
+	r := sortkey.Reader{Rest: s}
+	text = r.String()
+	return text, r.Rest
+}
+
 // formMarks has the byte that stands for each form in a word.
 const formMarks = "':;,#~-"
 
+// Mark returns the byte that stands for a form.
+func (f Form) Mark() byte { return formMarks[f] }
+
+// FormOf undoes Mark.
+func FormOf(mark byte) (f Form) {
+	for formMarks[f] != mark {
+		f++
+	}
+	return f
+}
+
 // AppendWord adds a cell to a text of words, from which [CutWord] takes it back. A word is a mark for its form, its text and a space.
 func (c Cell) AppendWord(dst []byte) []byte {
-	return sortkey.AppendString(append(dst, formMarks[c.Form]), c.Text)
+	return sortkey.AppendString(append(dst, c.Form.Mark()), c.Text)
 }
 
 // CutWord returns the first of some words, and the others.
 func CutWord(words string) (c Cell, rest string) {
-	end, escaped := 1, false
-	for ; words[end] != ' '; end++ {
-		escaped = escaped || words[end] == '!'
+	c.Text, rest = cutText(words[1:])
+	c.Form = FormOf(words[0])
+	return c, rest
+}
+
+// CutNumber is CutWord for a word that [Number.AppendWord] spelt.
+func CutNumber(words string) (n Number, rest string) {
+	if words[0] == Literal.Mark() && words[2] == ' ' { // One digit, as most counts have.
+		return Exact(int64(words[1]-'0'), 0), words[3:]
 	}
-	if c.Text = words[1:end]; escaped {
-		c.Text = (&sortkey.Reader{Rest: words[1:]}).String()
-	}
-	for formMarks[c.Form] != words[0] {
-		c.Form++
-	}
-	return c, words[end+1:]
+	c, rest := CutWord(words)
+	n, _ = c.Number()
+	return n, rest
 }

@@ -110,6 +110,9 @@ func (n Number) Append(dst []byte) []byte {
 		dst, n = append(dst, '-'), n.Negate()
 	}
 	if n.Scale == 0 && n.Hi == 0 {
+		if n.Lo < 10 {
+			return append(dst, '0'+byte(n.Lo))
+		}
 		return strconv.AppendUint(dst, n.Lo, 10)
 	}
 	var room [MaxDigits + 2]byte
@@ -185,6 +188,9 @@ func (n Number) Fits() bool {
 
 // scaledTo returns an exact number with no fewer digits after its point.
 func (n Number) scaledTo(scale int8) (_ Number, ok bool) {
+	if n.Lo == 0 && n.Hi == 0 {
+		return Number{Scale: max(n.Scale, scale)}, true
+	}
 	if n.Hi < 0 {
 		n, ok = n.Negate().scaledTo(scale)
 		return n.Negate(), ok
