@@ -59,11 +59,15 @@ type Options struct {
 	// Stdout, if set, also gets the whole result, in key order.
 	Stdout io.Writer
 
-	// Version allows a run that was cut off to be resumed. The engine cannot see
-	// what a closure has captured, so this must change whenever that does. A job
-	// is resumed only by the same executable with the same Version.
+	// Version allows a run to be resumed or updated. The engine cannot see what a
+	// closure has captured, so this must change whenever that does. Work is
+	// reused only by the same executable with the same Version.
 	Version string
-	// Fresh starts over, where an unfinished job would be resumed.
+	// Update brings the result in Output up to date, redoing only what has changed. It implies Overwrite.
+	Update bool
+	// IgnoresNames promises that Map does not use its filename, so that an update need not map a renamed file again.
+	IgnoresNames bool
+	// Fresh starts over, where work would be reused.
 	Fresh bool
 
 	// Workers is how many goroutines run tasks. The default is GOMAXPROCS.
@@ -134,10 +138,10 @@ func (o Options) config(reading input.Options) local.Config {
 		Job: runner.Config{
 			Options: plan.Options{
 				Reduces: cmp.Or(o.Reduces, plan.AutoReduces), Split: o.Split, Format: output.Format(o.Format),
-				Reading: reading, Compress: o.Compress, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit,
+				Reading: reading, Compress: o.Compress, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit, Update: o.Update,
 			},
 			Inputs: o.Inputs, OutputDir: cmp.Or(o.Output, "mr-output"), Scratch: o.Scratch,
-			Overwrite: o.Overwrite, Fresh: o.Fresh, Keep: o.Keep, Console: console, Stdout: o.Stdout, HTTP: o.HTTP,
+			Overwrite: o.Overwrite, Fresh: o.Fresh, IgnoresNames: o.IgnoresNames, Keep: o.Keep, Console: console, Stdout: o.Stdout, HTTP: o.HTTP,
 		},
 		Coordinator: coordinator.Config{Console: console, Policy: schedule.Policy{
 			Timeout: cmp.Or(o.Timeout, coordinator.DefaultPolicy.Timeout), GiveUp: cmp.Or(o.GiveUp, coordinator.DefaultPolicy.GiveUp),

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"sync"
 	"time"
 
 	"mapreduce/mr/internal/gojob"
 	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/sys"
 	"mapreduce/mr/internal/worker"
 )
@@ -23,10 +23,20 @@ type Summary struct {
 	InputBytes int64
 	// Maps and Reduces count the tasks that are done, and Restored those of them that an earlier run did.
 	Maps, Reduces, Restored int
+	// Reused is zero unless the run is an update.
+	Reused Reused
+	// UpToDate says that an update found nothing to do, and left the result as it was.
+	UpToDate bool
 	// Counters are the job's own, and the engine's, whose names start with "mr.".
 	Counters map[string]int64
 	// Skipped names each record that Options.SkipBad passed over, with the cause.
 	Skipped []string
+}
+
+// Reused is the tasks that an update did not run, and the bytes of input that it did not map.
+type Reused struct {
+	Tasks int
+	Bytes int64
 }
 
 // Run runs a job to its end, and returns nil once the whole result is in the
@@ -49,7 +59,7 @@ func Run[K, V any](ctx context.Context, job *Job[K, V], options Options) (Summar
 	}
 	var digest string
 	if options.Version != "" {
-		executable, err := executableHash()
+		executable, err := sys.ExecutableHash()
 		if err != nil {
 			return Summary{}, fmt.Errorf("Options.Version is set, but the executable cannot be read to compare it: %w", err)
 		}
@@ -66,13 +76,6 @@ func Run[K, V any](ctx context.Context, job *Job[K, V], options Options) (Summar
 	return Summary{
 		Elapsed: time.Duration(s.Seconds * float64(time.Second)), InputFiles: s.InputFiles, InputBytes: s.InputBytes,
 		Maps: s.Maps.Done, Reduces: s.Reduces.Done, Restored: s.Restored, Counters: s.Counters, Skipped: s.Skipped,
+		Reused: Reused(*cmp.Or(s.Reused, &status.Reused{})), UpToDate: s.UpToDate,
 	}, err
 }
-
-var executableHash = sync.OnceValues(func() (string, error) {
-	path, err := sys.OwnExecutable()
-	if err != nil {
-		return "", err
-	}
-	return sys.HashFile(path)
-})

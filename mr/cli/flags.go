@@ -36,7 +36,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	f := &jobFlags{Policy: coordinator.DefaultPolicy}
 	f.OutputDir, f.Reduces = outputDir, plan.DefaultReduces
 	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", notEmpty)
-	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where an unfinished job would be resumed")
+	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where work would be resumed or reused")
 	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces, "make `N` partitions and output files; 0 runs only the maps", numberFrom(0, plan.MaxReduces))
 	checkedFlag(flags, &f.Split, "split", "chosen from the input's size", "give each map task `SIZE` of lines", sizeFrom(1))
 	checkedFlag(flags, &f.Scratch, "scratch", ".mr-job in the output folder", "keep intermediate files under `DIR`", notEmpty)

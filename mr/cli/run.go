@@ -50,6 +50,7 @@ func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
 	}
 	r.Reduces = plan.AutoReduces
 	flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
+	flags.BoolVar(&r.Update, "update", false, "bring the result in the output folder up to date, redoing only what has changed")
 	flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
 	checkedFlag(flags, &r.workers, "workers", "the CPUs available", "run `N` worker processes", numberFrom(1, 1024))
 	r.defineSparkFlags(flags)

@@ -16,6 +16,7 @@ var notOnSpark = map[string]string{
 	"workers":    "Spark runs a worker for each task; size the cluster with -spark-conf, such as spark.cores.max=8",
 	"timeout":    "Spark decides when a task gets a second attempt; see -spark-conf spark.speculation=true",
 	"keep":       "Spark holds the intermediate data, and deletes it",
+	"update":     "an update reuses the maps' outputs, and Spark deletes those when the job ends",
 	"stdout":     "the result is never collected on this machine; read it from the output folder",
 	"http":       "Spark's own page shows the job",
 	"cpuprofile": "the workers run on other machines",

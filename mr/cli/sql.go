@@ -57,8 +57,8 @@ func (r *runFlags) query(flags *flag.FlagSet, args []string) (err error) {
 		return plan.Refuse("-format %s is for keys and values; a query takes csv, tsv, excel or jsonl", r.Format)
 	case r.Reduces == 0:
 		return plan.Refusal("-reduces 0 is not for a query, which has no reduces unless it needs them")
-	case prints && (r.Compress || r.Keep || r.Overwrite):
-		return plan.Refusal("-compress, -keep and -overwrite are about an output folder; name one with -o")
+	case prints && (r.Compress || r.Keep || r.Overwrite || r.Update):
+		return plan.Refusal("-compress, -keep, -overwrite and -update are about an output folder; name one with -o")
 	case prints && r.spark.Master != "" && !strings.HasPrefix(r.spark.Master, "local"):
 		return plan.Refusal("on a cluster, the result needs a folder that the executors can reach; name one with -o")
 	case r.spark.Master != "" || r.spark.Settings != nil:

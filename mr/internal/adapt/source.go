@@ -17,3 +17,9 @@ const Prefix = "MRAdapt"
 
 // Symbol is a plugin's variable of type map[string]Binder, by the names of the job's functions.
 const Symbol = Prefix + "ers"
+
+// IgnoresNames is a variable that a plugin has if the first parameter of its Map is blank.
+const IgnoresNames = Prefix + "IgnoresNames"
+
+// A ContractError is a panic by which the engine refuses what job code returned.
+type ContractError string

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mapreduce/mr/internal/adapt"
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sys"
 )
@@ -95,7 +95,7 @@ func (c *Value) allowNil() {
 			return append(dst, "null"...)
 		}
 		if depth == maxDepth {
-			panic(job.ContractError(fmt.Sprintf("a value of type %v is nested more than %s deep; does it point to itself?", c.Type, display.Number(maxDepth))))
+			panic(adapt.ContractError(fmt.Sprintf("a value of type %v is nested more than %s deep; does it point to itself?", c.Type, display.Number(maxDepth))))
 		}
 		return write(dst, v, depth+1)
 	}

@@ -30,7 +30,7 @@ type Commands struct {
 // Traits implements Job.
 func (c *Commands) Traits() job.Traits {
 	return job.Traits{
-		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true,
+		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true,
 		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "", KeepsKeys: c.Reducer == "",
 	}
 }

@@ -47,7 +47,7 @@ func signature(f *ast.FuncType) string {
 }
 
 // adapters returns the declarations that let a host call the job's typed functions.
-// There are none for an untyped job, so that its plugin is just what go build makes.
+// There are none for an untyped job.
 func (s source) adapters() (string, error) {
 	var entries string
 	files := s.syntax()
@@ -77,6 +77,21 @@ func (s source) adapters() (string, error) {
 	return fmt.Sprintf("%s\nvar %s = map[string]%sBinder{\n%s}\n", text, adapt.Symbol, adapt.Prefix, entries), err
 }
 
+// ignoresNames looks at every file, since build constraints decide which one's Map counts.
+func (s source) ignoresNames() (ignores bool) {
+	for _, file := range s.syntax() {
+		if f := functions([]*ast.File{file})["Map"]; f != nil && f.Type.Params.NumFields() > 0 {
+			names := f.Type.Params.List[0].Names
+			if ignores = len(names) == 0 || names[0].Name == "_"; !ignores {
+				return false
+			}
+		} else if declares([]*ast.File{file}, "Map") {
+			return false
+		}
+	}
+	return ignores
+}
+
 // adaptAsMain returns the declarations of package adapt, with names that no job has. They need adaptersImport.
 func adaptAsMain() (string, error) {
 	positions := token.NewFileSet()
@@ -103,10 +118,17 @@ func (t toolchain) buildWithAdapters(ctx context.Context, s source, output strin
 	if err != nil {
 		return err
 	}
+	imports := ""
+	if text != "" {
+		imports = adaptersImport
+	}
+	if s.ignoresNames() {
+		text += "var " + adapt.IgnoresNames + " struct{}\n"
+	}
 	if text != "" {
 		typed := t
 		typed.overlay = maps.Clone(t.overlay)
-		if err := typed.addAdapters(s, text); err != nil {
+		if err := typed.addAdapters(s, imports, text); err != nil {
 			return err
 		}
 		if err := typed.build(ctx, output); err == nil || !strings.Contains(err.Error(), adaptersName) {
@@ -116,11 +138,11 @@ func (t toolchain) buildWithAdapters(ctx context.Context, s source, output strin
 	return t.build(ctx, output)
 }
 
-func (t *toolchain) addAdapters(s source, text string) error {
+func (t *toolchain) addAdapters(s source, imports, text string) error {
 	path := t.targets[0]
 	if path == s.dir {
 		// The constraint gives this file generics, whatever language version the job's module has.
-		return t.show(overlay{filepath.Join(path, adaptersName): "//go:build go1.23\n\npackage main\n" + adaptersImport + "\n" + text})
+		return t.show(overlay{filepath.Join(path, adaptersName): "//go:build go1.23\n\npackage main\n" + imports + "\n" + text})
 	}
 	// The go command reads each file that it is given by name past the overlay,
 	// so none can be added. The first one grows instead, and keeps its line numbers.
@@ -133,6 +155,9 @@ func (t *toolchain) addAdapters(s source, text string) error {
 	if err != nil {
 		return nil // The compiler will say what is wrong.
 	}
+	if imports != "" {
+		imports = "; " + imports
+	}
 	end := file.Name.End() - file.FileStart
-	return t.show(overlay{path: own[:end] + "; " + adaptersImport + own[end:] + "\n//line " + adaptersName + ":1\n" + text})
+	return t.show(overlay{path: own[:end] + imports + own[end:] + "\n//line " + adaptersName + ":1\n" + text})
 }

@@ -26,7 +26,7 @@ func (c Cache) Build(ctx context.Context, path string) (plugin string, err error
 	if err != nil {
 		return "", err
 	}
-	recipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source}, host().flags(), host().environment(), userSettings())
+	recipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames}, host().flags(), host().environment(), userSettings())
 	listPath := c.Path(".sources", recipe...)
 	if list, err := os.ReadFile(listPath); err == nil {
 		if plugin := c.Path(".so", append(recipe, fingerprint(strings.Split(string(list), "\x00")))...); has(plugin) && has(listPath) {

@@ -79,6 +79,11 @@ func (d Disk) Rename(from, to string) error {
 	return d.do(Change{Kind: Rename, Path: to}, func() error { return os.Rename(from, to) })
 }
 
+// Link gives a file one more name.
+func (d Disk) Link(from, to string) error {
+	return d.do(Change{Kind: Create, Path: to}, func() error { return os.Link(from, to) })
+}
+
 // Remove removes a file or an empty folder, if it is there.
 func (d Disk) Remove(path string) error {
 	err := d.do(Change{Kind: Remove, Path: path}, func() error { return os.Remove(path) })

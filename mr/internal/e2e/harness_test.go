@@ -198,7 +198,13 @@ type summary struct {
 	State, Cause  string
 	Maps, Reduces tally
 	Restored      int
-	Counters      map[string]int64
+	InputBytes    int64 `json:"input_bytes"`
+	Reused        struct {
+		Tasks int
+		Bytes int64
+	}
+	Skipped  []string
+	Counters map[string]int64
 }
 
 func (u *user) status(dir string) (s summary) {

@@ -39,6 +39,8 @@ type Funcs struct {
 	MapFor func(count func(string, int64)) Func
 	Origin any // the user's function behind MapFor
 	Setup  func(params map[string]string, count func(string, int64)) error
+	// IgnoresNames says that Map is known not to use its first parameter.
+	IgnoresNames bool
 }
 
 // Names returns those of the functions as the compiler knows them, Map's first. It fails for one that is nil.
@@ -79,7 +81,7 @@ type goJob struct {
 // New checks that the functions fit each other, and that their types lose no data. The digest may be empty.
 func New(name, digest string, funcs Funcs) (job.Job, error) {
 	j := &goJob{Funcs: funcs, traits: job.Traits{
-		Name: name, Digest: digest, Kind: "line", Format: output.Text, SharesTasks: true, SkipsBad: true,
+		Name: name, Digest: digest, Kind: "line", Format: output.Text, SharesTasks: true, SkipsBad: true, IgnoresNames: funcs.IgnoresNames,
 		Combines: funcs.Combine.Value != nil, Reduces: funcs.Reduce.Value != nil, Partitions: funcs.Partition.Value != nil, Groups: funcs.Group.Value != nil,
 	}}
 	if funcs.MapFile != nil {
@@ -108,10 +110,11 @@ func FromLab(mapf func(filename, contents string) []KeyValue, reducef func(key s
 func (j *goJob) makeCodecs(t types) (err error) {
 	blame := func(what string, err error) error { return fmt.Errorf("%s: %w", what, err) }
 	if t.record != stringType {
-		if _, err := record.NewDecoder(reflect.New(t.record).Elem()); err != nil {
+		decoder, err := record.NewDecoder(reflect.New(t.record).Elem())
+		if err != nil {
 			return blame("the record that Map takes", err)
 		}
-		j.traits.Kind, j.traits.Records = "record", true
+		j.traits.Kind, j.traits.Records, j.traits.Request = "record", true, decoder.Request
 	}
 	if j.key, err = codec.NewKey(t.key); err != nil {
 		return blame("the key that Map emits", err)

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"mapreduce/mr/internal/adapt"
 	"mapreduce/mr/internal/codec"
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/job"
@@ -112,7 +113,7 @@ func (s *steps) partitioner() func(key string, n int) int {
 			}
 			*count = n
 			if call.Do(); *partition < 0 || *partition >= n {
-				panic(job.ContractError(fmt.Sprintf("Partition(%s, %d) returned %d, which is not from 0 to %d", describe(variable(call.In[0])), n, *partition, n-1)))
+				panic(adapt.ContractError(fmt.Sprintf("Partition(%s, %d) returned %d, which is not from 0 to %d", describe(variable(call.In[0])), n, *partition, n-1)))
 			}
 			return *partition
 		}

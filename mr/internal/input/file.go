@@ -22,9 +22,11 @@ type File struct {
 	ModTime int64  // in Unix nanoseconds
 	// ChangeTime tells of a rewrite that kept the size and the time, as cp -p does. It is 0 if it is not known.
 	ChangeTime int64
-	Inode      uint64
-	Ends       uint32 // checksum of the first and last bytes, which tells growth from rewriting
-	Hash       string // of the contents, for a spooled stream only
+	// Recent says that it was listed so soon after a change that another might not move ChangeTime.
+	Recent bool
+	Inode  uint64
+	Ends   uint32 // checksum of the first and last bytes, which tells growth from rewriting
+	Hash   string // of the contents, for a spooled stream only
 
 	Compression Compression
 	// NotText, if set, is why only a file job may read it.

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/sys"
@@ -219,6 +220,12 @@ func (l *Lister) describe(f File, file *os.File) error {
 		return blame(f.Name, err)
 	}
 	f.Size, f.ModTime, f.ChangeTime, f.Inode = info.Size(), info.ModTime().UnixNano(), sys.ChangeTime(info), sys.Inode(info)
+	// A file system's clock ticks every few milliseconds, or every two seconds if it keeps no fractions.
+	tick := 20 * time.Millisecond
+	if f.ChangeTime%int64(time.Millisecond) == 0 {
+		tick += 2 * time.Second
+	}
+	f.Recent = time.Since(time.Unix(0, f.ChangeTime)) < tick
 	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
 		return blame(f.Name, err)
 	}

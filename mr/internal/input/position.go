@@ -47,7 +47,7 @@ func (p *Position) count() bool {
 
 func (p *Position) countUpTo(offset int64) error {
 	r, count := p.Reader, p.linesBefore
-	r.Header, r.Note, r.Meter = false, nil, progress.NewMeter()
+	r.Header, r.Note, r.Seen, r.Meter = false, nil, nil, progress.NewMeter()
 	err := r.WithFile(func(h Handle) error {
 		return r.scan(h, p.counted, offset, func(b Block) error {
 			if b.Offset < offset { // A byte order mark alone is no line.

@@ -46,6 +46,8 @@ type Reader struct {
 	Options
 	// Note, if set, is told what the user should know about the file.
 	Note func(string)
+	// Seen, if set, sums up what is read. Its End must be the piece's Start at first.
+	Seen *Seen
 
 	// Overrun makes Blocks go on past the piece's end, for a record that starts in it and spans lines.
 	Overrun bool
@@ -98,7 +100,7 @@ func (r Reader) Blocks(visit func(Block) error) error {
 
 // Head returns the file's first lines: those that start within size bytes of the first. whole says that there are no more.
 func (r Reader) Head(size int) (head Block, whole bool, err error) {
-	r.Piece, r.Header, r.Note, r.Meter, r.Transient = Piece{File: r.File, End: r.File.Size}, false, nil, progress.NewMeter(), false
+	r.Piece, r.Header, r.Note, r.Seen, r.Meter, r.Transient = Piece{File: r.File, End: r.File.Size}, false, nil, nil, progress.NewMeter(), false
 	first := true
 	err = r.Blocks(func(b Block) error {
 		if first {
@@ -207,11 +209,17 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		text, err := blocks.Next()
 		switch {
 		case err == io.EOF:
+			if first { // Whatever comes after a hole will be the first line.
+				r.Seen.sawNoEnd()
+			}
 			return nil
 		case err == lines.ErrTooLong:
 			return blame(r.File.Name, fmt.Errorf("at offset %d: %w", offset, err))
 		case err != nil:
 			return blame(r.File.Name, explain(err))
+		}
+		if text[len(text)-1] != '\n' && offset+int64(len(text)) == r.File.Size {
+			r.Seen.sawNoEnd()
 		}
 		b := r.Between(Block{text, offset, line}, offset, end)
 		if first {
@@ -293,11 +301,12 @@ func (r Reader) visitSample(b Block, visit func(Block) error) error {
 type section struct {
 	file                   Handle
 	meter                  *progress.Meter
+	seen                   *Seen
 	offset, size, meterEnd int64
 }
 
 func (r Reader) section(h Handle, offset, meterEnd int64) *section {
-	return &section{h, r.Meter, offset, r.File.Size, meterEnd}
+	return &section{h, r.Meter, r.Seen, offset, r.File.Size, meterEnd}
 }
 
 func (s *section) Read(p []byte) (int, error) {
@@ -309,6 +318,7 @@ func (s *section) Read(p []byte) (int, error) {
 		err = errShortened
 	}
 	s.meter.AddBytes(min(int64(n), max(s.meterEnd-s.offset, 0)))
+	s.seen.saw(p[:n], s.offset)
 	s.offset += int64(n)
 	return n, err
 }

@@ -78,35 +78,49 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 	if c.WholeFiles {
 		return c.wholeFiles(files)
 	}
-	for _, f := range files {
+	pieces := make(Split, len(files))
+	for i, f := range files {
 		if err := f.CheckText(); err != nil {
 			return nil, err
 		}
+		pieces[i] = Piece{File: f, End: f.Size}
 	}
-	size := min(c.Size, 1<<60)
-	if size == 0 && c.Tasks > 0 {
-		size = min(max(TextSize(files)/int64(c.Tasks), 1<<20), 256<<20)
-	} else if size == 0 {
+	return c.For(files).Cut(pieces)
+}
+
+// For returns the cutting with the Size that suits some files.
+func (c Cutting) For(files []File) Cutting {
+	c.Size = min(c.Size, 1<<60)
+	if c.Size == 0 && c.Tasks > 0 {
+		c.Size = min(max(TextSize(files)/int64(c.Tasks), 1<<20), 256<<20)
+	} else if c.Size == 0 {
 		// Few, large tasks repeat the fewest keys; the largest still sorts in the default memory.
-		size = min(max(TextSize(files)/8, 1<<20), 128<<20)
+		c.Size = min(max(TextSize(files)/8, 1<<20), 128<<20)
 	}
-	most := size + size/10 // Hadoop's slack, which avoids a sliver at the end of a file.
+	return c
+}
+
+// Cut returns the splits of some pieces that follow each other in the input. Size must be set.
+func (c Cutting) Cut(pieces Split) ([]Split, error) {
+	most := c.Size + c.Size/10 // Hadoop's slack, which avoids a sliver at the end of a file.
 	var splits []Split
 	var room int64 // in the last split
-	for _, f := range files {
-		for start := int64(0); start < f.Size; {
-			end, cost := f.Size, f.guessedSize()-start
-			if cost > most && f.Compression == "" {
-				end, cost = start+size, size
+	for _, p := range pieces {
+		for start := p.Start; start < p.End; {
+			end, cost := p.End, p.End-start
+			if p.File.Compression != "" {
+				cost = p.File.guessedSize()
+			} else if cost > most {
+				end, cost = start+c.Size, c.Size
 			}
 			if cost += openCost; !c.Share || cost > room || start > 0 {
 				splits, room = append(splits, nil), most
 			}
 			if len(splits) > maxSplits {
 				return nil, fmt.Errorf("the input makes more than %s of %s; give a larger -split",
-					display.Count(maxSplits, "map task"), display.Bytes(size))
+					display.Count(maxSplits, "map task"), display.Bytes(c.Size))
 			}
-			splits[len(splits)-1] = append(splits[len(splits)-1], Piece{File: f, Start: start, End: end})
+			splits[len(splits)-1] = append(splits[len(splits)-1], Piece{File: p.File, Start: start, End: end})
 			start, room = end, room-cost
 		}
 	}

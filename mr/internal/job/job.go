@@ -7,6 +7,7 @@ import (
 
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/shuffle"
 )
 
@@ -22,10 +23,13 @@ type Traits struct {
 	Files []Stamp
 
 	// How it takes its input.
-	WholeFiles  bool // a map is given one file, whole
-	SharesTasks bool // one map may be given several small files
-	Records     bool // it reads records, not lines
-	SkipsBad    bool // it can pass over a record that it fails on
+	WholeFiles   bool           // a map is given one file, whole
+	SharesTasks  bool           // one map may be given several small files
+	Records      bool           // it reads records, not lines
+	SkipsBad     bool           // it can pass over a record that it fails on
+	IgnoresNames bool           // a file's name cannot reach its code
+	SeesCuts     bool           // its result may depend on where the input is cut, as when a command counts its lines
+	Request      record.Request // what it wants of each record
 
 	// Which steps it has.
 	Combines, Reduces, Partitions, Groups bool

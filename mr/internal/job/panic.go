@@ -9,15 +9,12 @@ import (
 	"mapreduce/mr/internal/adapt"
 )
 
-// A ContractError is a panic by which the engine refuses what job code returned.
-type ContractError string
-
 const maxFrames = 12
 
 // Recovered turns a panic into an error that lists the job's own stack frames.
 // Call it from the deferred function, while those frames still exist.
 func Recovered(cause any) error {
-	if broken, ok := cause.(ContractError); ok {
+	if broken, ok := cause.(adapt.ContractError); ok {
 		return errors.New(string(broken))
 	}
 	callers := make([]uintptr, 256)

@@ -32,6 +32,9 @@ func (d Dir) History() string { return d.path("history.jsonl") }
 // Stage returns the folder in which outputs wait to be published.
 func (d Dir) Stage() string { return d.path("staged") }
 
+// FirstStep returns the output folder of a job that runs before this one, and whose result this one reads.
+func (d Dir) FirstStep() Dir { return d + "/" + Name + "/step-1" }
+
 // Remove removes a file or an empty folder, if it is there.
 func Remove(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {

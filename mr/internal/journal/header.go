@@ -1,8 +1,9 @@
 package journal
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -18,6 +19,8 @@ type Header struct {
 	JobID   JobID
 	Code    string // the job's digest; empty if it may not be resumed
 	Options map[string]string
+	// Watched is, for an update, a checksum of each other thing that shapes the result.
+	Watched map[string]string `json:",omitempty"`
 	Inputs  []Input
 	// Samples and Maps have the input of each task. A resumed job takes it from
 	// here, so that its remaining maps fit the finished ones whatever rule cut them.
@@ -29,6 +32,16 @@ type Input struct {
 	Name       string // quoted, since JSON holds only text
 	Identity   string
 	ChangeTime int64 `json:",omitempty"` // 0 for a stream, and in version 1
+	Stat       Stat  `json:",omitzero"`
+}
+
+// A Stat is what an update needs to know a file again, after it has grown or got another name.
+type Stat struct {
+	Size        int64
+	Inode       uint64
+	Ends        uint32
+	Compression input.Compression `json:",omitempty"`
+	Recent      bool              `json:",omitempty"`
 }
 
 // A Split is an [input.Split] whose pieces name their files by their places in Inputs.
@@ -54,16 +67,29 @@ func NewHeader(options map[string]string, files []input.File) *Header {
 	return h
 }
 
-// Store returns splits of the files as a header holds them.
-func Store(splits []input.Split, files []input.File) []Split {
-	place := map[input.File]int{}
+// AddStats is for an update's header, whose files are those that it was made with.
+func (h *Header) AddStats(files []input.File) {
 	for i, f := range files {
-		place[f] = i
+		h.Inputs[i].Stat = Stat{f.Size, f.Inode, f.Ends, f.Compression, f.Recent}
 	}
-	stored := make([]Split, len(splits))
+}
+
+// IsUpdate reports whether the job was begun with -update.
+func (h *Header) IsUpdate() bool { return h.Watched != nil }
+
+// Store returns splits of the files, which are in input order, as a header holds them.
+func Store(splits []input.Split, files []input.File) []Split {
+	// A file that is named twice is at its next place once its pieces start over.
+	stored, place, last := make([]Split, len(splits)), 0, int64(math.MinInt64)
 	for i, split := range splits {
 		for _, p := range split {
-			stored[i] = append(stored[i], Piece{place[p.File], p.Start, p.End, p.Every})
+			if p.File == files[place] && p.Start <= last {
+				place++
+			}
+			for p.File != files[place] {
+				place++
+			}
+			stored[i], last = append(stored[i], Piece{place, p.Start, p.End, p.Every}), p.Start
 		}
 	}
 	return stored
@@ -96,9 +122,22 @@ func (h *Header) Change(now *Header) string {
 			return "the input " + now.Inputs[i].Name + " has changed, or its mode, owner or links have"
 		}
 	}
-	for _, flag := range append(slices.Sorted(maps.Keys(now.Options)), slices.Sorted(maps.Keys(h.Options))...) {
-		if h.Options[flag] != now.Options[flag] {
-			return fmt.Sprintf("the option %s has changed", flag)
+	return changeIn(h.Options, now.Options, "the option ")
+}
+
+// ChangeOfJob says how now differs from h in all but its inputs, or returns "".
+func (h *Header) ChangeOfJob(now *Header) string {
+	change := cmp.Or(changeIn(h.Options, now.Options, "the option "), changeIn(h.Watched, now.Watched, ""))
+	if change == "" && h.Code != now.Code {
+		return "the job's code has changed"
+	}
+	return change
+}
+
+func changeIn(was, is map[string]string, prefix string) string {
+	for _, name := range append(slices.Sorted(maps.Keys(is)), slices.Sorted(maps.Keys(was))...) {
+		if was[name] != is[name] {
+			return prefix + name + " has changed"
 		}
 	}
 	return ""

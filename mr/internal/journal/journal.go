@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -36,6 +37,8 @@ type Record struct {
 	Undone *schedule.TaskID `json:",omitempty"`
 	// Publishing says that files in the output folder may be this job's.
 	Publishing bool `json:",omitempty"`
+	// Published ends an update's journal. It has the change time of each output, and then of _SUCCESS.
+	Published []int64 `json:",omitempty"`
 }
 
 // Finished is what a task's winner left. Files are named within their folders.
@@ -54,6 +57,7 @@ type Finished struct {
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
 	Notes    []task.Note      `json:",omitempty"`
+	Seen     []input.Seen     `json:",omitempty"`
 }
 
 // FinishedRecord returns the record of a task's result.
@@ -65,7 +69,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 		earlier[i].Path = filepath.Base(earlier[i].Path)
 	}
 	return Record{Finished: &Finished{
-		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes,
+		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes, Seen: r.Seen,
 		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans, Earlier: earlier,
 		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum,
 	}}
@@ -73,7 +77,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 
 func (f *Finished) result() *task.Result {
 	return &task.Result{
-		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes,
+		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes, Seen: f.Seen,
 		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans, Earlier: slices.Clone(f.Earlier)},
 		Part:         output.Part{Path: f.Part, Size: f.PartSize, Checksum: f.PartChecksum},
 	}
@@ -106,6 +110,7 @@ type State struct {
 	// Finished names files without their folders, until somebody finds them.
 	Finished   map[schedule.TaskID]*task.Result
 	Publishing bool
+	Published  []int64
 }
 
 // Replay reads a journal. Its only error is a format that this version does not know.
@@ -150,6 +155,8 @@ func (s *State) apply(r Record) {
 		delete(s.Finished, *r.Undone)
 	case r.Publishing:
 		s.Publishing = true
+	case r.Published != nil:
+		s.Published = r.Published
 	}
 }
 
@@ -168,6 +175,9 @@ func (s *State) Encode() []byte {
 	}
 	if s.Publishing {
 		journal = Record{Publishing: true}.Append(journal)
+	}
+	if s.Published != nil {
+		journal = Record{Published: s.Published}.Append(journal)
 	}
 	return journal
 }

@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -34,6 +35,10 @@ type Options struct {
 	Compress bool
 	Limit    int // of rows, if not 0
 	Params   map[string]string
+	// Update asks that the maps' outputs be kept for the next run, and those of the last be reused.
+	Update bool
+	// OneMap gives all of the input to one task.
+	OneMap bool
 	// Tasks is as in [input.Cutting].
 	Tasks int
 	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
@@ -53,6 +58,9 @@ type Plan struct {
 	Settings task.Settings
 	Samples  []input.Split
 	Maps     []input.Split
+	// Cutting is the rule that made Maps. ExactCuts says that other cuts might give another result.
+	Cutting   input.Cutting
+	ExactCuts bool
 }
 
 // Make plans a job. toStdout says that the result will be printed.
@@ -64,9 +72,13 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
 	p := &Plan{Settings: task.Settings{
 		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
-		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder,
+		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder, Witness: o.Update,
 	}}
 	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Tasks: o.Tasks}
+	if o.OneMap {
+		cutting.Size = math.MaxInt64
+	}
+	p.Cutting, p.ExactCuts = cutting.For(files), traits.WholeFiles || traits.SeesCuts || o.OneMap
 	if o.Sorted && reduces > 1 {
 		p.Samples = cutting.Samples(files, reduces)
 	}
@@ -131,7 +143,7 @@ func (o Options) Fingerprint(files []input.File) map[string]string {
 	// An option that an earlier release lacked is left out at its default, as it is from that release's journals.
 	r := o.Reading
 	for flag, value := range map[string]string{
-		"-limit": strconv.Itoa(o.Limit), "-compress": strconv.FormatBool(o.Compress), "-newline": fmt.Sprint(r.Ends), "-in": r.Format,
+		"-update": strconv.FormatBool(o.Update), "-limit": strconv.Itoa(o.Limit), "-compress": strconv.FormatBool(o.Compress), "-newline": fmt.Sprint(r.Ends), "-in": r.Format,
 		"-delim": fmt.Sprint(r.Delimiter), "-decimal": fmt.Sprint(r.Decimal), "-columns": fmt.Sprintf("%q", r.Columns),
 	} {
 		if !slices.Contains([]string{"0", "false", "", "[]"}, value) {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +39,14 @@ func (l *Layout) String() string {
 		text += ", passing over " + display.Count(l.above, "row") + " above the header"
 	}
 	return "read as " + text
+}
+
+// Fingerprint is the same for two layouts only if they read a file alike. It is empty for nil.
+func (l *Layout) Fingerprint() string {
+	if l == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%#v", *l)))
 }
 
 // Has reports whether the file has a wanted column. For JSON Lines, only the records can tell.

@@ -125,6 +125,9 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 	if err != nil || layout == nil {
 		return err
 	}
+	if in.Seen != nil {
+		in.Seen.Layout = layout.Fingerprint()
+	}
 	if in.Start <= 0 && in.Note != nil {
 		in.Note(layout.String())
 	}

@@ -81,6 +81,9 @@ func (r *run) verdict(state status.State, cause error) error {
 		state == status.Failed && r.recorder.model.Summary().Maps.Done == 0 {
 		return cause
 	}
+	if r.Update && r.NeverResumes == "" {
+		return fmt.Errorf("%w\n%s", cause, "Finished maps are kept for the next update.")
+	}
 	if why := r.whyNotResumable(); why != "" {
 		return fmt.Errorf("%w\nThe same command will start over: %s.", cause, why) //lint:ignore ST1005 The second line is a sentence.
 	}

@@ -27,62 +27,80 @@ import (
 
 const noDigest = "the job's code has no digest to compare"
 
-// plan resumes the folder's unfinished job or starts afresh, stores the plan, and opens the ledger.
+// A planned job has its tasks, and the state that its journal starts with.
+type planned struct {
+	traits job.Traits
+	tasks  *plan.Plan
+	state  *journal.State
+}
+
+// plan lists the input, settles the job's tasks, stores them, and opens the ledger.
 func (r *run) plan(ctx context.Context) error {
 	listing, err := Abandonable(ctx, func() (input.Listing, error) { return r.list(ctx) })
 	if err != nil {
 		return err
 	}
 	r.files = listing.Files
-	state, err := r.folder.readJournal()
+	past, err := r.folder.readJournal()
 	if err != nil && !r.Fresh {
 		return err
 	} else if err != nil {
-		state = &journal.State{}
+		past = &journal.State{}
 	}
-
-	header := journal.NewHeader(r.Fingerprint(r.files), r.files)
-	var resumable journal.JobID
-	obstacle := r.obstacle(state.Header, header)
-	if state.Header != nil && obstacle == "" {
-		resumable = state.Header.JobID
+	r.findScratches(past)
+	choose := r.resumeOrStart
+	if r.Update {
+		choose = r.planUpdate
 	}
-	traits, err := r.engine.Traits(ctx, resumable)
+	p, err := choose(ctx, past)
 	if err != nil {
 		return err
 	}
-	if resumable != "" && traits.Digest != state.Header.Code {
-		resumable, obstacle = "", "the job's code has changed"
-	}
-	tasks, err := r.Make(traits, r.files, r.Stdout != nil)
-	if err != nil {
-		return err
-	}
-
-	r.findScratches(state)
-	if resumable != "" {
-		r.resume(state, tasks, traits)
-	} else if err := r.abandon(ctx, state, obstacle); err != nil {
-		return err
-	} else {
-		header.JobID, header.Samples, header.Maps = journal.JobID(task.NewRunID()+task.NewRunID()), journal.Store(tasks.Samples, r.files), journal.Store(tasks.Maps, r.files)
-		if state = (&journal.State{Header: header}); r.NeverResumes == "" {
-			header.Code = traits.Digest
-		}
-	}
-	if err := r.store(state); err != nil {
+	if err := r.store(p.state); err != nil {
 		return err
 	}
 	for _, name := range listing.Repeated {
 		r.Console.Say("warning: " + display.Line(name) + " is among the inputs more than once, and is read each time")
 	}
-	r.recorder.History(status.Record{Planned: status.NewPlanned(string(state.Header.JobID), traits.Name, tasks.Shape(), listing)})
-	r.ledger = ledger.New(ledger.Job{
-		ID: state.Header.JobID, RunID: r.id, Traits: traits, Plan: tasks, ScratchDir: r.folder.scratch, StageDir: r.folder.stage,
-	}, state, r.recorder)
+	id := p.state.Header.JobID
+	record := status.NewPlanned(string(id), p.traits.Name, p.tasks.Shape(), listing)
+	record.Update, record.UpToDate = r.Update, r.upToDate
+	r.recorder.History(status.Record{Planned: record})
+	r.ledger = ledger.New(ledger.Job{ID: id, RunID: r.id, Traits: p.traits, Plan: p.tasks, ScratchDir: r.folder.scratch, StageDir: r.folder.stage}, p.state, r.recorder)
 	r.ledger.Repair = r.folder.repair
 	return nil
 }
+
+// resumeOrStart goes on with the folder's unfinished job if this is the same one, and else starts afresh.
+func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned, err error) {
+	header := journal.NewHeader(r.Fingerprint(r.files), r.files)
+	var resumable journal.JobID
+	obstacle := r.obstacle(past.Header, header)
+	if past.Header != nil && obstacle == "" {
+		resumable = past.Header.JobID
+	}
+	if p.traits, err = r.engine.Traits(ctx, resumable); err != nil {
+		return p, err
+	}
+	if resumable != "" && p.traits.Digest != past.Header.Code {
+		resumable, obstacle = "", "the job's code has changed"
+	}
+	if p.tasks, err = r.Make(p.traits, r.files, r.Stdout != nil); err != nil {
+		return p, err
+	}
+	if resumable != "" {
+		p.state = past
+		r.resume(past, p.tasks, p.traits)
+		return p, nil
+	}
+	header.JobID, header.Samples, header.Maps = newJobID(), journal.Store(p.tasks.Samples, r.files), journal.Store(p.tasks.Maps, r.files)
+	if p.state = (&journal.State{Header: header}); r.NeverResumes == "" {
+		header.Code = p.traits.Digest
+	}
+	return p, r.abandon(ctx, past, obstacle)
+}
+
+func newJobID() journal.JobID { return journal.JobID(task.NewRunID() + task.NewRunID()) }
 
 func (r *run) list(ctx context.Context) (_ input.Listing, err error) {
 	lister := &input.Lister{}
@@ -138,7 +156,7 @@ func (r *run) abandon(ctx context.Context, state *journal.State, reason string) 
 		case <-time.After(250 * time.Millisecond):
 		}
 	}
-	if !r.Fresh {
+	if !r.Fresh && state.Published == nil {
 		r.Console.Say("starting afresh, not resuming the unfinished job: " + reason)
 	}
 	if state.Publishing {

@@ -47,7 +47,13 @@ func (r *run) publish() error {
 	if err != nil {
 		return err
 	}
-	return p.Publish(f.volume)
+	if err := p.Publish(f.volume); err != nil {
+		return err
+	}
+	if r.Update {
+		r.recorder.Journal(journal.Record{Published: r.changeTimes(len(p.Parts))})
+	}
+	return nil
 }
 
 func (r *run) printAndClearUp(ctx context.Context) error {
@@ -90,20 +96,36 @@ func (r *run) clearUp() error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err
 	}
-	keep := filesOf(slices.Values(r.ledger.Results(schedule.Map)))
+	kept := r.ledger.Results(schedule.Map)
+	if r.Update {
+		kept = append(kept, r.ledger.Results(schedule.Reduce)...) // for -stdout
+	}
 	err := jobdir.Destroy(r.folder.stage)
-	if r.Consumed != "" && !r.Keep {
-		err = errors.Join(err, os.RemoveAll(r.Consumed))
+	if r.Before == nil || !r.Keep && !r.Update {
+		err = errors.Join(err, removeStep(r.folder.dir.FirstStep()))
 	}
 	for _, scratch := range r.scratches {
-		if r.Keep {
-			err = errors.Join(err, jobdir.Prune(scratch, keep))
+		if r.Keep || r.Update {
+			err = errors.Join(err, jobdir.Prune(scratch, filesOf(slices.Values(kept))))
 		} else {
 			err = errors.Join(err, jobdir.Destroy(scratch))
 		}
 	}
-	if err != nil || r.Lasting {
+	if err != nil || r.Lasting || r.Update {
 		return err
 	}
 	return r.Disk.Remove(r.folder.dir.Journal())
+}
+
+// removeStep removes the folder of this job's first step, or of an earlier job's, with any scratch folders that it has elsewhere.
+func removeStep(dir jobdir.Dir) (err error) {
+	data, _ := os.ReadFile(dir.Journal()) // Most jobs have no such step.
+	if past, _ := journal.Replay(data); past != nil {
+		for _, scratch := range past.Scratches {
+			if dir.OwnsScratch(scratch) {
+				err = errors.Join(err, jobdir.Destroy(scratch))
+			}
+		}
+	}
+	return errors.Join(err, os.RemoveAll(string(dir)))
 }

@@ -3,7 +3,7 @@
 // It takes a job through these steps, of which an [Engine] does only the third:
 //
 //	claim     lock the folder, and refuse one that holds a result   folder.go
-//	plan      list the input, then load the stored plan or make one  plan.go
+//	plan      list the input, then load the stored plan or make one  plan.go, update.go
 //	compute   run the tasks, with a ledger of what they leave
 //	publish   put the whole result in place, and clear up            publish.go
 //
@@ -38,6 +38,8 @@ type Config struct {
 	Scratch   string // the parent of the job's scratch folder; empty for .mr-job
 
 	Overwrite, Fresh, Keep bool
+	// IgnoresNames is the user's word that the job's code does not use the names of files.
+	IgnoresNames bool
 	// NeverResumes, if set, is why this run neither resumes a job nor can be resumed.
 	NeverResumes string
 
@@ -51,12 +53,10 @@ type Config struct {
 	// Verify, if set, may refuse the result before it is published.
 	Verify func(status.Summary) error
 
-	// These are for a job that reads another's output. Before runs that job, once this one has its folder.
-	// Consumed is that job's folder, which goes after a success. Lasting makes that job
-	// keep its journal, so that its next run finds its work done, unless something has changed.
-	Before   func(context.Context) error
-	Consumed string
-	Lasting  bool
+	// Before, if set, runs the job in [jobdir.Dir.FirstStep], once this one has its folder. Lasting is
+	// for that job: it keeps its journal, so that its next run finds its work done, unless something has changed.
+	Before  func(context.Context) error
+	Lasting bool
 
 	// The rest is for an engine that reaches other files than this machine's.
 
@@ -92,6 +92,7 @@ type run struct {
 	files     []input.File
 	scratches []string // every scratch folder that the job has used
 	ledger    *ledger.Ledger
+	upToDate  bool // the folder already holds this job's result
 }
 
 // Run returns when the job has ended and all is cleared up. The end of ctx
@@ -162,6 +163,9 @@ func (r *run) produce(ctx context.Context, fail func(error)) error {
 		if err := r.Verify(r.recorder.model.Summary()); err != nil {
 			return err
 		}
+	}
+	if r.upToDate {
+		return nil
 	}
 	// Publishing heeds no interruption. It is short, and to stop it would leave no result at all.
 	if err := r.publish(); err != nil {

@@ -18,6 +18,7 @@ import (
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/load"
 	"mapreduce/mr/internal/runner"
@@ -109,7 +110,7 @@ func (e *engine) connect(job *runner.Config) error {
 	e.Console.Inform(text)
 	e.localByDefault = string(hello[3])+":" == fileScheme
 	job.List, job.OutputPath, job.Scratch, job.NeverResumes = e.list, PathOf(e.OutputDir), "", "on Spark, a job is never resumed"
-	if job.Consumed = PathOf(job.Consumed); !e.isLocal(e.OutputDir) {
+	if !e.isLocal(e.OutputDir) {
 		reply, err := e.ask(say("qualify", e.OutputDir))
 		if err != nil {
 			return fmt.Errorf("output folder %s: %w", display.Line(e.OutputDir), err)
@@ -140,8 +141,8 @@ func (e *engine) Traits(context.Context, journal.JobID) (job.Traits, error) { re
 func (e *engine) Stop(state status.State) error {
 	if state == status.Succeeded {
 		_ = e.do("remove-at-exit", e.order.Stage) // The job has succeeded, even if an empty folder stays.
-		if e.Consumed != "" && e.outputURI != "" {
-			_ = e.do("remove-at-exit", e.Consumed)
+		if e.Before != nil && e.outputURI != "" {
+			_ = e.do("remove-at-exit", string(jobdir.Dir(e.outputURI).FirstStep()))
 		}
 	}
 	return e.stop()

@@ -155,8 +155,8 @@ func (r *run) runSteps(ctx context.Context) error {
 		return r.runStep(ctx, 1, first)
 	}
 	second := r.Job
-	first.OutputDir, first.Overwrite, first.Lasting, first.HTTP = r.Job.OutputDir+"/"+jobdir.Name+"/step-1", true, true, ""
-	second.Inputs, second.Consumed = []string{first.OutputDir}, first.OutputDir
+	first.OutputDir, first.Overwrite, first.Lasting, first.HTTP = string(jobdir.Dir(r.Job.OutputDir).FirstStep()), true, true, ""
+	second.Inputs = []string{first.OutputDir}
 	second.Before = func(ctx context.Context) error { return r.runStep(ctx, 1, first) }
 	return r.runStep(ctx, 2, second)
 }

@@ -65,6 +65,8 @@ type Planned struct {
 	InputFiles int
 	InputBytes int64
 	PassedOver PassedOver `json:",omitzero"`
+	// Update says that the run is one, and UpToDate that it has found nothing to do.
+	Update, UpToDate bool `json:",omitempty"`
 }
 
 // PassedOver is what the input folders hold that is not read.

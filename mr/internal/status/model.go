@@ -32,11 +32,20 @@ type Summary struct {
 	InputBytes int64      `json:"input_bytes"`
 	PassedOver PassedOver `json:"passed_over,omitzero"`
 	// Restored counts the tasks that an earlier run had finished.
-	Restored int              `json:"restored"`
+	Restored int `json:"restored"`
+	// Reused is set for an update, and UpToDate for one that left the result as it was.
+	Reused   *Reused          `json:"reused,omitempty"`
+	UpToDate bool             `json:"up_to_date,omitempty"`
 	Counters map[string]int64 `json:"counters"`
 	Skipped  []string         `json:"skipped,omitempty"`
 	// Notes tell what was found in the input files, such as their formats.
 	Notes []task.Note `json:"notes,omitempty"`
+}
+
+// Reused is the tasks that an update did not run, and the bytes of input that it did not map.
+type Reused struct {
+	Tasks int   `json:"tasks"`
+	Bytes int64 `json:"bytes"`
 }
 
 // A Tally counts the tasks of one phase.
@@ -101,7 +110,9 @@ func (m *Model) Apply(r Record) {
 		s.Started, s.Output = r.Began.Time, r.Began.Output
 	case r.Planned != nil:
 		s.JobID, s.Name, s.InputFiles, s.InputBytes = r.Planned.JobID, r.Planned.Name, r.Planned.InputFiles, r.Planned.InputBytes
-		s.PassedOver = r.Planned.PassedOver
+		if s.PassedOver, s.UpToDate = r.Planned.PassedOver, r.Planned.UpToDate; r.Planned.Update {
+			s.Reused = &Reused{}
+		}
 		for phase, total := range r.Planned.Shape {
 			s.tally(schedule.Phase(phase)).Total = total
 		}
@@ -140,6 +151,9 @@ func (m *Model) count(d *Done, sign int) {
 	m.summary.tally(d.Task.Phase).Done += sign
 	if d.Restored {
 		m.summary.Restored += sign
+	}
+	if was := m.summary.Reused; d.Restored && was != nil { // Summaries that were handed out share the old one.
+		m.summary.Reused = &Reused{was.Tasks + sign, was.Bytes + int64(sign)*d.Counters[task.MapBytesIn]}
 	}
 	for name, n := range d.Counters {
 		m.summary.Counters[name] += int64(sign) * n

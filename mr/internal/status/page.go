@@ -119,6 +119,9 @@ func (s Summary) facts() []fact {
 	for _, note := range s.Notes {
 		facts = append(facts, fact{"Found", noteText(note)})
 	}
+	if s.Reused != nil {
+		facts = append(facts, fact{"Reused", s.reusedText()})
+	}
 	if s.State == Succeeded {
 		facts = append(facts, fact{"Output", s.outputText()})
 	}

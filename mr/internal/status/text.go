@@ -60,6 +60,9 @@ func (s Summary) text(p palette) string {
 		row("", noteText(note))
 	}
 	row("tasks", s.tasksText())
+	if s.Reused != nil {
+		row("reused", s.reusedText())
+	}
 	for i, name := range s.jobCounters() {
 		label := ""
 		if i == 0 {
@@ -119,10 +122,18 @@ func (s Summary) tasksText() string {
 		retries = "1 retry"
 	}
 	text := tally(s.Maps, "map") + ", " + tally(s.Reduces, "reduce") + ", " + retries
-	if s.Restored > 0 {
+	if s.Restored > 0 && s.Reused == nil {
 		text += ", " + display.Count(s.Restored, "task") + " from an earlier run"
 	}
 	return text
+}
+
+func (s Summary) reusedText() string {
+	text := display.Count(s.Reused.Tasks, "task") + ", for " + display.Bytes(s.Reused.Bytes) + " of the input"
+	if s.UpToDate {
+		text = "everything, since the result is up to date"
+	}
+	return text + "; " + display.Bytes(s.Counters[task.MapBytesOut]) + " is kept on disk for the next update"
 }
 
 func (s Summary) jobCounters() []string {

@@ -64,5 +64,5 @@ func control(conn syscall.Conn, use func(fd int) error) error {
 // nanoseconds. Unlike the modification time, no program can set it back.
 func ChangeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }
 
-// OwnExecutable returns a path to the program that is running, even if its file has since been replaced.
-func OwnExecutable() (string, error) { return "/proc/self/exe", nil }
+// ownExecutable returns a path to the program that is running, even if its file has since been replaced.
+func ownExecutable() (string, error) { return "/proc/self/exe", nil }

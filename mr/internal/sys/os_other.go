@@ -30,5 +30,5 @@ func CheckPeer(*net.UnixConn) error { return nil }
 // ChangeTime is not known here, so the modification time stands in for it.
 func ChangeTime(info fs.FileInfo) int64 { return info.ModTime().UnixNano() }
 
-// OwnExecutable returns the path that the running program was started from.
-func OwnExecutable() (string, error) { return os.Executable() }
+// ownExecutable returns the path that the running program was started from.
+func ownExecutable() (string, error) { return os.Executable() }

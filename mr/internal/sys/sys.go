@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 )
 
@@ -77,3 +78,12 @@ func HashFile(path string) (string, error) {
 	_, err = io.Copy(hash, file)
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
+
+// ExecutableHash returns the SHA-256 of the program that is running.
+var ExecutableHash = sync.OnceValues(func() (string, error) {
+	path, err := ownExecutable()
+	if err != nil {
+		return "", err
+	}
+	return HashFile(path)
+})

@@ -19,8 +19,19 @@ func (a *attempt) mapSplit(sink job.Sink) error {
 		}
 		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note})
 	}
+	if a.Witness && !a.user.Sample {
+		a.result.Seen = make([]input.Seen, len(pieces))
+	}
+	for i := range a.result.Seen {
+		a.result.Seen[i].End, pieces[i].Seen = pieces[i].Start, &a.result.Seen[i]
+	}
 	if err := a.mapPieces(pieces, sink); err != nil {
 		return err
+	}
+	for i := range a.result.Seen {
+		if err := pieces[i].SeeRest(); err != nil {
+			return err
+		}
 	}
 	a.result.Counters[MapRecordsIn] = a.user.RecordsIn
 	a.result.Counters[MapBytesIn] = a.Split.Bytes()

@@ -28,6 +28,8 @@ type Settings struct {
 	Compress bool
 	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
 	Tee bool
+	// Witness makes each map sum up the bytes that it reads, for an update.
+	Witness bool
 }
 
 // A RunID is drawn at each start of a job, so that no two runs name a file alike.
@@ -70,6 +72,7 @@ type Result struct {
 	Counters     map[string]int64
 	Skipped      []string
 	Notes        []Note
+	Seen         []input.Seen // of each piece, with Witness
 }
 
 // A Note is something that the user should know about some input files.

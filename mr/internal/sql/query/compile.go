@@ -11,9 +11,10 @@ import (
 
 // A program is a plan's expressions, compiled for one attempt.
 type program struct {
-	env      *eval.Env
-	where    *eval.Expr // of a record; nil if all are wanted
-	grouping *aggregate.Grouping
+	env          *eval.Env
+	where        *eval.Expr // of a record; nil if all are wanted
+	grouping     *aggregate.Grouping
+	usesFileName bool
 	// These are of a group if there is a grouping, and else of a record.
 	having       *eval.Expr
 	items, order []*eval.Expr
@@ -30,6 +31,7 @@ func (p *Plan) compile() *program {
 		if i := slices.IndexFunc(p.columns, e.Equal); i >= 0 {
 			return env.Column(e, i)
 		}
+		c.usesFileName = true
 		return env.FileName(e)
 	}
 	if p.where != nil {

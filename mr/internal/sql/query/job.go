@@ -9,6 +9,7 @@ import (
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
@@ -41,7 +42,7 @@ func (p *Plan) Options(number int, o plan.Options) plan.Options {
 	case number < p.Steps():
 		o.Format, o.Compress = output.JSONL, false
 	case !p.shuffles() && p.limit != syntax.NoLimit:
-		o.Split = 1 << 60 // One task reads from the start, and stops when it has enough.
+		o.OneMap = true // It reads from the start, and stops when it has enough.
 	case p.limit != syntax.NoLimit:
 		o.Limit = max(p.limit, 1)
 	}
@@ -68,11 +69,11 @@ type stepJob struct {
 
 func (j *stepJob) Traits() job.Traits {
 	compared := j.Step
-	compared.Memory = 0
+	compared.Memory, compared.Schema = 0, j.usedSchema()
 	t := job.Traits{
 		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %#v", spellingVersion, compared))),
-		Format: j.Format, Table: j.Number == j.Plan.Steps(),
+		Format: j.Format, Table: j.Number == j.Plan.Steps(), Request: j.request(), IgnoresNames: j.Number > 1 || !j.usesFileName,
 	}
 	if j.Plan.Steps() > 1 {
 		t.Name = fmt.Sprintf("step %d of %d: %s", j.Number, j.Plan.Steps(), t.Name)
@@ -83,6 +84,29 @@ func (j *stepJob) Traits() job.Traits {
 		t.Columns = append(t.Columns, item.Alias)
 	}
 	return t
+}
+
+// usedSchema leaves out what the query cannot depend on, so that a new file with other fields does not make it another job.
+func (p *Plan) usedSchema() Schema {
+	if p.star {
+		return p.schema
+	}
+	s := Schema{Open: p.schema.Open}
+	for _, name := range p.schema.Names {
+		if slices.ContainsFunc(p.columns, func(e *syntax.Expr) bool { return record.SameName(e.Name, name) }) {
+			s.Names = append(s.Names, name)
+		}
+	}
+	slices.Sort(s.Names)
+	return s
+}
+
+func (p *Plan) request() record.Request {
+	request := record.Request{Closed: p.star}
+	for _, column := range p.columns {
+		request.Columns = append(request.Columns, record.Want{Name: column.Name, Optional: true})
+	}
+	return request
 }
 
 func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {

@@ -25,7 +25,8 @@ type mapper struct {
 	rows         []int          // of the batch, those that are wanted
 	items, order [][]value.Cell // of those rows, unless the query groups
 	taken        int            // rows, if they need no order
-	unseen       []int          // the columns that no record has had so far, and the schema lacks
+	doubtful     []int          // the columns that the schema lacks
+	unseen       []int          // those of them that no record has had so far
 }
 
 func (s *firstStep) Map(in input.Reader, sink job.Sink) error {
@@ -33,7 +34,7 @@ func (s *firstStep) Map(in input.Reader, sink job.Sink) error {
 }
 
 func (s *firstStep) MapSplit(pieces []input.Reader, sink job.Sink) (err error) {
-	m := &mapper{firstStep: s, emitter: emitter{sink: sink}, unseen: s.doubtful()}
+	m := &mapper{firstStep: s, emitter: emitter{sink: sink}, doubtful: s.doubtful(), unseen: s.doubtful()}
 	if s.grouped {
 		if m.combiner, err = s.program.grouping.NewCombiner(m.emit); err != nil {
 			return err
@@ -42,10 +43,7 @@ func (s *firstStep) MapSplit(pieces []input.Reader, sink job.Sink) (err error) {
 	} else {
 		m.items, m.order = vectors(len(s.program.items)), vectors(len(s.program.order))
 	}
-	request := record.Request{Closed: s.star}
-	for _, column := range s.columns {
-		request.Columns = append(request.Columns, record.Want{Name: column.Name, Optional: true})
-	}
+	request := s.request()
 	for _, in := range pieces {
 		in.Transient, s.program.env.File = true, in.File.Name
 		if err := record.Read(in, request, record.Visitor{Rows: m.take, Bad: m.reject}); err != nil && err != input.ErrEnough {
@@ -94,13 +92,18 @@ func (m *mapper) reject(at *input.Position, cause error) error {
 }
 
 func (m *mapper) take(b *record.Batch) error {
-	m.unseen = slices.DeleteFunc(m.unseen, func(column int) bool {
-		seen := slices.ContainsFunc(b.Columns[column].Kinds[:b.Rows], func(k record.Kind) bool { return k != record.Missing })
-		if seen {
-			m.attempt.Count(seenCounter(m.columns[column]), 1)
+	for _, column := range m.doubtful {
+		var seen int64
+		for _, kind := range b.Columns[column].Kinds[:b.Rows] {
+			if kind != record.Missing {
+				seen++
+			}
 		}
-		return seen
-	})
+		if seen > 0 {
+			m.attempt.Count(seenCounter(m.columns[column]), seen)
+			m.unseen = slices.DeleteFunc(m.unseen, func(c int) bool { return c == column })
+		}
+	}
 	if !m.hasRows() {
 		if err := m.evaluate(b); err != nil {
 			return err
@@ -204,7 +207,7 @@ func (p *Plan) doubtful() (indexes []int) {
 }
 
 func seenCounter(column *syntax.Expr) string {
-	return "maps that found the field " + display.Line(column.Name)
+	return "records with the field " + display.Line(column.Name)
 }
 
 // CheckFields fails for a JSON field that no record had, given the first step's counters.

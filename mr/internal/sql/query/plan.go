@@ -41,13 +41,14 @@ type Plan struct {
 	text   string
 	schema Schema
 
-	columns  []*syntax.Expr // that are read, each as it is first named
-	star     bool
-	where    *syntax.Expr
-	items    []syntax.Item // the result's columns, each with a name
-	order    []syntax.Order
-	limit    int
-	distinct bool // the result's rows have yet to be made so
+	columns      []*syntax.Expr // that are read, each as it is first named
+	star         bool
+	usesFileName bool
+	where        *syntax.Expr
+	items        []syntax.Item // the result's columns, each with a name
+	order        []syntax.Order
+	limit        int
+	distinct     bool // the result's rows have yet to be made so
 
 	grouped bool
 	keys    []syntax.Order
@@ -70,7 +71,7 @@ func NewPlan(text string, schema Schema) (*Plan, error) {
 		p.having = p.resolve(s.Having, p.isKey)
 		p.planOrder(s.OrderBy)
 		p.planGroups()
-		p.compile() // for its checks
+		p.usesFileName = p.compile().usesFileName // Compiling also finds the last mistakes.
 	})
 }
 

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var histories = flag.Int("histories", 1, "how many random histories each kind of job is updated through")
+
+// A history changes a folder of CSV files at random, as the days change one of logs.
+type history struct {
+	*user
+	*rand.Rand
+	made int // rows
+	// owed has, for each file that stops within a row, the rest of that row.
+	owed map[string]string
+}
+
+func (h *history) text(rows int) (text string) {
+	for range rows {
+		h.made++
+		text += fmt.Sprintf([]string{"k%d,%d\n", "k%d,%d\n", "k%d,%d\r\n", "\"k%d\nx\",%d\n", "k%d,\"%d\"\n"}[h.IntN(5)], h.IntN(9), h.made)
+	}
+	return text
+}
+
+func (h *history) newName() string { return fmt.Sprint("logs/", h.IntN(1_000_000)) }
+
+// change returns what it did, for the message of a failure.
+func (h *history) change() string {
+	names := h.glob("logs/*")
+	if len(names) < 2 || h.IntN(5) == 0 {
+		count := []int{1, 1, 1, 20}[h.IntN(4)] // Many at once share maps.
+		for range count {
+			h.write(files{h.newName(): "k,v\n" + h.text(h.IntN(200/count))})
+		}
+		return fmt.Sprint("added ", count)
+	}
+	name := names[h.IntN(len(names))]
+	old, owed, kind := h.read(name), h.owed[name], h.IntN(10)
+	delete(h.owed, name)
+	switch plain := !strings.HasSuffix(name, ".gz"); {
+	case plain && kind < 4:
+		more := h.text(1 + h.IntN(40))
+		cut := []int{len(more), h.IntN(len(more))}[h.IntN(2)]
+		h.appendTo(name, owed+more[:cut])
+		h.owed[name] = more[cut:]
+		return "grew " + name
+	case plain && kind == 4 && strings.Contains(old, "k1"):
+		info, err := os.Stat(h.path(name))
+		h.check(err)
+		at := []int{strings.Index(old, "k1"), strings.LastIndex(old, "k1")}[h.IntN(2)]
+		h.write(files{name: old[:at] + "k2" + old[at+2:]})
+		h.check(os.Chtimes(h.path(name), time.Time{}, info.ModTime()))
+		h.owed[name] = owed
+		return "rewrote " + name
+	case plain && kind == 5:
+		cut := max(h.IntN(len(old)), len("k,v\n"))
+		h.check(os.Truncate(h.path(name), int64(cut)))
+		h.owed[name] = old[cut:] + owed
+		return "shortened " + name
+	case plain && kind == 6:
+		h.appendTo(name, owed)
+		h.ok("gzip", name)
+		return "compressed " + name
+	case kind == 9:
+		h.check(os.Remove(h.path(name)))
+		return "removed " + name
+	}
+	renamed := h.newName() + filepath.Ext(name)
+	h.check(os.Rename(h.path(name), h.path(renamed)))
+	h.owed[renamed] = owed
+	return "renamed " + name + " to " + renamed
+}
+
+func TestAnUpdateEqualsAFreshRunAfterAnyHistory(t *testing.T) {
+	for name, job := range map[string][]string{
+		"lines in order":   {"run", "JOB", "lines.go"},
+		"records in order": {"run", "-skip-bad", "9999", "JOB", "records.go"},
+		"map only":         {"run", "-reduces", "0", "JOB", "sort"},
+		"command":          {"run", "-mapper", `awk '{ print NR % 3 "\t" $0 }'`, "-reducer", "cat", "JOB"},
+		"query":            {"sql", "-skip-bad", "9999", "JOB", "select k, count(*) n, sum(v), median(v) group by k order by n"},
+		"query with ties":  {"sql", "-skip-bad", "9999", "JOB", "select v, k order by k"},
+	} {
+		for seed := range uint64(*histories) {
+			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
+				const reduce = "func Reduce(_ string, values []string) string { return fmt.Sprintf(\"%q\", values) }\n"
+				u := newUser(t, files{
+					"lines.go": "package main\nimport \"fmt\"\n" + reduce + "var count func(string, int64)\n" +
+						"func Setup(_ map[string]string, c func(string, int64)) error { count = c; return nil }\n" +
+						"func Map(_, line string, emit func(string, string)) { count(\"bytes\", int64(len(line))); emit(fmt.Sprint(len(line)), line) }\n",
+					"records.go": "package main\nimport \"fmt\"\n" + reduce + "type Row struct{ K string; V int }\n" +
+						"func Map(_ string, r Row, emit func(string, string)) { emit(fmt.Sprintf(\"%q\", r.K), fmt.Sprint(r.V)) }\n",
+				})
+				(&history{u, rand.New(rand.NewPCG(seed, uint64(len(name)))), 0, map[string]string{}}).follow(job)
+			})
+		}
+	}
+}
+
+func (h *history) follow(job []string) {
+	split, place := "300", slices.Index(job, "JOB")
+	start := func(flags ...string) *process {
+		return h.start(slices.Concat([]string{"mr"}, job[:place], flags, []string{"-workers", "2", "-split", split}, job[place+1:], []string{"logs"})...)
+	}
+	outcome := func(dir string) string {
+		s := h.status(dir)
+		maps.DeleteFunc(s.Counters, func(name string, _ int64) bool { return strings.HasPrefix(name, "mr.") && name != "mr.map.records.in" })
+		return fmt.Sprint(h.rows(dir, job[0] == "sql"), s.Counters, s.Skipped)
+	}
+	reused := 0
+	for range 16 {
+		for range 1 + h.IntN(3) {
+			h.Log(h.change())
+		}
+		if h.IntN(12) == 0 {
+			split = []string{"300", "1000", "100K"}[h.IntN(3)]
+		}
+		if h.IntN(3) == 0 {
+			p := start("-update", "-o", "kept")
+			time.Sleep(time.Duration(h.IntN(150)) * time.Millisecond)
+			_ = p.cmd.Process.Signal(syscall.SIGKILL) // It may have ended.
+			<-p.done
+			if h.IntN(2) == 0 {
+				continue
+			}
+		}
+		fresh, update := start("-overwrite", "-o", "fresh"), start("-update", "-o", "kept")
+		if <-fresh.done; !fresh.cmd.ProcessState.Success() {
+			fresh.exits(1, "quote")
+			update.exits(1, "quote")
+			for name, rest := range h.owed {
+				h.appendTo(name, rest)
+			}
+			clear(h.owed)
+			continue
+		}
+		h.Log(update.exits(0).err)
+		h.equal(outcome("kept"), outcome("fresh"))
+		if dir := "kept/.mr-job/step-1"; len(h.glob(dir)) > 0 {
+			reused += h.status(dir).Reused.Tasks
+		} else {
+			reused += h.status("kept").Reused.Tasks
+		}
+	}
+	if reused == 0 {
+		h.Error("no update reused anything")
+	}
+}
