@@ -35,30 +35,36 @@ func (h *history) text(rows int) (text string) {
 
 func (h *history) newName() string { return fmt.Sprint("logs/", h.IntN(1_000_000)) }
 
+func (h *history) add(count, rows int) string {
+	for range count {
+		h.write(files{h.newName(): "k,v\n" + h.text(rows)})
+	}
+	return fmt.Sprint("added ", count)
+}
+
 // change returns what it did, for the message of a failure.
 func (h *history) change() string {
 	names := h.glob("logs/*")
 	if len(names) < 2 || h.IntN(5) == 0 {
-		count := []int{1, 1, 1, 20}[h.IntN(4)] // Many at once share maps.
-		for range count {
-			h.write(files{h.newName(): "k,v\n" + h.text(h.IntN(200/count))})
-		}
-		return fmt.Sprint("added ", count)
+		return h.add(1, h.IntN(200))
 	}
 	name := names[h.IntN(len(names))]
+	if h.IntN(2) == 0 {
+		name = slices.MaxFunc(names, func(a, b string) int { return len(h.read(a)) - len(h.read(b)) })
+	}
 	old, owed, kind := h.read(name), h.owed[name], h.IntN(10)
 	delete(h.owed, name)
 	switch plain := !strings.HasSuffix(name, ".gz"); {
-	case plain && kind < 4:
+	case plain && kind < 3:
 		more := h.text(1 + h.IntN(40))
 		cut := []int{len(more), h.IntN(len(more))}[h.IntN(2)]
 		h.appendTo(name, owed+more[:cut])
 		h.owed[name] = more[cut:]
 		return "grew " + name
-	case plain && kind == 4 && strings.Contains(old, "k1"):
+	case plain && kind < 5 && strings.Contains(old[len(old)/2:], "k1"):
 		info, err := os.Stat(h.path(name))
 		h.check(err)
-		at := []int{strings.Index(old, "k1"), strings.LastIndex(old, "k1")}[h.IntN(2)]
+		at := len(old)/2 + strings.Index(old[len(old)/2:], "k1") // out of sight of a look at both ends
 		h.write(files{name: old[:at] + "k2" + old[at+2:]})
 		h.check(os.Chtimes(h.path(name), time.Time{}, info.ModTime()))
 		h.owed[name] = owed
@@ -108,7 +114,8 @@ func TestAnUpdateEqualsAFreshRunAfterAnyHistory(t *testing.T) {
 }
 
 func (h *history) follow(job []string) {
-	split, place := "300", slices.Index(job, "JOB")
+	splits := []string{"700", "2000", "20K", "100K"}
+	split, place := splits[h.IntN(len(splits))], slices.Index(job, "JOB")
 	start := func(flags ...string) *process {
 		return h.start(slices.Concat([]string{"mr"}, job[:place], flags, []string{"-workers", "2", "-split", split}, job[place+1:], []string{"logs"})...)
 	}
@@ -117,13 +124,15 @@ func (h *history) follow(job []string) {
 		maps.DeleteFunc(s.Counters, func(name string, _ int64) bool { return strings.HasPrefix(name, "mr.") && name != "mr.map.records.in" })
 		return fmt.Sprint(h.rows(dir, job[0] == "sql"), s.Counters, s.Skipped)
 	}
+	h.add(1, 1500)
+	h.add(17, 3) // So many at once share maps.
 	reused := 0
 	for range 16 {
 		for range 1 + h.IntN(3) {
 			h.Log(h.change())
 		}
 		if h.IntN(12) == 0 {
-			split = []string{"300", "1000", "100K"}[h.IntN(3)]
+			split = splits[h.IntN(len(splits))]
 		}
 		if h.IntN(3) == 0 {
 			p := start("-update", "-o", "kept")

@@ -40,6 +40,7 @@ func (r resumable) Traits() job.Traits {
 type site struct {
 	*testing.T
 	inputs, root string
+	updates      bool
 }
 
 const outputPath = "new/out" // neither of which exists at first
@@ -52,7 +53,7 @@ const (
 
 func (s site) run(d disk.Disk, overwrite bool, reduces int, inputs ...string) error {
 	console := status.NewConsole(io.Discard, true)
-	config := runner.Config{Options: plan.Options{Reduces: reduces}, OutputDir: filepath.Join(s.root, outputPath), Overwrite: overwrite, Console: console, Disk: d}
+	config := runner.Config{Options: plan.Options{Reduces: reduces, Update: s.updates}, OutputDir: filepath.Join(s.root, outputPath), Overwrite: overwrite, Console: console, Disk: d}
 	for _, name := range inputs {
 		config.Inputs = append(config.Inputs, filepath.Join(s.inputs, name))
 	}
@@ -112,12 +113,12 @@ func (s site) checkAndRerun(im image, after string) {
 	}
 }
 
-// onEachDisk tries an empty disk, and one with an earlier result of another shape.
+// onEachDisk tries an empty disk, and one with an earlier result of another shape, which may be an update's.
 func onEachDisk(t *testing.T, test func(s site, start image)) {
-	for _, name := range []string{"empty", "with a result"} {
+	for _, name := range []string{"empty", "with a result", "updated"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := site{t, t.TempDir(), t.TempDir()}
+			s := site{t, t.TempDir(), t.TempDir(), name == "updated"}
 			for name, text := range map[string]string{"old": "a b", "one": "a b c", "two": "b a"} {
 				check(t, os.WriteFile(filepath.Join(s.inputs, name), []byte(text), 0o666))
 			}
