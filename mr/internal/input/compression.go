@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/bzip2"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"sync"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/inflate"
 )
 
 // A Compression is named as the program that undoes it. A compressed file can only be read from its start.
@@ -29,8 +29,6 @@ const (
 	lz4     Compression = "lz4"
 )
 
-const gzipMagic = "\x1f\x8b\x08"
-
 // The magic of bzip2 is text, so it counts only with that of the first block, or of the end.
 var bzip2Start = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
@@ -41,7 +39,7 @@ func compressionOf(name, head string) Compression {
 	switch {
 	case head == "":
 		return ""
-	case strings.HasPrefix(head, gzipMagic):
+	case strings.HasPrefix(head, inflate.Magic):
 		return gzipped
 	case bzip2Start.MatchString(head):
 		return bzipped
@@ -67,9 +65,7 @@ func (c Compression) open(stored io.Reader) (io.ReadCloser, error) {
 	case "":
 		return io.NopCloser(stored), nil
 	case gzipped:
-		src := bufio.NewReaderSize(stored, bufferSize)
-		member, err := gzip.NewReader(src)
-		return io.NopCloser(&gzipReader{src: src, member: member}), err
+		return io.NopCloser(gzipReader{inflate.NewReader(stored)}), nil
 	case bzipped:
 		src := &bzip2Source{Reader: bufio.NewReaderSize(stored, bufferSize)}
 		return io.NopCloser(bzip2Reader{src, bzip2.NewReader(src)}), nil
@@ -101,25 +97,14 @@ func checkPadding(rest io.Reader) error {
 	}
 }
 
-// A gzipReader reads one member after another.
-type gzipReader struct {
-	src    *bufio.Reader
-	member *gzip.Reader
-}
+type gzipReader struct{ *inflate.Reader }
 
-func (r *gzipReader) Read(p []byte) (n int, err error) {
-	for {
-		r.member.Multistream(false)
-		if n, err = r.member.Read(p); err != io.EOF {
-			return n, err
-		}
-		if next, _ := r.src.Peek(2); string(next) != gzipMagic[:2] {
-			return n, checkPadding(r.src)
-		}
-		if err = r.member.Reset(r.src); err != nil || n > 0 {
-			return n, err
-		}
+func (r gzipReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err == io.EOF {
+		err = checkPadding(r.Rest())
 	}
+	return n, err
 }
 
 // A bzip2Source remembers the last bytes that were read from it.
