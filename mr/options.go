@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"runtime"
 	"slices"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/worker"
 )
 
 // Options are the flags of the command mr run. Only Inputs is required, and a zero field has the flag's default.
@@ -70,7 +70,7 @@ type Options struct {
 	// Fresh starts over, where work would be reused.
 	Fresh bool
 
-	// Workers is how many goroutines run tasks. The default is GOMAXPROCS.
+	// Workers is how many goroutines run tasks. The default is GOMAXPROCS, or fewer if a container lacks the memory.
 	// Unless it is 1, the job's functions are called concurrently. So is one that was abandoned for GiveUp.
 	Workers int
 	// Memory is how many bytes the engine may use for each worker. The default is 256 MiB.
@@ -134,7 +134,7 @@ func parseOption[T string | byte](name, text string, target *T, parse func(strin
 func (o Options) config(reading input.Options) local.Config {
 	console := status.NewConsole(cmp.Or(o.Log, io.Discard), o.Log == nil)
 	c := local.Config{
-		Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)),
+		Workers: cmp.Or(o.Workers, local.DefaultWorkers(cmp.Or(o.Memory, worker.DefaultMemory))),
 		Job: runner.Config{
 			Options: plan.Options{
 				Reduces: cmp.Or(o.Reduces, plan.AutoReduces), Split: o.Split, Format: output.Format(o.Format),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"flag"
@@ -17,6 +18,7 @@ import (
 	"mapreduce/mr/internal/local"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/protocol"
+	"mapreduce/mr/internal/runner"
 	"mapreduce/mr/internal/spark"
 	"mapreduce/mr/internal/worker"
 )
@@ -46,13 +48,12 @@ func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
 	r := &runFlags{
 		jobFlags: defineJobFlags(flags, outputDir, "10; more above 2 GiB of input"),
 		worker:   defineWorkerFlags(flags, "write each worker's CPU profile to `FILE`.PID"),
-		workers:  runtime.GOMAXPROCS(0),
 	}
 	r.Reduces = plan.AutoReduces
 	flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
 	flags.BoolVar(&r.Update, "update", false, "bring the result in the output folder up to date, redoing only what has changed")
 	flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
-	checkedFlag(flags, &r.workers, "workers", "the CPUs available", "run `N` worker processes", numberFrom(1, 1024))
+	checkedFlag(flags, &r.workers, "workers", "the CPUs available, as far as memory allows", "run `N` worker processes", numberFrom(1, 1024))
 	r.defineSparkFlags(flags)
 	return r
 }
@@ -94,15 +95,19 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
+	here := r.onThisMachine(config)
 	// The collector's threads would only take a core from another worker.
-	threads := max(runtime.GOMAXPROCS(0)/r.workers, 1)
+	threads := max(runtime.GOMAXPROCS(0)/here.Workers, 1)
 	var order bytes.Buffer
 	if err := gob.NewEncoder(&order).Encode(workerOrder{Memory: r.worker.memory, Profile: r.worker.profile, Code: code, Threads: threads}); err != nil {
 		return err
 	}
-	here := local.Config{Job: config, Coordinator: r.forCoordinator(config.Console), Workers: r.workers}
 	_, err = here.RunProcesses(ctx, []string{self, "worker"}, order.Bytes())
 	return err
+}
+
+func (r *runFlags) onThisMachine(job runner.Config) local.Config {
+	return local.Config{Job: job, Coordinator: r.forCoordinator(job.Console), Workers: cmp.Or(r.workers, local.DefaultWorkers(r.worker.memory))}
 }
 
 // A workerOrder is what mr run tells each of its workers, on their standard input.
@@ -122,7 +127,7 @@ var supervisedCommand = program{
 			if len(args) != 1 || gob.NewDecoder(os.Stdin).Decode(&order) != nil {
 				return plan.Refusal("mr run starts this command; to start a worker yourself, use mrworker")
 			}
-			config := worker.Config{Memory: order.Memory}.On(args[0])
+			config := worker.Config{Memory: order.Memory, Threads: order.Threads}.On(args[0])
 			runtime.GOMAXPROCS(order.Threads)
 			// Ctrl-C reaches the whole process group, and is for the coordinator to act on.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)

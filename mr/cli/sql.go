@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"mapreduce/mr/internal/local"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/sql"
@@ -23,7 +22,7 @@ var queryUsages = map[string]string{
 	"reduces":    "make `N` partitions and output files (default 10; more above 2 GiB of input)",
 	"scratch":    "keep intermediate files under `DIR` (default .mr-job in the output folder, or else $TMPDIR)",
 	"skip-bad":   "pass over up to `N` bad records",
-	"workers":    "run `N` workers (default the CPUs available)",
+	"workers":    "run `N` workers (default the CPUs available, as far as memory allows)",
 	"cpuprofile": "write a CPU profile to `FILE`",
 }
 
@@ -79,7 +78,7 @@ func (r *runFlags) query(flags *flag.FlagSet, args []string) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
 	return sql.Run(ctx, sql.Config{
-		Config: local.Config{Job: job, Coordinator: r.forCoordinator(job.Console), Workers: r.workers},
+		Config: r.onThisMachine(job),
 		Text:   args[0], Memory: r.worker.memory, Spark: r.spark, Stdout: os.Stdout,
 	})
 }

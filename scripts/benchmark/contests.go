@@ -21,24 +21,47 @@ type contest struct {
 }
 
 var (
-	usual = []string{"wc", "logsum", "sort", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted",
+	usual = []string{"wc", "logsum", "sort", "gzip-8", "gzip-1", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted",
 		"q1", "q2", "q3", "q4", "q5", "q6", "q10", "json", "access", "other"}
-	onRequest = []string{"sql-memory", "scale-wc", "scale-sort", "scale-csv", "wc-spark", "sort-spark", "tiny-spark"}
+	onRequest = []string{"update-query", "update-logsum", "many-tasks", "many-reduces", "sql-memory", "scale-wc", "scale-sort", "scale-csv", "wc-spark", "sort-spark", "tiny-spark"}
 )
 
 var contests = map[string]func(*bench) contest{
 	"wc": func(b *bench) contest {
 		text := b.input("text", b.mib, 8)
-		return contest{entrants: append(b.atBothBudgets(b.plugin("wc"), text), duckDBWords(text), sparkWords(text))}
+		return contest{entrants: append(b.atBothBudgets(b.plugin("wc"), text), b.mapAlone("wc", "int64", text), duckDBWords(text), sparkWords(text))}
 	},
 	"logsum": func(b *bench) contest {
 		logs := b.input("logs", b.mib, 8)
-		return contest{entrants: append(b.atBothBudgets(b.plugin("logsum"), logs), duckDBLogs(logs), mawkLogs(logs), sparkLogs(logs))}
+		return contest{entrants: append(b.atBothBudgets(b.plugin("logsum"), logs), b.mapAlone("logsum", "int64", logs), duckDBLogs(logs), mawkLogs(logs), sparkLogs(logs))}
 	},
 	"sort": func(b *bench) contest {
 		records := b.input("records", b.mib, 8)
 		ours := b.atBothBudgets("-sorted", b.plugin("sort"), records)
-		return contest{ordered: true, entrants: append(ours, duckDBSort(records), gnuSort(records), sparkSort(records))}
+		return contest{ordered: true, entrants: append(ours, b.copyTwice("floor: two plain copies", records), duckDBSort(records), gnuSort(records), sparkSort(records))}
+	},
+	"gzip-8": func(b *bench) contest { return b.gzipped(8) },
+	"gzip-1": func(b *bench) contest { return b.gzipped(1) },
+	"update-logsum": func(b *bench) contest {
+		return b.updates(func(name string, args ...string) contestant { return b.mr(name, withJob(b.plugin("logsum"), args)...) })
+	},
+	"update-query": func(b *bench) contest {
+		const text = "select substr(time, 12, 5), status, count(*), sum(bytes) group by all"
+		return b.updates(func(name string, args ...string) contestant { return b.sql(name, withJob(text, args)...) })
+	},
+	"many-tasks": func(b *bench) contest {
+		c := contest{inputsDiffer: true}
+		for _, files := range []int{40_000, 400_000} {
+			c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d maps of one line", files), b.plugin("classicwc"), b.input("text", 0, files)))
+		}
+		return c
+	},
+	"many-reduces": func(b *bench) contest {
+		c := contest{inputsDiffer: true}
+		for _, mib := range []int{max(b.mib/8, 1), b.mib} {
+			c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d MiB in one map", mib), "-memory", "2MiB", "-reduces", "1000", "-split", "1T", b.plugin("sort"), b.input("records", mib, 1)))
+		}
+		return c
 	},
 	"classicwc": func(b *bench) contest {
 		text := b.input("text", max(b.mib/8, 1), 8)
@@ -108,9 +131,15 @@ var contests = map[string]func(*bench) contest{
 	},
 	"sql-memory": (*bench).sqlMemory,
 
-	"scale-csv":  func(b *bench) contest { return b.tenfold("quoted", b.compile(tableJob)) },
-	"scale-wc":   func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
-	"scale-sort": func(b *bench) contest { return b.tenfold("records", "-sorted", b.plugin("sort")) },
+	"scale-csv": func(b *bench) contest { return b.tenfold("quoted", b.compile(tableJob)) },
+	"scale-wc":  func(b *bench) contest { return b.tenfold("text", b.plugin("wc")) },
+	"scale-sort": func(b *bench) contest {
+		c := b.tenfold("records", "-sorted", b.plugin("sort"))
+		for _, times := range []int{1, 10} {
+			c.entrants = append(c.entrants, b.copyTwice(fmt.Sprintf("two plain copies of %d MiB", times*b.mib), b.input("records", times*b.mib, times*8)))
+		}
+		return c
+	},
 	"wc-spark":   func(b *bench) contest { return b.hereAndOnSpark(b.plugin("wc"), b.input("text", b.mib, 8)) },
 	"tiny-spark": func(b *bench) contest { return b.hereAndOnSpark(b.plugin("wc"), b.input("text", 0, 3)) },
 	"sort-spark": func(b *bench) contest {
@@ -126,6 +155,11 @@ func (b *bench) mr(name string, args ...string) contestant {
 
 func (b *bench) atBothBudgets(args ...string) []contestant {
 	return []contestant{b.mr("mr", args...), b.mr("mr -memory 32MiB", append([]string{"-memory", "32MiB"}, args...)...)}
+}
+
+func (b *bench) gzipped(files int) contest {
+	logs := b.generate(dataset{Kind: "logs", MiB: b.mib, Files: files, Seed: b.seed, Gzip: true})
+	return contest{entrants: []contestant{b.mr("mr", b.plugin("logsum"), logs), duckDBLogs(logs)}}
 }
 
 func (b *bench) hereAndOnSpark(args ...string) contest {

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -20,6 +21,7 @@ type dataset struct {
 	MiB   int
 	Files int
 	Seed  uint64
+	Gzip  bool
 }
 
 // A shape returns a function that appends one line, without its end.
@@ -32,6 +34,9 @@ const tableHeader = "id1,id2,id3,id4,id5,id6,v1,v2,v3\n"
 var headers = map[string]string{"table": tableHeader, "quoted": tableHeader}
 
 func (d dataset) name() string {
+	if d.Gzip {
+		d.Kind = "gzipped-" + d.Kind
+	}
 	return fmt.Sprintf("%s-%dMiB-in-%d-seed%d", d.Kind, d.MiB, d.Files, d.Seed)
 }
 
@@ -55,6 +60,11 @@ func (d dataset) write(dir string) error {
 		}
 		if err := errors.Join(err, out.Flush(), file.Close()); err != nil {
 			return err
+		}
+	}
+	if d.Gzip { // The program, since its choice of matches is what real logs have.
+		if said, err := exec.Command("gzip", "-6", "-r", partial).CombinedOutput(); err != nil {
+			return fmt.Errorf("gzip: %w\n%s", err, said)
 		}
 	}
 	return os.Rename(partial, dir)

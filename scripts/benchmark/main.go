@@ -38,7 +38,7 @@ func main() {
 	without := flag.String("without", "", "`programs` to leave out, such as spark-sql,mawk")
 	generate := flag.String("generate", "", "for the benchmark's own use")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "Usage: scripts/benchmark.sh [flags] [CONTEST...]\nContests: %s, and on request %s\n", usual, onRequest)
+		fmt.Fprintf(os.Stderr, "Usage: scripts/benchmark.sh [flags] [CONTEST...]\nContests: %s, and on request %s; or alone, %s\n", usual, onRequest, simulated)
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -63,7 +63,7 @@ func (b *bench) run(names []string) (err error) {
 		names = usual
 	}
 	for _, name := range names {
-		if contests[name] == nil || b.runs < 1 || b.mib < 1 {
+		if contests[name] == nil && !slices.Equal(names, []string{simulated}) || b.runs < 1 || b.mib < 1 {
 			flag.Usage()
 			os.Exit(2)
 		}
@@ -72,6 +72,9 @@ func (b *bench) run(names []string) (err error) {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err
 		}
+	}
+	if slices.Equal(names, []string{simulated}) {
+		return b.simulate()
 	}
 	fmt.Println("| Contest | Contestant | Median | Peak memory | Time, to the first's |\n| --- | --- | ---: | ---: | ---: |")
 	for _, name := range names {
@@ -115,7 +118,7 @@ func (b *bench) hold(name string, c contest) error {
 			}
 			if i == 0 {
 				expected = got
-			} else if !got.agrees(expected) && !c.inputsDiffer {
+			} else if !got.agrees(expected) && !c.inputsDiffer && e.outputs != "" {
 				return fmt.Errorf("the output of %s (%d lines) is not that of %s (%d lines)", e.name, got.lines, c.entrants[0].name, expected.lines)
 			}
 			runs[i] = append(runs[i], m)
@@ -132,7 +135,10 @@ func (b *bench) hold(name string, c contest) error {
 // input returns the folder of a dataset. Another process generates it, since a
 // child's peak memory is never reported as less than its parent's.
 func (b *bench) input(kind string, mib, files int) string {
-	d := dataset{kind, mib, files, b.seed}
+	return b.generate(dataset{Kind: kind, MiB: mib, Files: files, Seed: b.seed})
+}
+
+func (b *bench) generate(d dataset) string {
 	dir := filepath.Join(b.dir, d.name())
 	if _, err := os.Stat(dir); err == nil {
 		return dir
@@ -152,7 +158,7 @@ func (b *bench) input(kind string, mib, files int) string {
 
 // warm reads the inputs that a command names into the page cache.
 func (b *bench) warm(command []string) error {
-	paths, _ := filepath.Glob(filepath.Join(b.dir, "*-seed*", "*.txt"))
+	paths, _ := filepath.Glob(filepath.Join(b.dir, "*-seed*", "*.txt*"))
 	text := strings.Join(command, " ")
 	for _, path := range paths {
 		if !strings.Contains(text, filepath.Dir(path)) {

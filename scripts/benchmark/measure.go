@@ -19,11 +19,13 @@ import (
 )
 
 // A contestant is one way to do some work. It runs in an empty folder, and
-// leaves its result in files there that match outputs.
+// leaves its result in files there that match outputs. If that is empty, it has no result to compare.
 type contestant struct {
 	name    string
 	command []string
 	outputs string
+	// before, if set, is a command that runs first, and is not timed.
+	before []string
 	// probe, if set, fails unless what the command needs is installed.
 	probe []string
 	// csv says that the outputs have commas between their fields, and a header.
@@ -69,6 +71,13 @@ func (c contestant) run(dir string, rules contest) (measurement, answer, error) 
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
 		return measurement{}, answer{}, err
 	}
+	if c.before != nil {
+		cmd := exec.Command(c.before[0], c.before[1:]...)
+		cmd.Dir = dir
+		if said, err := cmd.CombinedOutput(); err != nil {
+			return measurement{}, answer{}, fmt.Errorf("before %s: %w\n%s", c.name, err, said)
+		}
+	}
 	syscall.Sync() // Nobody pays for the writes of the one before.
 	cmd := exec.Command(c.command[0], c.command[1:]...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "LC_ALL=C", "TMPDIR="+dir)
@@ -84,6 +93,9 @@ func (c contestant) run(dir string, rules contest) (measurement, answer, error) 
 	}
 	if m.peak = int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss); runtime.GOOS == "linux" {
 		m.peak *= 1024
+	}
+	if c.outputs == "" {
+		return m, answer{}, nil
 	}
 	paths, _ := filepath.Glob(filepath.Join(dir, c.outputs))
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })

@@ -17,7 +17,7 @@ func duckDB(query string) contestant {
 
 func readCSV(dir, delimiter, quote, columns string) string {
 	return fmt.Sprintf("read_csv(%s, header = false, auto_detect = false, delim = '%s', quote = '%s', escape = '', columns = {%s})",
-		sqlString(dir+"/*.txt"), delimiter, quote, columns)
+		sqlString(dir+"/*.txt*"), delimiter, quote, columns)
 }
 
 // withoutPunctuation is about twice as fast as a regular expression for letters.

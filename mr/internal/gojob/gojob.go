@@ -92,6 +92,7 @@ func New(name, digest string, funcs Funcs) (job.Job, error) {
 		return nil, err
 	}
 	j.traits.KeepsKeys = !j.traits.Reduces || !j.traits.Groups && t.reducesAll
+	j.traits.Condenses, j.traits.Rounds = j.traits.Combines, j.traits.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
 	if err := j.makeCodecs(t); err != nil {
 		return nil, err
 	}

@@ -80,3 +80,19 @@ func wrongSignature(name string, function any, accepted ...string) error {
 	prefix := "\n  func " + name
 	return fmt.Errorf("%s; accepted:%s%s", found, prefix, strings.Join(accepted, prefix))
 }
+
+// mayHoldFloats counts text too, since a job may pack numbers in it.
+func mayHoldFloats(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	switch seen[t] = true; t.Kind() {
+	case reflect.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
+			return (f.IsExported() || f.Anonymous) && mayHoldFloats(f.Type, seen)
+		})
+	case reflect.Slice, reflect.Array, reflect.Map, reflect.Pointer:
+		return t.Elem().Kind() == reflect.Uint8 || mayHoldFloats(t.Elem(), seen)
+	}
+	return t.Kind() > reflect.Uintptr
+}

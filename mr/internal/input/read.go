@@ -53,6 +53,8 @@ type Reader struct {
 	Overrun bool
 	// Transient says that no block is kept once it has been visited, so that its memory can be used again.
 	Transient bool
+	// Ahead says that there is a core to spare for decompressing.
+	Ahead bool
 }
 
 // ErrEnough is what a visitor returns to stop the reading. Blocks then returns nil.
@@ -102,6 +104,7 @@ func (r Reader) Blocks(visit func(Block) error) error {
 func (r Reader) Head(size int) (head Block, whole bool, err error) {
 	r.Piece, r.Header, r.Note, r.Seen, r.Meter, r.Transient = Piece{File: r.File, End: r.File.Size}, false, nil, nil, progress.NewMeter(), false
 	first := true
+	r.Ahead = false
 	err = r.Blocks(func(b Block) error {
 		if first {
 			head, first = b, false
@@ -190,6 +193,9 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 	src, err := r.File.Compression.open(r.section(h, offset, end))
 	if err != nil {
 		return blame(r.File.Name, explain(err))
+	}
+	if r.Ahead {
+		src = readAhead(src)
 	}
 	defer src.Close() // only read
 	text, first := io.Reader(src), offset == 0

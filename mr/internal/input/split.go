@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 
 	"mapreduce/mr/internal/display"
@@ -40,6 +41,11 @@ func (s Split) Bytes() (n int64) {
 	return n
 }
 
+// IsHeavy reports whether the piece is compressed, and has more text than some bytes, unless those are 0.
+func (p Piece) IsHeavy(than int64) bool {
+	return p.File.Compression != "" && 0 < than && than < p.File.guessedSize()
+}
+
 // String names the split for people.
 func (s Split) String() string {
 	if len(s) == 0 {
@@ -61,8 +67,10 @@ type Cutting struct {
 	WholeFiles bool  // each file is one split, even if it is empty
 	Share      bool  // small files may share a split
 	Size       int64 // the bytes to aim for; 0 chooses from the input's size
-	// Tasks, if not 0, is how many splits to aim for when Size is 0. It is for a job whose maps need not sort all that they read.
-	Tasks int
+	// Workers, if not 0, are to get two splits each when Size is 0, so that they finish at about the same time.
+	Workers int
+	// Condenses says that a map holds far less than it reads. Each repeats the keys of the others, so the fewer the better.
+	Condenses bool
 }
 
 // TextSize estimates how much text the files hold.
@@ -73,7 +81,7 @@ func TextSize(files []File) (n int64) {
 	return n
 }
 
-// Splits returns the splits in input order. They depend on names and sizes alone.
+// Splits returns the splits in input order. They do not depend on what the files hold.
 func (c Cutting) Splits(files []File) ([]Split, error) {
 	if c.WholeFiles {
 		return c.wholeFiles(files)
@@ -90,13 +98,11 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 
 // For returns the cutting with the Size that suits some files.
 func (c Cutting) For(files []File) Cutting {
-	c.Size = min(c.Size, 1<<60)
-	if c.Size == 0 && c.Tasks > 0 {
-		c.Size = min(max(TextSize(files)/int64(c.Tasks), 1<<20), 256<<20)
-	} else if c.Size == 0 {
-		// Few, large tasks repeat the fewest keys; the largest still sorts in the default memory.
-		c.Size = min(max(TextSize(files)/8, 1<<20), 128<<20)
+	tasks, largest := max(2*c.Workers, 8), int64(128<<20) // The largest still sorts in the default memory.
+	if c.Condenses && c.Workers > 0 {
+		tasks, largest = 2*c.Workers, 2*largest
 	}
+	c.Size = cmp.Or(min(c.Size, 1<<60), min(max(TextSize(files)/int64(tasks), 1<<20), largest))
 	return c
 }
 

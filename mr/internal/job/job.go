@@ -34,6 +34,9 @@ type Traits struct {
 	// Which steps it has.
 	Combines, Reduces, Partitions, Groups bool
 
+	// Condenses says that its maps combine what they emit, and Rounds that how they group it may change the last digits of the result.
+	Condenses, Rounds bool
+
 	// KeepsKeys says that each key gives at least one row, so that only the first N keys can reach the first N rows.
 	KeepsKeys bool
 

@@ -70,7 +70,7 @@ func (r *Reader) fill() {
 	if held == cap(r.pending) {
 		size := max(r.blockSize, min(2*held, r.maxLength+len("\r\n")))
 		if !r.Reuse || size > cap(r.buffer) {
-			r.buffer = make([]byte, 0, size)
+			r.buffer = sys.Unzeroed(size)
 		}
 		r.pending = append(r.buffer, r.pending...)
 	}

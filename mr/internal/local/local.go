@@ -7,8 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -29,7 +32,18 @@ type Config struct {
 	Workers     int
 }
 
+// DefaultWorkers returns as many as there are CPUs, unless a container has memory for fewer with that budget.
+func DefaultWorkers(memory int64) int {
+	return workersFor(runtime.GOMAXPROCS(0), memory, os.DirFS("/"))
+}
+
+func workersFor(cpus int, memory int64, root fs.FS) int {
+	const overhead = 64 << 20 // of each process, the coordinator's too
+	return int(max(min(int64(cpus), (sys.MemoryLimit(root)-overhead)/(memory+overhead)), 1))
+}
+
 func (c Config) run(ctx context.Context, listen func() (net.Listener, error), start starter) (status.Summary, error) {
+	c.Job.Workers = c.Workers
 	c.Coordinator.Listen, c.Coordinator.Supervisor = listen, newSupervisor(c.Workers, c.Coordinator, start)
 	return runner.Run(ctx, c.Job, coordinator.New(c.Coordinator))
 }

@@ -39,8 +39,8 @@ type Options struct {
 	Update bool
 	// OneMap gives all of the input to one task.
 	OneMap bool
-	// Tasks is as in [input.Cutting].
-	Tasks int
+	// Workers is how many will run the tasks, or 0 if that is not known. It never shapes the result.
+	Workers int
 	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
 	Cuts []int64
 }
@@ -74,7 +74,13 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
 		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder, Witness: o.Update,
 	}}
-	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Tasks: o.Tasks}
+	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Condenses: traits.Condenses}
+	if reduces > 0 && !traits.SeesCuts && !traits.Rounds {
+		cutting.Workers = o.Workers
+	}
+	if o.Workers > 1 { // The others run out of work before a task of more than a fair share ends.
+		p.Settings.Heavy = input.TextSize(files) / int64(o.Workers) * 5 / 4
+	}
 	if o.OneMap {
 		cutting.Size = math.MaxInt64
 	}
@@ -129,6 +135,11 @@ func (o Options) reduces(files []input.File) int {
 	if o.Reduces != AutoReduces {
 		return o.Reduces
 	}
+	return ReducesFor(files)
+}
+
+// ReducesFor returns the number of reduces that AutoReduces stands for.
+func ReducesFor(files []input.File) int {
 	const perDefault, most = 2 << 30, 1000
 	return int(min(max((input.TextSize(files)*DefaultReduces+perDefault-1)/perDefault, DefaultReduces), most))
 }

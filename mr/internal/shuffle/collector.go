@@ -36,9 +36,10 @@ type pair struct {
 // its slot, and is prefetched halfway through that wait.
 type Collector struct {
 	ring    [MostHeld]pair
-	emitted uint   // records, since the ring was last empty
-	turned  uint   // those of them that turnRing has taken
-	waiting []pair // the batch that is being prefetched
+	emitted uint                  // records, since the ring was last empty
+	turned  uint                  // those of them that turnRing has taken
+	offsets [2 * batchSize]uint64 // to prefetch
+	waiting []pair                // the batch that is being prefetched
 	table   table
 	buffer  buffer
 	ws      *Workspace
@@ -47,6 +48,7 @@ type Collector struct {
 	held    int   // records taken since the last spill
 	spilled int64 // and before it
 	spills  []File
+	tiers   []int // of each spill: how often its records have been merged
 }
 
 // NewCollector returns a collector that has the workspace's memory until Finish.
@@ -108,8 +110,7 @@ func (c *Collector) NumberEmitter() func(key string, value Number) {
 func (c *Collector) turnRing() {
 	batch := c.ring[c.turned%uint(len(c.ring)):][:c.emitted-c.turned]
 	c.turned = c.emitted
-	var offsets [2 * batchSize]uint64
-	shift := c.table.shift & 63
+	offsets, shift := &c.offsets, c.table.shift&63
 	for i := range batch {
 		p := &batch[i]
 		var t tag

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/progress"
@@ -31,38 +32,43 @@ func (ws *Workspace) Merge(rules *Rules, segments []Segment) (*Stream, error) {
 	return ws.merge(rules, segments, ws.Meter)
 }
 
-// merge first merges neighbours into temporary files, if there are more
-// segments than can be read at once.
-func (ws *Workspace) merge(rules *Rules, segments []Segment, byteMeter *progress.Meter) (*Stream, error) {
-	segments = slices.Clone(segments)
-	var temporary []string
-	for next := 0; ws.Memory.mergeable(segments) < len(segments); next++ {
-		if next+2 > len(segments) {
-			next = 0
-		}
-		end := next + ws.Memory.mergeable(segments[next:])
-		if excess := len(segments) - ws.Memory.fanIn; excess > 0 {
-			end = min(end, next+excess+1)
-		}
-		file, err := ws.writeFile(ws.tempPath(), rules.Values, func(w *writer) error {
-			return ws.copyMerged(w, rules, segments[next:end])
-		})
-		if err != nil {
-			return nil, errors.Join(err, removeAll(temporary))
-		}
-		var spent []string
-		for _, s := range segments[next:end] {
-			if i := slices.Index(temporary, s.Path); i >= 0 {
-				spent, temporary = append(spent, s.Path), slices.Delete(temporary, i, i+1)
+// narrow merges neighbours into temporary files, until the rest can be read at once. It returns the paths of those that are left.
+func (ws *Workspace) narrow(rules *Rules, segments []Segment) (_ []Segment, temporary []string, err error) {
+	for m := ws.Memory; m.mergeable(segments) < len(segments); {
+		var fewer []Segment
+		for len(segments) >= 2 && (len(fewer)+len(segments) > m.fanIn || m.mergeable(slices.Concat(fewer, segments)) < len(fewer)+len(segments)) {
+			n := m.mergeable(segments)
+			if excess := len(fewer) + len(segments) - m.fanIn; excess > 0 {
+				n = min(n, excess+1)
+			}
+			file, err := ws.writeFile(ws.tempPath(), rules.Values, func(w *writer) error { return ws.copyMerged(w, rules, segments[:n]) })
+			if err != nil {
+				return nil, temporary, err
+			}
+			var spent []string
+			for _, s := range segments[:n] {
+				if !strings.HasPrefix(s.Path, ws.TempPrefix) {
+					continue // It is a map's, which needs no search.
+				}
+				if i := slices.Index(temporary, s.Path); i >= 0 {
+					spent, temporary = append(spent, s.Path), slices.Delete(temporary, i, i+1)
+				}
+			}
+			fewer, segments, temporary = append(fewer, Segment{file.Path, file.Size, file.Spans[0]}), segments[n:], append(temporary, file.Path)
+			if err := removeAll(spent); err != nil {
+				return nil, temporary, err
 			}
 		}
-		temporary = append(temporary, file.Path)
-		if err := removeAll(spent); err != nil {
-			return nil, errors.Join(err, removeAll(temporary))
-		}
-		segments = slices.Replace(segments, next, end, Segment{file.Path, file.Size, file.Spans[0]})
+		segments = append(fewer, segments...)
 	}
+	return segments, temporary, nil
+}
 
+func (ws *Workspace) merge(rules *Rules, segments []Segment, byteMeter *progress.Meter) (*Stream, error) {
+	segments, temporary, err := ws.narrow(rules, segments)
+	if err != nil {
+		return nil, errors.Join(err, removeAll(temporary))
+	}
 	s := &Stream{tree: make([]contender, len(segments)), meter: ws.Meter, temporary: temporary}
 	if rules.Combines() {
 		s.fold = &fold{rules: rules}

@@ -1,6 +1,9 @@
 package shuffle
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // mostEarlier is how many spills a map may leave as they are. Unless values
 // combine, merging them would copy every record to spare the reduces very little.
@@ -19,10 +22,14 @@ func (c *Collector) Finish(path string) (file File, err error) {
 		c.spill()
 	}
 	defer func() { err = cmp.Or(err, c.Discard()) }()
+	return c.mergeSpills(path, c.spills)
+}
+
+func (c *Collector) mergeSpills(path string, spills []File) (File, error) {
 	rules := c.buffer.rules
 	return c.ws.writeFile(path, rules.Values, func(w *writer) error {
 		for partition := range rules.Partitions {
-			if err := c.ws.copyMerged(w, rules, Segments(c.spills, partition)); err != nil {
+			if err := c.ws.copyMerged(w, rules, Segments(spills, partition)); err != nil {
 				return err
 			}
 		}
@@ -31,12 +38,14 @@ func (c *Collector) Finish(path string) (file File, err error) {
 }
 
 // Discard removes the spills.
-func (c *Collector) Discard() error {
+func (c *Collector) Discard() error { return c.removeSpills(0) }
+
+func (c *Collector) removeSpills(from int) error {
 	var paths []string
-	for _, spill := range c.spills {
+	for _, spill := range c.spills[from:] {
 		paths = append(paths, spill.Path)
 	}
-	c.spills = nil
+	c.spills, c.tiers = slices.Delete(c.spills, from, len(c.spills)), c.tiers[:from]
 	return removeAll(paths)
 }
 
@@ -78,10 +87,18 @@ func (c *Collector) spillAlone(key, value string) {
 	}))
 }
 
+// keep adds a spill. As soon as there are as many of one tier as can be read at once, it
+// merges them, since each has an index of its partitions that is outside the budget.
 func (c *Collector) keep(spill File, err error) {
-	if err != nil {
-		c.ws.Meter.Stop(err)
-		return
+	for tier := 0; err == nil; tier++ {
+		c.spills, c.tiers = append(c.spills, spill), append(c.tiers, tier)
+		first := len(c.spills) - c.ws.Memory.fanIn
+		if first < 0 || c.tiers[first] != tier {
+			return
+		}
+		if spill, err = c.mergeSpills(c.ws.tempPath(), c.spills[first:]); err == nil {
+			err = c.removeSpills(first)
+		}
 	}
-	c.spills = append(c.spills, spill)
+	c.ws.Meter.Stop(err)
 }

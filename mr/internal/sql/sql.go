@@ -95,6 +95,9 @@ func (c Config) run(ctx context.Context) (err error) {
 	if r.plan, err = query.NewPlan(c.Text, r.step.Schema); err != nil {
 		return err
 	}
+	if prints && r.Spark.Master == "" {
+		r.spreadOverWorkers()
+	}
 	if parsed.Explain {
 		_, err := io.WriteString(c.Stdout, r.plan.Explain())
 		return err
@@ -120,6 +123,15 @@ func (r *run) keepNothing(temp string) {
 	}
 	if j.Format == "" && display.IsTerminal(r.Stdout) {
 		r.step.Format, r.step.Terminal = output.TSV, true
+	}
+}
+
+// spreadOverWorkers is for a result that is only printed, so that nobody sees how many files it had.
+func (r *run) spreadOverWorkers() {
+	if j := &r.Job; !r.plan.Shuffles() {
+		j.Split = input.Cutting{Size: j.Split, Workers: r.Workers}.For(r.listing.Files).Size
+	} else if j.Reduces == plan.AutoReduces {
+		j.Reduces = max(plan.ReducesFor(r.listing.Files), min(r.Workers, int(input.TextSize(r.listing.Files)>>20)))
 	}
 }
 
@@ -163,10 +175,6 @@ func (r *run) runSteps(ctx context.Context) error {
 
 func (r *run) runStep(ctx context.Context, number int, config runner.Config) error {
 	step, engineMemory := r.step, max(r.Memory-r.step.Memory*3/2, shuffle.MinMemory)
-	if r.Spark.Master == "" {
-		// Each map emits its groups once more, so there are no more maps than keep the workers evenly busy.
-		config.Tasks = 2 * r.Workers
-	}
 	step.Number, config.Options = number, r.plan.Options(number, config.Options)
 	if r.Spark.Master != "" {
 		s := r.Spark

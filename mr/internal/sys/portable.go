@@ -12,6 +12,9 @@ import (
 // String returns a copy of b.
 func String(b []byte) string { return string(b) }
 
+// Unzeroed is make here.
+func Unzeroed(size int) []byte { return make([]byte, 0, size) }
+
 // View returns as many new T as would fit in mem.
 func View[T comparable](mem []byte) []T { return make([]T, len(mem)/int(reflect.TypeFor[T]().Size())) }
 

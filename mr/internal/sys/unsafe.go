@@ -7,12 +7,21 @@ package sys
 import (
 	"os"
 	"reflect"
+	"strings"
 	"syscall"
 	"unsafe"
 )
 
 // String returns b as a string, which is valid for as long as b is unchanged.
 func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Unzeroed returns an empty slice whose room, unlike that from make, has not been cleared. It is for filling at once.
+func Unzeroed(size int) []byte {
+	var room strings.Builder
+	room.Grow(size)
+	room.WriteByte(0) // The data of an empty string may be anywhere.
+	return unsafe.Slice(unsafe.StringData(room.String()), size)[:0]
+}
 
 // View returns as many T as fit in mem, a result of Reserve. T must hold no
 // pointer. Views may or may not share memory, so use each place in one way at a time.

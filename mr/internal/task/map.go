@@ -17,7 +17,7 @@ func (a *attempt) mapSplit(sink job.Sink) error {
 		note := func(text string) {
 			a.result.Notes = AddNote(a.result.Notes, Note{text, 1, display.Line(piece.File.Name)})
 		}
-		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note})
+		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note, Ahead: piece.IsHeavy(a.Heavy)})
 	}
 	if a.Witness && !a.user.Sample {
 		a.result.Seen = make([]input.Seen, len(pieces))

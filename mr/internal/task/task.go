@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
@@ -30,6 +31,8 @@ type Settings struct {
 	Tee bool
 	// Witness makes each map sum up the bytes that it reads, for an update.
 	Witness bool
+	// Heavy, if not 0, is the size past which a compressed file gets a second core.
+	Heavy int64
 }
 
 // A RunID is drawn at each start of a job, so that no two runs name a file alike.
@@ -54,6 +57,11 @@ type Spec struct {
 
 	ScratchDir string // for intermediate files and spills
 	StageDir   string // for outputs
+}
+
+// ReadsAhead reports whether the attempt would use a second core.
+func (s *Spec) ReadsAhead() bool {
+	return slices.ContainsFunc(s.Split, func(p input.Piece) bool { return p.IsHeavy(s.Heavy) })
 }
 
 // String names the attempt and its input, for people.

@@ -41,18 +41,15 @@ func (p *Plan) Options(number int, o plan.Options) plan.Options {
 	switch {
 	case number < p.Steps():
 		o.Format, o.Compress = output.JSONL, false
-	case !p.shuffles() && p.limit != syntax.NoLimit:
+	case !p.Shuffles() && p.limit != syntax.NoLimit:
 		o.OneMap = true // It reads from the start, and stops when it has enough.
 	case p.limit != syntax.NoLimit:
 		o.Limit = max(p.limit, 1)
 	}
-	if !p.grouped || number > 1 {
-		o.Tasks = 0
-	}
 	if number > 1 {
 		o.Reading, o.SkipBad, o.Split = plan.Options{}.Reading, 0, 0
 	}
-	if o.Sorted = p.shuffles(); !o.Sorted {
+	if o.Sorted = p.Shuffles(); !o.Sorted {
 		o.Reduces = 0
 	} else if p.grouped && p.keys == nil {
 		o.Reduces = 1
@@ -60,7 +57,8 @@ func (p *Plan) Options(number int, o plan.Options) plan.Options {
 	return o
 }
 
-func (p *Plan) shuffles() bool { return p.grouped || p.order != nil }
+// Shuffles reports whether the query has reduces.
+func (p *Plan) Shuffles() bool { return p.grouped || p.order != nil }
 
 type stepJob struct {
 	Step
@@ -79,11 +77,20 @@ func (j *stepJob) Traits() job.Traits {
 		t.Name = fmt.Sprintf("step %d of %d: %s", j.Number, j.Plan.Steps(), t.Name)
 	}
 	t.Groups = j.Number == 1 && slices.ContainsFunc(j.calls, func(call *syntax.Expr) bool { return call.Distinct })
+	t.Condenses, t.Rounds = j.Number == 1 && j.grouped, j.Number == 1 && slices.ContainsFunc(j.calls, addsFloats)
 	t.KeepsKeys = j.Number > 1 || !t.Groups && j.having == nil
 	for _, item := range j.items {
 		t.Columns = append(t.Columns, item.Alias)
 	}
 	return t
+}
+
+// addsFloats reports whether an aggregate does so even if each field is a plain decimal.
+func addsFloats(call *syntax.Expr) bool {
+	makesFloat := func(e *syntax.Expr) bool {
+		return e.Kind == syntax.Operator && e.Name == "/" || e.Kind == syntax.Number && strings.ContainsAny(e.Name, "eE")
+	}
+	return call.Name == "stddev" || (call.Name == "sum" || call.Name == "avg") && call.Find(makesFloat) != nil
 }
 
 // usedSchema leaves out what the query cannot depend on, so that a new file with other fields does not make it another job.

@@ -77,7 +77,7 @@ func failure(err error) error {
 
 // hasRows reports whether a query that sorts nothing has reached its limit.
 func (m *mapper) hasRows() bool {
-	return !m.shuffles() && m.limit != syntax.NoLimit && m.taken >= m.limit
+	return !m.Shuffles() && m.limit != syntax.NoLimit && m.taken >= m.limit
 }
 
 // hasEnough is false while a field may yet prove to be misspelt.
@@ -136,7 +136,7 @@ func (m *mapper) evaluate(b *record.Batch) error {
 	slices.SortStableFunc(env.Faults, func(a, b eval.Fault) int { return cmp.Compare(a.Row, b.Row) })
 	for _, fault := range slices.CompactFunc(env.Faults, func(a, b eval.Fault) bool { return a.Row == b.Row }) {
 		before, _ := slices.BinarySearch(m.rows, fault.Row)
-		if !m.shuffles() && m.limit != syntax.NoLimit && m.taken+before >= m.limit {
+		if !m.Shuffles() && m.limit != syntax.NoLimit && m.taken+before >= m.limit {
 			break // The rows before it are enough.
 		}
 		m.attempt.RecordsIn--
