@@ -54,9 +54,10 @@ func TestVersion1StillOpens(t *testing.T) {
 		t.Fatalf("got %+v and %v", s, err)
 	}
 	m, r := s.Finished[schedule.TaskID{Phase: schedule.Map}], s.Finished[schedule.TaskID{Phase: schedule.Reduce}]
-	got := fmt.Sprintln(s.Header.JobID, s.Header.Code[:4], s.Header.Options["-sorted"], s.Header.Inputs[1], s.Scratches, s.Ranges, len(s.Finished),
+	b := s.Header.Inputs[1]
+	got := fmt.Sprintln(s.Header.JobID, s.Header.Code[:4], s.Header.Options["-sorted"], b.Name, b.Identity, b.ChangeTime, s.Scratches, s.Ranges, len(s.Finished),
 		m.Intermediate.Path, m.Intermediate.Size, m.Intermediate.Spans[1], m.Counters["seen.files"], r.Part.Path, r.Part.Size, r.Part.Checksum)
-	const want = `e56b10706be65a69 0630 true {"b" 7 bytes, modified 1798233429853886055, ends 06c6f256 0} [/tmp/example/out/.mr-job/scratch] [` + "\xff 2] 3 " +
+	const want = `e56b10706be65a69 0630 true "b" 7 bytes, modified 1798233429853886055, ends 06c6f256 0 [/tmp/example/out/.mr-job/scratch] [` + "\xff 2] 3 " +
 		"mr-0-fbdb1813-1 64 {1 31 33 891225359 0} 1 part-0-fbdb1813-1 16 2635672740\n"
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)
