@@ -44,6 +44,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	checkedFlag(flags, &f.Timeout, "timeout", "10s", "also give a task to another worker after `D` without progress", durationFrom(time.Millisecond))
 	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
 	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
+	flags.Func("D", "set Hadoop's `NAME=VALUE` for commands, such as key fields to sort by; repeatable", f.define)
 	flags.BoolVar(&f.Reading.Header, "header", false, "drop each file's first line")
 	checkedFlag(flags, &f.Reading.Ends, "newline", "any", "end lines at `END`: any of LF, CRLF and CR, or lf alone", parseEnds)
 	checkedFlag(flags, &f.Reading.Format, "in", "found from each file", "read records as `F`: csv, tsv, jsonl or access", record.ParseFormat)
@@ -135,6 +136,7 @@ func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {
 	checkedFlag(flags, &f.commands.Mapper, "mapper", "", "shell `CMD` that reads lines and prints key<TAB>value", notEmpty)
 	checkedFlag(flags, &f.commands.Combiner, "combiner", "", "shell `CMD` that shrinks one map's sorted pairs", notEmpty)
 	checkedFlag(flags, &f.commands.Reducer, "reducer", "", "shell `CMD` that reads sorted pairs and prints the output", notEmpty)
+	flags.BoolVar(&f.commands.Pipefail, "pipefail", false, "run commands with bash, and fail if any part of a pipeline does")
 	flags.StringVar(&f.profile, "cpuprofile", "", profileUsage)
 	return f
 }
@@ -146,6 +148,8 @@ func (f *workerFlags) takeJob(args []string) (name string, rest []string, err er
 		return "", args, nil
 	case f.commands.Combiner != "" || f.commands.Reducer != "":
 		return "", nil, plan.Refusal("-combiner and -reducer need -mapper; -mapper cat passes lines on as they are")
+	case f.commands.Pipefail:
+		return "", nil, plan.Refusal("-pipefail is for command jobs, and needs -mapper")
 	case len(args) == 0:
 		return "", nil, usageError("name a job, or give -mapper")
 	}

@@ -19,6 +19,7 @@ import (
 // parse is flags.Parse with errors that say what to do.
 func parse(flags *flag.FlagSet, args []string) error {
 	flags.SetOutput(io.Discard)
+	allowJoinedDefines(flags, args)
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
 		return err

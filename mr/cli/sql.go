@@ -14,7 +14,7 @@ import (
 )
 
 // notForQueries are the flags of mr run that mean nothing for a query, or that one of its clauses replaces.
-var notForQueries = []string{"mapper", "combiner", "reducer", "param", "header", "sorted", "limit", "stdout"}
+var notForQueries = []string{"mapper", "combiner", "reducer", "param", "D", "pipefail", "header", "sorted", "limit", "stdout"}
 
 var queryUsages = map[string]string{
 	"o":          "write the result as mr-out-N in `DIR`, where the query can resume, and do not print it",

@@ -13,6 +13,7 @@ import (
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/streaming"
 )
 
 const pipeBlock = 64 << 10
@@ -20,6 +21,8 @@ const pipeBlock = 64 << 10
 // Commands is a [job.Job].
 type Commands struct {
 	Mapper, Combiner, Reducer string // only Mapper is required
+	// Pipefail makes a failure anywhere in a pipeline that of its command.
+	Pipefail bool
 
 	// Inspect sets the rest.
 	Digest  string
@@ -30,7 +33,7 @@ type Commands struct {
 // Traits implements Job.
 func (c *Commands) Traits() job.Traits {
 	return job.Traits{
-		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true,
+		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true, TabsInKeys: true,
 		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "", KeepsKeys: c.Reducer == "",
 	}
 }
@@ -39,14 +42,25 @@ func (c *Commands) Traits() job.Traits {
 type steps struct {
 	*Commands
 	attempt *job.Attempt
+	keys    *streaming.Keys
 }
 
 // Begin implements Job.
-func (c *Commands) Begin(a *job.Attempt) (job.Steps, error) { return steps{c, a}, nil }
+func (c *Commands) Begin(a *job.Attempt) (job.Steps, error) {
+	keys, err := streaming.ParseKeys(a.Defines)
+	return steps{c, a, keys}, err
+}
 
-func (steps) Rules() shuffle.Rules { return shuffle.Rules{} }
+func (s steps) Rules() shuffle.Rules {
+	if s.keys.Partitions() {
+		return shuffle.Rules{Partition: s.keys.Partition}
+	}
+	return shuffle.Rules{}
+}
 
-func (steps) Direct(out *output.Writer) job.Sink { return job.Sink{String: out.Write} }
+func (s steps) Direct(out *output.Writer) job.Sink {
+	return job.Sink{String: func(key, value string) { out.WriteOrdered(key, s.keys.AsPrinted(key), value) }}
+}
 
 // Map runs one process for the piece.
 func (s steps) Map(in input.Reader, sink job.Sink) error {
@@ -65,7 +79,7 @@ func (s steps) Map(in input.Reader, sink job.Sink) error {
 			_, err := stdin.WriteString(text)
 			return err
 		})
-	}, func(stdout io.Reader) error { return readPairs(a, stdout, sink) })
+	}, func(stdout io.Reader) error { return readPairs(a, s.keys, stdout, sink) })
 	// A filter such as grep may fail on a sample only because nothing in it matched.
 	if exit, ok := errors.AsType[*exitError](err); err == nil || ok && a.Sample && exit.state.Exited() {
 		a.Position = nil
@@ -78,30 +92,33 @@ func (s steps) Recombine(in *shuffle.Stream, sink job.Sink) error {
 	c, a := s.Commands, s.attempt
 	p := process{job: c, role: "combiner", command: c.Combiner, attempt: a}
 	return p.run(
-		func(stdin io.StringWriter) error { return writePairs(in, stdin) },
-		func(stdout io.Reader) error { return readPairs(a, stdout, sink) })
+		func(stdin io.StringWriter) error { return s.writePairs(in, stdin) },
+		func(stdout io.Reader) error { return readPairs(a, s.keys.ForCombiner(), stdout, sink) })
 }
 
-// Reduce runs the reducer for an empty partition too, as Hadoop does.
+// Reduce runs the reducer for an empty partition too, and drops what it prints, as Hadoop does.
+// Many a reducer prints its last key after its loop, whether it had one or not.
 func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	c, a := s.Commands, s.attempt
 	if c.Reducer == "" {
 		for !out.Full() && in.NextKey() {
 			for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
-				out.Write(in.Key(), value)
+				out.WriteOrdered(in.Key(), s.keys.AsPrinted(in.Key()), value)
 			}
 		}
 		return in.Err()
 	}
 	p := process{job: c, role: "reducer", command: c.Reducer, attempt: a}
-	return p.run(func(stdin io.StringWriter) error { return writePairs(in, stdin) }, func(stdout io.Reader) error {
+	return p.run(func(stdin io.StringWriter) error { return s.writePairs(in, stdin) }, func(stdout io.Reader) error {
 		buf := make([]byte, pipeBlock)
 		for {
 			n, err := stdout.Read(buf)
 			if err == io.EOF {
 				return nil
 			}
-			out.Print(string(buf[:n]))
+			if !a.Idle {
+				out.Print(string(buf[:n]))
+			}
 			if err := errors.Join(err, a.Meter.Step()); err != nil {
 				return err
 			}
@@ -109,7 +126,7 @@ func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	})
 }
 
-func readPairs(a *job.Attempt, stdout io.Reader, sink job.Sink) error {
+func readPairs(a *job.Attempt, keys *streaming.Keys, stdout io.Reader, sink job.Sink) error {
 	blocks := a.Ends.NewReader(stdout, 2*pipeBlock, lines.MaxLength)
 	for {
 		block, err := blocks.Next()
@@ -117,11 +134,7 @@ func readPairs(a *job.Attempt, stdout io.Reader, sink job.Sink) error {
 			return nil
 		}
 		for _, line := range a.Ends.All(block) {
-			if tab := strings.IndexByte(line, '\t'); tab >= 0 {
-				sink.String(line[:tab], line[tab+1:])
-			} else {
-				sink.String(line, "")
-			}
+			sink.String(keys.Cut(line))
 		}
 		sink.EndBlock()
 		if err := errors.Join(err, a.Meter.Step()); err != nil {
@@ -130,7 +143,7 @@ func readPairs(a *job.Attempt, stdout io.Reader, sink job.Sink) error {
 	}
 }
 
-func writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
+func (s steps) writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
 	buf := make([]byte, 0, 2*pipeBlock)
 	flush := func() {
 		_, err := stdin.WriteString(string(buf))
@@ -138,8 +151,9 @@ func writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
 		buf = buf[:0]
 	}
 	for in.NextKey() {
+		key := s.keys.AsPrinted(in.Key())
 		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
-			buf = append(append(append(append(buf, in.Key()...), '\t'), value...), '\n')
+			buf = append(append(append(append(buf, key...), '\t'), value...), '\n')
 			if len(buf) >= pipeBlock {
 				flush()
 			}

@@ -28,6 +28,9 @@ func (c *Commands) Inspect() error {
 	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q\n", c.Mapper, c.Combiner, c.Reducer)
+	if c.Pipefail {
+		fmt.Fprintln(hash, "pipefail")
+	}
 	for _, path := range files {
 		if stamp := job.NewStamp(path); !slices.Contains(c.Checked, stamp) {
 			c.Checked = append(c.Checked, stamp)

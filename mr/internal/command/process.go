@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -55,7 +54,10 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	kill := sync.OnceFunc(func() { _ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL) })
 	defer func() { kill(); _ = guard.Wait() }()
 
-	cmd := exec.Command("/bin/sh", "-c", p.command)
+	cmd := exec.Command("/bin/sh", "-c", withLocalScripts(p.command))
+	if p.job.Pipefail { // Not every sh has the option.
+		cmd = exec.Command("bash", append([]string{"-o", "pipefail"}, cmd.Args[1:]...)...)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, p.environment()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 	if err := cmd.Start(); err != nil {
@@ -83,8 +85,13 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 			stopOn(stdin.w.Close())
 		}
 	})
+	waited := make(chan error, 1)
+	helpers.Go(func() {
+		waited <- cmd.Wait()
+		p.explainWait(stdout.r, exited)
+	})
 	stopOn(drain(stdout.r))
-	waitErr := cmd.Wait()
+	waitErr := <-waited
 	kill()
 	close(exited)
 	// A process that left the group may still hold these pipes.
@@ -98,9 +105,25 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 		return &exitError{p, exit.ProcessState, tail.String()}
 	}
 	if text := tail.String(); text != "" && !p.attempt.Sample {
+		p.attempt.Stderr.Add(job.Stderr{Lines: tail.count, First: display.Line(tail.first), MayHideFailure: !p.job.Pipefail && hasPipeline(p.command)})
 		fmt.Fprintf(os.Stderr, "%s %d printed on standard error:%s\n", p.role, p.attempt.Task, display.Text(text))
 	}
 	return waitErr
+}
+
+// explainWait is for a command whose shell has exited. Its output is still read, since a child may yet print.
+func (p process) explainWait(stdout *os.File, drained <-chan struct{}) {
+	const least = 500 * time.Millisecond // for what is left in the pipe
+	select {
+	case <-drained:
+	case <-time.After(max(p.attempt.Timeout, least)):
+		if sys.PipeBacklog(stdout) > 0 {
+			return // It is this worker that is slow.
+		}
+		why := fmt.Sprintf("%s %d has exited, but a process that it started holds its output open; add >/dev/null to one that need not be waited for", p.role, p.attempt.Task)
+		p.attempt.Meter.SetNote(why)
+		fmt.Fprintln(os.Stderr, why)
+	}
 }
 
 func (p process) environment() []string {
@@ -165,10 +188,6 @@ func (e *exitError) Error() string {
 	text := fmt.Sprintf("the %s `%s` ended with %v", e.process.role, e.process.command, e.state)
 	if e.stderr != "" {
 		text += "; the end of its standard error:" + e.stderr
-	}
-	const notFound = 127
-	if program, _, _ := strings.Cut(e.process.command, " "); e.state.ExitCode() == notFound && isScript(program) && !strings.Contains(program, "/") {
-		text += "\nTo run a script in this folder, write ./" + program
 	}
 	if e.state.ExitCode() == 1 && e.stderr == "" {
 		text += "\nIf that only means no match, as with grep, end the command with || true to accept it."

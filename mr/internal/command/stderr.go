@@ -2,10 +2,12 @@ package command
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"strings"
 
 	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/progress"
 )
 
 const (
@@ -17,22 +19,36 @@ const (
 type stderrTail struct {
 	lines   []string
 	dropped bool
+	first   string
+	count   int64
+}
+
+// A steppingReader takes any byte for a sign of progress, as Hadoop does.
+type steppingReader struct {
+	io.Reader
+	meter *progress.Meter
+}
+
+func (r steppingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	_ = r.meter.Step() // A stop reaches the command another way.
+	return n, err
 }
 
 // read takes lines to the end, and hands reporter lines to the attempt.
 func (t *stderrTail) read(stderr io.Reader, a *job.Attempt) {
-	src := bufio.NewReaderSize(stderr, 16<<10)
+	src := bufio.NewReaderSize(steppingReader{stderr, a.Meter}, 16<<10)
 	for midLine := false; ; {
 		data, isPrefix, err := src.ReadLine()
 		if err != nil {
 			return
 		}
 		switch line := string(data); {
-		case midLine:
-		case report(a, line):
-			_ = a.Meter.Step() // A stop reaches the command another way.
+		case midLine || report(a, line):
 		default:
-			if t.lines = append(t.lines, line[:min(len(line), tailLineLength)]); len(t.lines) > tailLines {
+			line = line[:min(len(line), tailLineLength)]
+			t.first, t.count = cmp.Or(t.first, line), t.count+1
+			if t.lines = append(t.lines, line); len(t.lines) > tailLines {
 				t.lines, t.dropped = t.lines[1:], true
 			}
 		}

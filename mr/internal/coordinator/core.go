@@ -50,6 +50,7 @@ type core struct {
 	post      func(event.Event)
 	workers   workers
 	narrator  narrator
+	timeout   time.Duration
 	ended     func(schedule.JobEnded)
 	// results are those of successful attempts, until the scheduler says whether each has won.
 	results map[schedule.AttemptID]*task.Result
@@ -57,7 +58,7 @@ type core struct {
 
 func newCore(policy schedule.Policy, l *ledger.Ledger, post func(event.Event), w workers, say func(string), ended func(schedule.JobEnded)) *core {
 	return &core{
-		scheduler: schedule.New(policy, post), ledger: l, post: post, workers: w, ended: ended,
+		scheduler: schedule.New(policy, post), ledger: l, post: post, workers: w, ended: ended, timeout: policy.Timeout,
 		narrator: narrator{say: say, told: map[schedule.ReasonKind]int{}}, results: map[schedule.AttemptID]*task.Result{},
 	}
 }
@@ -120,6 +121,7 @@ func (c *core) judge(e reported) schedule.AttemptEvent {
 
 func (c *core) launch(e schedule.Launch) {
 	spec := c.ledger.Spec(e.Attempt)
+	spec.Timeout = c.timeout
 	record := &status.Launched{Attempt: e.Attempt, Bytes: spec.InputBytes(), PID: int(c.workers.assign(e.Worker, spec)), Reason: e.Reason.Kind}
 	if e.Attempt.Task.Phase != schedule.Reduce {
 		record.Input = spec.Split.String()

@@ -53,7 +53,7 @@ type Listing struct {
 // CheckExist fails for the first argument that names nothing.
 func CheckExist(args []string) error {
 	for _, name := range args {
-		if _, err := os.Stat(name); err != nil && name != Stdin {
+		if _, err := os.Stat(Expand(name)[0]); err != nil && name != Stdin {
 			return blame(name, err)
 		}
 	}
@@ -66,11 +66,13 @@ func IsStream(name string) bool {
 	return name == Stdin || err == nil && !info.IsDir() && (!info.Mode().IsRegular() || info.Size() == 0)
 }
 
-// List returns the files in order, having checked that each can be read.
+// List returns the files in order, having checked that each can be read. An argument that names nothing may be a pattern.
 func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
-	for _, name := range args {
-		if _, err := l.Add(ctx, name); err != nil {
-			return Listing{}, err
+	for _, arg := range args {
+		for _, name := range Expand(arg) {
+			if _, err := l.Add(ctx, name); err != nil {
+				return Listing{}, err
+			}
 		}
 	}
 	return l.Finish(), nil

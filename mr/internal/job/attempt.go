@@ -1,9 +1,11 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/lines"
@@ -16,9 +18,14 @@ type Attempt struct {
 	Task   int
 	IsMap  bool
 	Sample bool // it looks at part of the input, and only its keys are kept
-	Params map[string]string
-	Meter  *progress.Meter
-	Ends   lines.Ends
+	// Idle says that it is a reduce with no records. If the whole job has none, the first reduce still is not.
+	Idle    bool
+	Params  map[string]string
+	Defines map[string]string // Hadoop's settings
+	// Timeout is how long it may show no progress before the user wonders why.
+	Timeout time.Duration
+	Meter   *progress.Meter
+	Ends    lines.Ends
 	// TempPrefix starts the path of any file that job code needs for a while.
 	TempPrefix string
 	// SkipBad is how many lines Map may panic on.
@@ -26,12 +33,26 @@ type Attempt struct {
 
 	RecordsIn int64    // lines, or files, given to Map
 	Skipped   []string // the lines that Map panicked on, and why
+	Stderr    Stderr
 	// Position is the record that job code is working on, for an error message.
 	Position func() string
 
 	mu       sync.Mutex
 	counters map[string]int64
 	held     map[string]int64 // what this line has counted, while it may yet be skipped
+}
+
+// Stderr sums up what commands that succeeded have printed on standard error.
+type Stderr struct {
+	Lines int64  `json:"lines"`
+	First string `json:"first"`
+	// MayHideFailure says that one was a pipeline, of which only the last part's status counts.
+	MayHideFailure bool `json:"may_hide_failure,omitempty"`
+}
+
+// Add takes in what a later command printed.
+func (s *Stderr) Add(later Stderr) {
+	*s = Stderr{s.Lines + later.Lines, cmp.Or(s.First, later.First), s.MayHideFailure || later.MayHideFailure}
 }
 
 // EnginePrefix starts the name of each of the engine's own counters.

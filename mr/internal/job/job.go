@@ -45,6 +45,8 @@ type Traits struct {
 	Columns []string
 	// Table says that its rows are those cells alone, with no key.
 	Table bool
+	// TabsInKeys says that a key's tabs separate fields of the output, and so are no fault.
+	TabsInKeys bool
 	// Format is that of its output, unless the user chooses another.
 	Format output.Format
 	// Prints says that its reduce step writes free text, in which the engine sees no keys.
@@ -55,7 +57,7 @@ type Traits struct {
 
 // Layout returns how the job's output is written in a format.
 func (t Traits) Layout(format output.Format) output.Layout {
-	return output.Layout{Format: format, Values: t.Result, Columns: t.Columns, Table: t.Table, Lab: t.WholeFiles}
+	return output.Layout{Format: format, Values: t.Result, Columns: t.Columns, Table: t.Table, TabsInKeys: t.TabsInKeys, Lab: t.WholeFiles}
 }
 
 // ParamVariable returns the environment variable that holds a parameter.

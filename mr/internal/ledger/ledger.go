@@ -91,7 +91,9 @@ func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
 		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
 		return spec
 	}
+	spec.NoRecords = true
 	for _, w := range l.winners[schedule.Map] {
+		spec.NoRecords = spec.NoRecords && len(w.result.Intermediate.Spans)+len(w.result.Intermediate.Earlier) == 0
 		spec.Segments = w.result.Intermediate.AppendSegments(spec.Segments, id.Task.Index)
 	}
 	l.noteSizes()
@@ -131,7 +133,7 @@ func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
 	l.winners[id.Task.Phase][id.Task.Index] = winner{id.Number, result}
 	l.skipped += len(result.Skipped)
 	l.sized = l.sized && id.Task.Phase != schedule.Map
-	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes}})
+	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes, Stderr: result.Stderr}})
 }
 
 // enterSample drops the attempt's counters, since the maps read those lines again.

@@ -46,7 +46,8 @@ type Layout struct {
 	// Columns names the cells of a row. It is nil if they are key and value.
 	Columns []string
 	// Table says that rows are cells with no key, and have a header in TSV too.
-	Table bool
+	Table      bool
+	TabsInKeys bool // are allowed in TSV
 	// Ends are those of the job's input, which a job that reads this output is likely to share.
 	Ends     lines.Ends
 	Compress bool // with gzip
@@ -77,7 +78,7 @@ func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 	case CSV, Excel:
 		return l.appendCSV(dst, key, value), nil
 	case TSV:
-		if separator = '\t'; strings.IndexByte(key, '\t') >= 0 {
+		if separator = '\t'; !l.TabsInKeys && strings.IndexByte(key, '\t') >= 0 {
 			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a tab"}
 		}
 	}

@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/streaming"
 	"mapreduce/mr/internal/task"
 )
 
@@ -35,6 +37,8 @@ type Options struct {
 	Compress bool
 	Limit    int // of rows, if not 0
 	Params   map[string]string
+	// Defines are the settings of -D, by their present names. Params has them too.
+	Defines map[string]string
 	// Update asks that the maps' outputs be kept for the next run, and those of the last be reused.
 	Update bool
 	// OneMap gives all of the input to one task.
@@ -71,7 +75,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	reduces := o.reduces(files)
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
 	p := &Plan{Settings: task.Settings{
-		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params,
+		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params, Defines: o.Defines,
 		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder, Witness: o.Update,
 	}}
 	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Condenses: traits.Condenses}
@@ -99,7 +103,14 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 
 // Check refuses options that mean nothing for the job.
 func (o Options) Check(traits job.Traits) error {
+	keys, err := streaming.ParseKeys(o.Defines)
 	switch {
+	case err != nil:
+		return Refusal(err.Error())
+	case o.Defines != nil && !traits.ParamsAreVariables:
+		return Refuse("-D is for command jobs, and this is a %s job; use -param and the other flags", traits.Kind)
+	case o.Sorted && keys.Partitions():
+		return Refusal("-sorted chooses the partitions itself, but a -D partitions by key fields; drop one of them")
 	case o.Sorted && traits.Partitions:
 		return Refusal("-sorted chooses the partitions itself, but the job has a Partition function; drop one of them")
 	case o.Reduces == 0 && o.Limit > 0:
@@ -126,6 +137,20 @@ func (o Options) Check(traits job.Traits) error {
 		variables[variable] = name
 	}
 	return nil
+}
+
+// Warnings names each of Hadoop's settings that a command job was given in vain.
+func (o Options) Warnings(traits job.Traits) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
+		switch _, isDefined := o.Defines[streaming.PresentName(name)]; {
+		case !traits.ParamsAreVariables || !streaming.IsHadoops(name):
+		case !streaming.HasEffect(name):
+			warnings = append(warnings, "Hadoop's setting "+display.Line(name)+" has no effect here, beyond its variable")
+		case !isDefined:
+			warnings = append(warnings, "Hadoop's setting "+name+" has no effect as a -param; give it with -D")
+		}
+	}
+	return warnings
 }
 
 func (o Options) reduces(files []input.File) int {
@@ -160,6 +185,9 @@ func (o Options) Fingerprint(files []input.File) map[string]string {
 		if !slices.Contains([]string{"0", "false", "", "[]"}, value) {
 			flags[flag] = value
 		}
+	}
+	for name, value := range o.Defines {
+		flags["-D "+display.Line(name)] = strconv.Quote(value)
 	}
 	for name, value := range o.Params {
 		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)

@@ -62,6 +62,9 @@ func (r *run) plan(ctx context.Context) error {
 	for _, name := range listing.Repeated {
 		r.Console.Say("warning: " + display.Line(name) + " is among the inputs more than once, and is read each time")
 	}
+	for _, warning := range r.Warnings(p.traits) {
+		r.Console.Say("warning: " + warning)
+	}
 	id := p.state.Header.JobID
 	record := status.NewPlanned(string(id), p.traits.Name, p.tasks.Shape(), listing)
 	record.Update, record.UpToDate = r.Update, r.upToDate

@@ -17,6 +17,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -112,6 +113,26 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	dst[start] = negative
 	complement(dst[start+1:])
 	return append(dst, negativeEnd)
+}
+
+// Significant drops the leading zeros of a decimal's digits, and returns how many of the rest are before its point.
+func Significant(whole, fraction string) (point int, _, _ string) {
+	if whole = strings.TrimLeft(whole, "0"); whole != "" {
+		return len(whole), whole, fraction
+	}
+	digits := strings.TrimLeft(fraction, "0")
+	return len(digits) - len(fraction), "", digits
+}
+
+// AppendMagnitude adds the spelling of a decimal above zero, of any length, as Significant gives it.
+func AppendMagnitude(dst []byte, point int, whole, fraction string) []byte {
+	if dst = append(AppendInt(dst, int64(point)), whole...); fraction != "" {
+		dst = append(dst, fraction...)
+	}
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, end)
 }
 
 // AppendTime adds the spelling of an instant.

@@ -71,10 +71,8 @@ func (c Config) run(ctx context.Context) (err error) {
 		return err
 	case parsed.From != nil && len(c.Job.Inputs) > 0:
 		return syntax.Catch(c.Text, func() { syntax.Fail(parsed.From.Start, "name the input here or after the query, not in both places") })
-	case parsed.From != nil && c.Spark.Master != "":
-		c.Job.Inputs = []string{parsed.From.Name}
 	case parsed.From != nil:
-		c.Job.Inputs = input.Expand(parsed.From.Name)
+		c.Job.Inputs = []string{parsed.From.Name}
 	case len(c.Job.Inputs) == 0:
 		return plan.Refusal("the query has no input; write FROM 'file', or name files after the query, or - for standard input")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/task"
@@ -110,6 +111,7 @@ type Done struct {
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
 	Notes    []task.Note      `json:",omitempty"`
+	Stderr   job.Stderr       `json:",omitzero"`
 }
 
 // Closed says how the job ended.

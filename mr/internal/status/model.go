@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/task"
@@ -39,7 +40,14 @@ type Summary struct {
 	Counters map[string]int64 `json:"counters"`
 	Skipped  []string         `json:"skipped,omitempty"`
 	// Notes tell what was found in the input files, such as their formats.
-	Notes []task.Note `json:"notes,omitempty"`
+	Notes  []task.Note `json:"notes,omitempty"`
+	Stderr Stderr      `json:"stderr,omitzero"`
+}
+
+// Stderr is what the commands of some tasks printed there, though they succeeded.
+type Stderr struct {
+	Tasks int `json:"tasks"`
+	job.Stderr
 }
 
 // Reused is the tasks that an update did not run, and the bytes of input that it did not map.
@@ -178,13 +186,18 @@ func (m *Model) Summary() Summary {
 	s.Seconds = m.elapsed().Round(time.Millisecond).Seconds()
 	var telling []*Done
 	for _, d := range m.done {
-		if d.Skipped != nil || d.Notes != nil {
+		if d.Skipped != nil || d.Notes != nil || d.Stderr.Lines > 0 {
 			telling = append(telling, d)
 		}
 	}
-	slices.SortFunc(telling, func(a, b *Done) int { return cmp.Compare(a.Task.Index, b.Task.Index) })
+	slices.SortFunc(telling, func(a, b *Done) int {
+		return cmp.Or(cmp.Compare(a.Task.Phase, b.Task.Phase), a.Task.Index-b.Task.Index)
+	})
 	for _, d := range telling {
 		s.Skipped = append(s.Skipped, d.Skipped...)
+		if s.Stderr.Add(d.Stderr); d.Stderr.Lines > 0 {
+			s.Stderr.Tasks++
+		}
 		for _, note := range d.Notes {
 			s.Notes = task.AddNote(s.Notes, note)
 		}

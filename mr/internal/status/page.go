@@ -119,6 +119,9 @@ func (s Summary) facts() []fact {
 	for _, note := range s.Notes {
 		facts = append(facts, fact{"Found", noteText(note)})
 	}
+	if s.Stderr.Lines > 0 {
+		facts = append(facts, fact{"Standard error", s.Stderr.text()})
+	}
 	if s.Reused != nil {
 		facts = append(facts, fact{"Reused", s.reusedText()})
 	}

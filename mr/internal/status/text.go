@@ -60,6 +60,9 @@ func (s Summary) text(p palette) string {
 		row("", noteText(note))
 	}
 	row("tasks", s.tasksText())
+	if s.Stderr.Lines > 0 {
+		row("stderr", s.Stderr.text())
+	}
 	if s.Reused != nil {
 		row("reused", s.reusedText())
 	}
@@ -124,6 +127,14 @@ func (s Summary) tasksText() string {
 	text := tally(s.Maps, "map") + ", " + tally(s.Reduces, "reduce") + ", " + retries
 	if s.Restored > 0 && s.Reused == nil {
 		text += ", " + display.Count(s.Restored, "task") + " from an earlier run"
+	}
+	return text
+}
+
+func (s Stderr) text() string {
+	text := display.Count(int(s.Lines), "line") + " from " + display.Count(s.Tasks, "task") + ", first: " + display.Line(s.First)
+	if s.MayHideFailure {
+		text += " (if a part of a pipeline failed, rows may be missing; -pipefail makes that an error)"
 	}
 	return text
 }

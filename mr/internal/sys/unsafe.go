@@ -18,7 +18,7 @@ func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 // Unzeroed returns an empty slice whose room, unlike that from make, has not been cleared. It is for filling at once.
 func Unzeroed(size int) []byte {
 	var room strings.Builder
-	room.Grow(size)
+	room.Grow(max(size, 1))
 	room.WriteByte(0) // The data of an empty string may be anywhere.
 	return unsafe.Slice(unsafe.StringData(room.String()), size)[:0]
 }

@@ -43,6 +43,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		user: &job.Attempt{
 			ID:   fmt.Sprintf("attempt_%s_0001_%c_%06d_%d", spec.RunID, id.Task.Phase.String()[0], id.Task.Index, id.Number),
 			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
+			Idle: len(spec.Segments) == 0 && !(spec.NoRecords && id.Task.Index == 0), Defines: spec.Defines, Timeout: spec.Timeout,
 			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends, TempPrefix: spec.spillPrefix(),
 		},
 		result: Result{Counters: map[string]int64{}},
@@ -66,7 +67,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	}
 	maps.Copy(a.result.Counters, a.user.Counters())
 	a.result.Counters[Spills] = a.ws.Spills
-	a.result.Skipped = a.user.Skipped
+	a.result.Skipped, a.result.Stderr = a.user.Skipped, a.user.Stderr
 	return a.result, nil
 }
 

@@ -9,9 +9,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"time"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
@@ -22,6 +24,7 @@ type Settings struct {
 	Reduces  int // 0 in a map-only job
 	Format   output.Format
 	Params   map[string]string
+	Defines  map[string]string
 	SkipBad  int
 	Sorted   bool
 	Limit    int // of rows, if not 0
@@ -54,6 +57,9 @@ type Spec struct {
 	Split    input.Split       // of a sample or a map
 	Ranges   []string          // of a sorted job's map
 	Segments []shuffle.Segment // of a reduce
+	// NoRecords says that no map has any output. Only the first reduce need be told.
+	NoRecords bool
+	Timeout   time.Duration // after which the task would also go to another worker
 
 	ScratchDir string // for intermediate files and spills
 	StageDir   string // for outputs
@@ -80,6 +86,7 @@ type Result struct {
 	Counters     map[string]int64
 	Skipped      []string
 	Notes        []Note
+	Stderr       job.Stderr
 	Seen         []input.Seen // of each piece, with Witness
 }
 

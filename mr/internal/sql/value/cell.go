@@ -100,7 +100,7 @@ func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
 		return append(dst, null), false
 	}
 	if isInteger(c.Text) {
-		dst = appendMagnitude(append(dst, positive), len(c.Text), c.Text, "")
+		dst = sortkey.AppendMagnitude(append(dst, positive), len(c.Text), c.Text, "")
 	} else if x, ok := c.numeral(); ok {
 		dst, shared = appendNumeral(dst, x), true
 	} else {
@@ -113,12 +113,7 @@ func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
 }
 
 func appendNumeral(dst []byte, x record.Numeral) []byte {
-	whole, fraction := strings.TrimLeft(x.Whole, "0"), x.Fraction
-	point := len(whole)
-	if whole == "" {
-		fraction = strings.TrimLeft(fraction, "0")
-		point = len(fraction) - len(x.Fraction)
-	}
+	point, whole, fraction := sortkey.Significant(x.Whole, x.Fraction)
 	if x.Exponent != "" {
 		exponent, _ := strconv.ParseInt(x.Exponent, 10, 32) // One that is out of range comes back as the furthest.
 		point += int(exponent)
@@ -133,20 +128,9 @@ func appendNumeral(dst []byte, x record.Numeral) []byte {
 	case whole == "" && fraction == "":
 		return append(dst, zero)
 	case x.Negative:
-		return sortkey.Reverse(appendMagnitude(append(dst, negative), point, whole, fraction), len(dst)+1)
+		return sortkey.Reverse(sortkey.AppendMagnitude(append(dst, negative), point, whole, fraction), len(dst)+1)
 	}
-	return appendMagnitude(append(dst, positive), point, whole, fraction)
-}
-
-// appendMagnitude spells the place of the point, and then digits of which the first is not 0.
-func appendMagnitude(dst []byte, point int, whole, fraction string) []byte {
-	if dst = append(sortkey.AppendInt(dst, int64(point)), whole...); fraction != "" {
-		dst = append(dst, fraction...)
-	}
-	for dst[len(dst)-1] == '0' {
-		dst = dst[:len(dst)-1]
-	}
-	return append(dst, ' ')
+	return sortkey.AppendMagnitude(append(dst, positive), point, whole, fraction)
 }
 
 // CompareCells is the order of [Cell.AppendOrder], for cells that are not NULL.

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/streaming"
+)
+
+// define takes the NAME=VALUE of a -D. Like a -param, it also becomes a variable.
+func (f *jobFlags) define(text string) (err error) {
+	if err := f.addParam(text); err != nil {
+		return err
+	}
+	typed, value, _ := strings.Cut(text, "=")
+	name := streaming.PresentName(typed)
+	if f.Defines == nil {
+		f.Defines = map[string]string{}
+	}
+	switch f.Defines[name], f.Params[name] = value, value; name {
+	case streaming.Reduces:
+		f.Reduces, err = numberFrom(0, plan.MaxReduces)(value)
+	case streaming.Compress:
+		if f.Compress, err = strconv.ParseBool(value); err != nil {
+			err = errors.New("want true or false")
+		}
+	default:
+		_, err = streaming.ParseKeys(f.Defines)
+	}
+	return err
+}
+
+// allowJoinedDefines makes a flag of each -DNAME=VALUE among the arguments, since Hadoop takes that spelling too.
+func allowJoinedDefines(flags *flag.FlagSet, args []string) {
+	for _, arg := range args {
+		name, _, found := strings.Cut(strings.TrimPrefix(arg, "-"), "=")
+		if define := flags.Lookup("D"); define != nil && found && strings.HasPrefix(arg, "-D") && flags.Lookup(name) == nil {
+			flags.Func(name, "", func(value string) error { return define.Value.Set(name[1:] + "=" + value) })
+		}
+	}
+}
