@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
@@ -12,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // startCluster starts a standalone master and two workers on loopback, and returns the master's URL.
@@ -41,13 +45,17 @@ func (u *user) killParent(pid int) {
 	u.check(syscall.Kill(parent, syscall.SIGKILL))
 }
 
+// sparkProgram returns the path of one of Spark's, or "".
+func sparkProgram(name string) string {
+	inHome, _ := exec.LookPath(os.Getenv("SPARK_HOME") + "/bin/" + name)
+	onPath, _ := exec.LookPath(name)
+	return cmp.Or(inHome, onPath)
+}
+
 // newSparkUser skips the test if Spark is not installed.
 func newSparkUser(t *testing.T) (u *user, sparkClass string) {
-	sparkClass, err := exec.LookPath(os.Getenv("SPARK_HOME") + "/bin/spark-class")
-	if err != nil {
-		if sparkClass, err = exec.LookPath("spark-class"); err != nil {
-			t.Skip("Spark is not installed")
-		}
+	if sparkClass = sparkProgram("spark-class"); sparkClass == "" {
+		t.Skip("Spark is not installed")
 	}
 	u = newUser(t, files{
 		"in/1.txt": "\ufeffnaïve b\r\n\xff a\r\xfe b\n" + numberedLines(2000), "in/10.txt.gz": gzipped("b a\n\xff b\n"),
@@ -109,6 +117,13 @@ func TestSparkCluster(t *testing.T) {
 	earlier := u.result("remote")
 	u.onSpark(cluster, probe, "panics").exits(1, "map 0 (panics) failed", "panics:2", "panic: boom", "main.explode")
 	u.equal(u.result("remote"), earlier)
+
+	u.write(files{"cut.gz": gzipped(numberedLines(99))[:99]})
+	said := u.onSpark(cluster, "-v", "-mapper", "cat # "+strings.Repeat("long ", 46), "cut.gz").exits(1, "application: mr-cat-long-long-long-lo\n").err
+	u.contains(said[strings.LastIndex(said, "mr run: "):], "mr run: map 0 (cut.gz) failed:\ninput cut.gz: the compressed data is cut off")
+	if attempts := strings.Count(said, "Starting task 0."); attempts != 1 {
+		t.Errorf("a fault of the input got %d attempts", attempts)
+	}
 }
 
 var slow = flag.Bool("slow", false, "also run the Spark tests that need no cluster")
@@ -124,7 +139,10 @@ func newSlowSparkUser(t *testing.T) *user {
 func TestSparkInOneJVM(t *testing.T) {
 	u := newSlowSparkUser(t)
 	u.write(files{"numbers": "1 0.5\n0 2\n1 0.25\n", "stuck": "map wait " + u.path("gate") + "\n", "cut.gz": gzipped(numberedLines(99))[:99]})
-	for _, args := range [][]string{{"-reduces", "2", "-split", "6", testJob("sum"), "numbers"}, {"-reduces", "0", "-header", "sort", "in"}} {
+	for _, args := range [][]string{{"-reduces", "2", "-split", "6", testJob("sum"), "numbers"}, {"-reduces", "0", "-header", "sort", "in"},
+		{"-reduces", "3", "-mapper", "cut -c1 >&2", "-reducer", "wc -l", "numbers"},
+		{"-reduces", "3", "-memory", "16K", "-D", "mapred.text.key.comparator.options=-r", "-mapper", "cut -c1-9", "-reducer", "cat; echo end", "in"},
+	} {
 		u.onSpark("local[2]", args...).exits(0)
 		u.sparkEqualsLocal(args...)
 	}
@@ -158,20 +176,35 @@ func TestSparkInOneJVMResolvesNamesAsALocalRunDoes(t *testing.T) {
 	u.equal(u.result("remote"), earlier)
 }
 
-// Hadoop's viewfs stands for the file systems that only the JVM can reach.
-func TestSparkInOneJVMOnAnotherFileSystem(t *testing.T) {
+func TestSparkInOneJVMOnAnObjectStore(t *testing.T) {
 	u := newSlowSparkUser(t)
-	u.write(files{"far/days/1/a": "x y\n", "far/days/_tmp/a": "hidden\n", "far/more/2": "x 2\n", "far/more/10": "x 10\n", "far/more/.crc": "hidden\n"})
-	run := func(args ...string) *process {
-		return u.onSpark("local[2]", append([]string{"-spark-conf", "spark.hadoop.fs.viewfs.mounttable.far.link./data=file://" + u.path("far"),
-			"-o", "viewfs://far/data/out"}, args...)...)
+	objects := files{"days/1/a": "x y\n", "days/_tmp/a": "hidden\n", "more/2": "x 2\n" + numberedLines(30_000), "more/10": gzipped("x 10\n"), "more/.crc": "hidden\n"}
+	for key, text := range objects {
+		u.write(files{key: text, "bucket/" + url.QueryEscape(key): text})
+		u.check(os.Chtimes(u.path("bucket/"+url.QueryEscape(key)), time.Time{}, time.UnixMilli(1_800_000_000_123)))
 	}
-	run("-reduces", "2", "sort", "viewfs://far/data/more").exits(0)
-	run("-reduces", "1", "sort", "viewfs://far/data/days/*/a", "viewfs://far/data/more").exits(0)
-	u.equal(strings.Join(u.parts("far/out"), "|"), "x y\nx 2\nx 10\n")
-	u.contains(u.read("far/out/_SUCCESS"), "succeeded")
-	u.absent("far/out/.mr-job/*")
-	run("sort", "viewfs://far/data/out").exits(1, "it is also this job's output")
+	store := []string{"-o", "store://b/out", "-spark-conf", "spark.driver.extraClassPath=" + u.compileHadoopHelpers(),
+		"-spark-conf", "spark.hadoop.fs.store.impl=hadoop.Store", "-spark-conf", "spark.hadoop.fs.store.folder=" + u.path("bucket")}
+	run := func(args ...string) *process { return u.onSpark("local[2]", slices.Concat(store, args)...) }
+	run("-reduces", "3", "sort", "store://b/more").exits(0)
+	run("-reduces", "2", "-split", "200K", "-sorted", "sort", "store://b/days/*/a", "store://b/more").exits(0)
+	u.run("-reduces", "2", "-sorted", "sort", "days/1/a", "more").exits(0)
+	u.equal(strings.Join(u.glob("bucket/out*"), " "), "bucket/out%2F_SUCCESS bucket/out%2Fmr-out-0 bucket/out%2Fmr-out-1")
+	u.equal(u.read("bucket/out%2Fmr-out-0")+"|"+u.read("bucket/out%2Fmr-out-1"), strings.Join(u.parts("mr-output"), "|"))
+	run("sort", "store://b/out").exits(1, "it is also this job's output")
+}
+
+func TestSparkInOneJVMLetsAnotherUserStageOutputs(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can act as another user")
+	}
+	u := newSlowSparkUser(t)
+	out := u.temp + "/shared"
+	u.check(errors.Join(os.Chmod(u.temp, 0o711), os.Mkdir(out, 0o777), os.Chmod(out, 0o777)))
+	// The mapper stands in for an executor of that user, which is told the folder's name.
+	const asNobody = `setpriv --reuid=65534 --regid=65534 --clear-groups sh -c 'touch "$0/part-9-00000000-1" && ! ls "$0/.." && echo wrote' "$out"/.mr-job/staged/*`
+	u.onSpark("local", "-o", out, "-param", "out="+out, "-reduces", "1", "-mapper", asNobody, "in/9 é.txt").exits(0)
+	u.equal(u.ok("cat", out+"/mr-out-0").out, "wrote\n")
 }
 
 func TestWhatCannotWorkOnSparkIsRefusedByName(t *testing.T) {

@@ -4,27 +4,28 @@
 package mapreduce
 
 import java.io._
+import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Paths}
 import java.util.concurrent.{LinkedBlockingQueue, TimeUnit}
 import java.util.concurrent.atomic.AtomicLong
 
+import scala.reflect.ClassTag
+
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FSDataInputStream, FSDataOutputStream, FileStatus, FileSystem, FileUtil, LocalFileSystem, Path}
 import org.apache.hadoop.util.ShutdownHookManager
 import org.apache.spark._
+import org.apache.spark.rdd.ShuffledRDD
 import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskStart}
+import org.apache.spark.serializer.{DeserializationStream, SerializationStream, Serializer, SerializerInstance}
 import org.apache.spark.util.SerializableConfiguration
 
 class Wire(input: InputStream, output: OutputStream) {
   private val in = new DataInputStream(new BufferedInputStream(input))
   private val out = new DataOutputStream(new BufferedOutputStream(output))
 
-  def receive(): Vector[Array[Byte]] = Vector.fill(in.readInt()) {
-    val field = new Array[Byte](in.readInt())
-    in.readFully(field)
-    field
-  }
+  def receive(): Vector[Array[Byte]] = Vector.fill(in.readInt())(Wire.readField(in))
 
   def send(fields: Any*): Unit = {
     out.writeInt(fields.length)
@@ -44,6 +45,11 @@ class Wire(input: InputStream, output: OutputStream) {
 }
 
 object Wire {
+  def readField(in: DataInputStream): Array[Byte] = {
+    val field = new Array[Byte](in.readInt())
+    in.readFully(field)
+    field
+  }
   def text(field: Array[Byte]) = new String(field, UTF_8)
   def number(field: Array[Byte]) = text(field).toLong
 }
@@ -52,8 +58,15 @@ import Wire.{number, text}
 class JobFailure(cause: String) extends RuntimeException(cause)
 
 object JobFailure {
+  // Spark retries a task after any exception but this one, which so stands for a fault that every attempt would meet.
+  private val Mark = "the fault is final: "
+  def forGood(cause: String) = new NotSerializableException(Mark + cause)
+
   def explain(e: Throwable): String =
-    Iterator.iterate(e)(_.getCause).takeWhile(_ != null).collectFirst { case f: JobFailure => f.getMessage }
+    Iterator.iterate(e)(_.getCause).takeWhile(_ != null).collectFirst {
+      case f: JobFailure => f.getMessage
+      case f if String.valueOf(f.getMessage).contains(Mark) => f.getMessage.split(Mark, 2)(1)
+    }
       .getOrElse(e.toString.split("\n").filterNot(_.startsWith("\tat ")).take(5).mkString("\n"))
 }
 
@@ -147,19 +160,20 @@ class Attempt(job: Job, phase: String, split: Array[Byte], input: Iterator[Array
   }
 
   @scala.annotation.tailrec
-  private def next(): Option[((Int, Long), Array[Byte])] = {
+  private def next(): Option[(Int, Array[Byte])] = {
     val message = talk(wire.receive())
     if (context.isInterrupted()) throw new TaskKilledException()
     text(message(0)) match {
-      case "record" => Some(((number(message(1)).toInt, number(message(2))), message(3)))
+      case "record" => Some((number(message(1)).toInt, message(2)))
       case "done" => None
       case "failed" => throw new JobFailure(text(message(1)))
+      case "fault" => throw JobFailure.forGood(text(message(1)))
       case "beat" => next()
       case _ => talk(wire.answer(storage.serve(message))); next()
     }
   }
 
-  def records(): Iterator[((Int, Long), Array[Byte])] = {
+  def records(): Iterator[(Int, Array[Byte])] = {
     talk(wire.send(phase, context.partitionId(), context.taskAttemptId(), job.order, split))
     input.foreach(bytes => talk(wire.send(bytes)))
     talk(wire.send())
@@ -167,8 +181,33 @@ class Attempt(job: Job, phase: String, split: Array[Byte], input: Iterator[Array
   }
 }
 
-class ByFirst(val numPartitions: Int) extends Partitioner {
-  def getPartition(key: Any): Int = key.asInstanceOf[(Int, Long)]._1
+// AsTheyAre writes a shuffle's partition numbers and records whole. Java's serializer copies each through a buffer of 1 KiB.
+class AsTheyAre extends Serializer with Serializable {
+  def newInstance(): SerializerInstance = new SerializerInstance {
+    def serialize[T: ClassTag](t: T): ByteBuffer = throw new UnsupportedOperationException("a shuffle uses streams")
+    def deserialize[T: ClassTag](bytes: ByteBuffer): T = throw new UnsupportedOperationException("a shuffle uses streams")
+    def deserialize[T: ClassTag](bytes: ByteBuffer, loader: ClassLoader): T = deserialize[T](bytes)
+
+    def serializeStream(sink: OutputStream): SerializationStream = new SerializationStream {
+      private val out = new DataOutputStream(sink)
+      def writeObject[T: ClassTag](t: T): SerializationStream = {
+        t match {
+          case partition: Int => out.writeInt(partition)
+          case record: Array[Byte] => out.writeInt(record.length); out.write(record)
+        }
+        this
+      }
+      def flush(): Unit = out.flush()
+      def close(): Unit = out.close()
+    }
+
+    def deserializeStream(source: InputStream): DeserializationStream = new DeserializationStream {
+      private val in = new DataInputStream(source)
+      override def readKey[T: ClassTag](): T = in.readInt().asInstanceOf[T]
+      def readObject[T: ClassTag](): T = Wire.readField(in).asInstanceOf[T]
+      def close(): Unit = in.close()
+    }
+  }
 }
 
 object Driver {
@@ -179,7 +218,8 @@ object Driver {
     val shared = sc.broadcast(job)
     val mapped = sc.parallelize(splits, math.max(splits.length, 1))
       .flatMap(split => new Attempt(shared.value, phase, split, Iterator.empty).records())
-    val last = if (reduces == 0) mapped else mapped.repartitionAndSortWithinPartitions(new ByFirst(reduces))
+    val last = if (reduces == 0) mapped else new ShuffledRDD[Int, Array[Byte], Array[Byte]](mapped, new HashPartitioner(reduces)) // An Int is its own hash.
+      .setSerializer(new AsTheyAre)
       .mapPartitions(input => new Attempt(shared.value, "reduce", Array.empty[Byte], input.map(_._2)).records())
     last.values.collect().toSeq
   }

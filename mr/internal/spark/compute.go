@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -16,6 +17,7 @@ import (
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/sys"
 )
 
 func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
@@ -23,6 +25,9 @@ func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
 	if e.outputURI == "" {
 		// The driver of a run that was killed may still be removing its own folder, so no two share one.
 		e.order.Stage = fileScheme + l.StageDir + "/" + string(l.RunID)
+		if err := makeStage(PathOf(e.order.Stage)); err != nil {
+			return err
+		}
 	}
 	return e.untilDone(ctx, func() error {
 		if err := errors.Join(e.order.packFiles(e.Console), e.do("remove-at-exit", e.order.Stage)); err != nil {
@@ -46,6 +51,22 @@ func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
 		l.History(status.Record{Retries: number(retries[0])})
 		return e.do("keep-at-exit") // If publishing is cut off, the staged outputs are the only copy.
 	})
+}
+
+// makeStage makes a run's folder within .mr-job/staged. Executors may run as another user. So if
+// others may write to the output folder, they may write here too, but only if they are told the name.
+func makeStage(path string) error {
+	staged := filepath.Dir(path)
+	state := filepath.Dir(staged)
+	out, outErr := os.Stat(filepath.Dir(state))
+	info, stateErr := os.Stat(state)
+	if err := cmp.Or(outErr, stateErr, os.Mkdir(path, 0o700)); err != nil || out.Mode()&0o022 == 0 && sys.Owner(out) == os.Geteuid() {
+		return err
+	}
+	if info.Mode()&0o011 != 0o011 {
+		stateErr = os.Chmod(state, info.Mode()|0o011)
+	}
+	return errors.Join(stateErr, os.Chmod(staged, 0o711), os.Chmod(path, 0o777))
 }
 
 // runTasks runs a task for each split, and then the reduces. It enters them all in the ledger, and returns their reports.

@@ -7,26 +7,20 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
+	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sys"
 	"mapreduce/mr/internal/task"
-)
-
-// Spark shuffles records of bytes, sorted by partition, then map, then the order
-// they were sent in. The first byte of each says what the rest is.
-const (
-	spanRecord = 's' // a shuffle.Span, whose bytes follow
-	dataRecord = 'd'
-	// A map's report travels to reduce 0 beside its data, and so is counted exactly once.
-	reportRecord = 'r'
 )
 
 // A report is a task's result. It names no intermediate file, and its part is named by a URI.
@@ -43,22 +37,30 @@ type attempt struct {
 	dir   string
 	order order
 	spec  task.Spec
-	sent  int64 // records
 }
 
 // Execute serves one Spark task over descriptors 3 and 4, with dir for its files.
 func Execute(dir, plugin string) error {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
-	a := &attempt{storage: storage{newWire(os.NewFile(3, "from Spark"), os.NewFile(4, "to Spark"))}, dir: dir}
+	from, to := os.NewFile(3, "from Spark"), os.NewFile(4, "to Spark")
+	sys.WidenPipe(from)
+	sys.WidenPipe(to)
+	a := &attempt{storage: storage{newWire(from, to)}, dir: dir}
+	// As in a local worker, heap that is never touched keeps the collector from running every few blocks.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	verdict := make(chan error, 2)
 	go func() { verdict <- a.run(plugin, verdict) }()
 	select {
 	case err := <-verdict:
-		if err != nil {
-			return a.send(say("failed", a.describe()+" failed:\n"+display.Text(err.Error())))
+		if err == nil {
+			return a.send(say("done"))
 		}
-		return a.send(say("done"))
+		kind := "failed"
+		if _, final := errors.AsType[job.Fault](err); final {
+			kind = "fault"
+		}
+		return a.send(say(kind, a.describe()+" failed:\n"+display.Text(err.Error())))
 	case <-a.hungUp: // The executor was killed, so nobody else will clear up.
 		return os.RemoveAll(dir)
 	}
@@ -91,7 +93,9 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	meter, ran := progress.NewMeter(), make(chan struct{})
 	go a.watch(meter, ran, verdict)
 	result, failure := task.Runner{Job: code, Store: a.storage, Memory: memory}.Run(&a.spec, meter)
-	if close(ran); failure != nil {
+	if close(ran); failure != nil && failure.Final {
+		return job.Fault{Err: errors.New(failure.Cause)}
+	} else if failure != nil {
 		return errors.New(failure.Cause)
 	}
 
@@ -102,16 +106,16 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	}
 	if result.Part.Path != "" {
 		r.Result.Part.Path = a.order.Stage + "/" + filepath.Base(result.Part.Path)
+	}
+	if result.Part.Path != "" && a.spec.StageDir == a.dir {
 		err = withFile(result.Part.Path, func(file *os.File) error { return a.upload(r.Result.Part.Path, file) })
 	}
-	for sorted := range result.Intermediate.All() {
-		if sorted.Path != "" && err == nil {
-			err = withFile(sorted.Path, func(file *os.File) error { return a.sendSpans(file, sorted.Spans) })
-		}
+	if err == nil {
+		err = a.sendSegments(&result.Intermediate)
 	}
 	for _, packed := range append(passedOn, pack(r)) {
 		if err == nil {
-			err = a.sendRecord(0, reportRecord, packed)
+			err = a.sendRecord(0, append([]byte{reportRecord}, packed...))
 		}
 	}
 	return err
@@ -140,42 +144,15 @@ func (a *attempt) takeOrder() error {
 	}
 	err = id.Task.Phase.UnmarshalText(m[0])
 	a.spec = task.Spec{Settings: a.order.Settings, Attempt: id, RunID: a.order.RunID, Ranges: a.order.Ranges, ScratchDir: a.dir, StageDir: a.dir}
+	a.spec.Timeout = a.order.GiveUp / 2
+	// An output on a file system that this process can reach is written in its place, without a copy through the JVM.
+	if info, statErr := os.Stat(PathOf(a.order.Stage)); statErr == nil && info.IsDir() && fileURI.MatchString(a.order.Stage) {
+		a.spec.StageDir = PathOf(a.order.Stage)
+	}
 	if err == nil && id.Task.Phase != schedule.Reduce {
 		a.spec.Split, err = unpack[input.Split](m[4])
 	}
 	return err
-}
-
-// takeSegments stores a reduce's input in one file, and returns the reports that came with it.
-func (a *attempt) takeSegments() (reports [][]byte, err error) {
-	file, err := os.Create(filepath.Join(a.dir, "segments"))
-	if err != nil {
-		return nil, err
-	}
-	var size int64
-	for { // to the end even after an error, since the JVM listens only then
-		m, receiveErr := a.receive()
-		if err = cmp.Or(err, receiveErr); len(m) == 0 {
-			break
-		}
-		switch kind, data := m[0][0], m[0][1:]; {
-		case err != nil:
-		case kind == reportRecord:
-			reports = append(reports, data)
-		case kind == spanRecord:
-			segment := shuffle.Segment{Path: file.Name()}
-			segment.Span, err = unpack[shuffle.Span](data)
-			segment.Offset = size
-			a.spec.Segments = append(a.spec.Segments, segment)
-		default:
-			_, err = file.Write(data)
-			size += int64(len(data))
-		}
-	}
-	for i := range a.spec.Segments {
-		a.spec.Segments[i].FileSize = size
-	}
-	return reports, cmp.Or(err, file.Close())
 }
 
 // watch applies -give-up, and wakes the JVM so that it can notice a cancelled task.
@@ -195,27 +172,6 @@ func (a *attempt) watch(meter *progress.Meter, ran <-chan struct{}, verdict chan
 		}
 	}
 	verdict <- fmt.Errorf("no progress for %v (-give-up)", a.order.GiveUp)
-}
-
-func (a *attempt) sendSpans(file *os.File, spans []shuffle.Span) error {
-	for _, span := range spans {
-		if err := a.sendRecord(span.Partition, spanRecord, pack(span)); err != nil {
-			return err
-		}
-		err := inChunks(io.NewSectionReader(file, span.Offset, span.Length), func(chunk []byte) error {
-			return a.sendRecord(span.Partition, dataRecord, chunk)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a *attempt) sendRecord(partition int, kind byte, data []byte) error {
-	a.sent++
-	place := int64(a.spec.Attempt.Task.Index)<<32 | a.sent
-	return a.send(append(say("record", decimal(partition), decimal(place)), append([]byte{kind}, data...)))
 }
 
 func withFile(path string, use func(*os.File) error) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // chunkSize is the most data in one message.
-const chunkSize = 1 << 20
+const chunkSize = 256 << 10
 
 // A storage is the file systems that Spark knows, by URI. It is an input.Store and an output.Volume.
 type storage struct{ *wire }
@@ -37,28 +38,49 @@ func (s storage) find(how, uri string) (found []entry, err error) {
 type handle struct {
 	storage
 	file input.File
+	// direct, if set, is the file as this process has opened it, which spares each byte a trip through the JVM.
+	direct *os.File
 }
 
 func (s storage) Open(f input.File) (input.Handle, error) {
-	h := handle{s, f}
-	return h, h.Close()
+	h := handle{storage: s, file: f}
+	err := h.checkUnchanged()
+	if err == nil && fileURI.MatchString(f.Path) {
+		h.direct, err = os.Open(PathOf(f.Path))
+	}
+	return h, err
 }
 
-// Close has nothing to release, and only checks the file.
 func (h handle) Close() error {
+	if h.direct != nil {
+		defer h.direct.Close() // only read
+	}
+	return h.checkUnchanged()
+}
+
+// isSameTime allows for a store whose listing gives milliseconds, and whose stat gives whole seconds.
+func isSameTime(a, b int64) bool {
+	const second = 1000
+	return a == b || (a%second == 0 || b%second == 0) && max(a-b, b-a) < second
+}
+
+func (h handle) checkUnchanged() error {
 	found, err := h.find("stat", h.file.Path)
 	switch {
 	case err != nil:
 		return err
 	case len(found) == 0:
 		return fmt.Errorf("an executor does not find %s; every executor must reach the inputs and the output folder", h.file.Path)
-	case found[0].size != h.file.Size || found[0].modTime != h.file.ModTime:
+	case found[0].size != h.file.Size || !isSameTime(found[0].modTime, h.file.ModTime):
 		return errors.New("the file was modified while the job ran")
 	}
 	return nil
 }
 
 func (h handle) ReadAt(p []byte, offset int64) (n int, err error) {
+	if h.direct != nil {
+		return h.direct.ReadAt(p, offset)
+	}
 	for n < len(p) {
 		reply, err := h.ask(say("read", h.file.Path, decimal(offset+int64(n)), decimal(min(len(p)-n, chunkSize))))
 		if err != nil {

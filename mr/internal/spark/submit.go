@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/compile"
+	"mapreduce/mr/internal/load"
 )
 
 //go:embed Driver.scala
@@ -77,6 +79,12 @@ type driver struct {
 	hangUp  func() error     // ends the application
 }
 
+// applicationName is short and plain, since Kubernetes makes the names of pods from it, which may have 63 characters.
+func applicationName(code load.Code) string {
+	name := regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString("mr "+cmp.Or(code.Mapper, filepath.Base(code.Name)), "-")
+	return strings.TrimRight(name[:min(len(name), 24)], "-")
+}
+
 // startDriver ships this binary and the plugin, by way of copies in dir.
 func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	submit, err := findSubmit()
@@ -87,7 +95,11 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"--master", c.Master, "--deploy-mode", "client", "--class", "mapreduce.Driver", "--conf", "spark.app.name=mr " + cmp.Or(c.Code.Name, c.Code.Mapper)}
+	args := []string{"--master", c.Master, "--deploy-mode", "client", "--class", "mapreduce.Driver", "--conf", "spark.app.name=" + applicationName(c.Code)}
+	inOneJVM := strings.HasPrefix(c.Master, "local")
+	if inOneJVM { // With no network, compressing only costs time, and the segments have checksums of their own.
+		args = append(args, "--conf", "spark.shuffle.compress=false", "--conf", "spark.shuffle.checksum.enabled=false", "--conf", "spark.shuffle.file.buffer=256k")
+	}
 	for _, setting := range c.Settings {
 		args = append(args, "--conf", setting)
 	}
@@ -120,6 +132,10 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 		log = io.MultiWriter(d.log, c.Console)
 	}
 	cmd := exec.Command(submit, args...)
+	if isRemote := func(name string) bool { return anyURI.MatchString(PathOf(name)) }; inOneJVM && !isRemote(c.OutputDir) && !slices.ContainsFunc(c.Inputs, isRemote) {
+		// Such a JVM only copies arrays, so its optimising compiler would take a core for nothing.
+		cmd.Env = append(cmd.Environ(), "SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1 "+os.Getenv("SPARK_SUBMIT_OPTS"))
+	}
 	cmd.ExtraFiles, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = []*os.File{theirIn, theirOut}, log, log, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is ours to act on.
 	if err := cmp.Or(cmd.Start(), theirIn.Close(), theirOut.Close()); err != nil {

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/sys"
 )
 
 // A message is a 32-bit count of fields, then each field's 32-bit length and
@@ -68,7 +68,7 @@ func readMessage(src io.Reader) (message, error) {
 	m := make(message, n)
 	for i := 0; i < len(m) && err == nil; i++ {
 		if err = binary.Read(src, binary.BigEndian, &n); err == nil {
-			m[i] = make([]byte, n)
+			m[i] = sys.Unzeroed(int(n))[:n]
 			_, err = io.ReadFull(src, m[i])
 		}
 	}
@@ -121,7 +121,7 @@ func (w *wire) do(words ...string) error {
 
 // A parcel is what one Go process tells another through the JVM.
 type parcel interface {
-	order | report | input.Split | shuffle.Span
+	order | report | input.Split
 }
 
 func pack[T parcel](value T) []byte {
