@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"mapreduce/mr/internal/compile"
 	"mapreduce/mr/internal/display"
@@ -88,17 +87,15 @@ func findPlugin(ctx context.Context, name string, console *status.Console) (plug
 			err = fmt.Errorf("job %s: %w", display.Line(name), err)
 		}
 	}()
-	slow := time.AfterFunc(time.Second, func() {
-		console.Inform("compiling " + display.Line(name) + "; a first compile is slow, since Go builds its library anew for plugins")
-	})
-	defer slow.Stop()
-
+	buildsLibrary := func() {
+		console.Inform("compiling " + display.Line(name) + "; this time it is slow, since Go is building parts of its library for plugins")
+	}
 	info, err := os.Stat(name)
 	isSource := err == nil && (info.IsDir() || strings.HasSuffix(name, ".go"))
 	example, isExample := mrapps.Source(name)
 	switch {
 	case isExample && !holdsGo(name): // A folder of that name may hold the example's output.
-		return examplePlugin(ctx, name, example)
+		return examplePlugin(ctx, name, example, buildsLibrary)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", errors.New("there is no such file, folder or example" + display.Suggestion(name, mrapps.Names()) +
 			"\nThe examples are: " + strings.Join(mrapps.Names(), ", "))
@@ -117,7 +114,7 @@ func findPlugin(ctx context.Context, name string, console *status.Console) (plug
 	for _, warning := range compile.Warnings(name) {
 		console.Say("warning: " + warning)
 	}
-	return cache.Build(ctx, name)
+	return cache.Build(ctx, name, buildsLibrary)
 }
 
 func holdsGo(dir string) bool {
@@ -126,7 +123,7 @@ func holdsGo(dir string) bool {
 }
 
 // examplePlugin prefers the plugin that an archive has beside its binaries, which needs no Go.
-func examplePlugin(ctx context.Context, name, source string) (string, error) {
+func examplePlugin(ctx context.Context, name, source string, buildsLibrary func()) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		packaged := filepath.Join(self, "../../libexec/mapreduce-"+version, name+".so")
 		if compile.CheckPlugin(packaged) == nil {
@@ -141,5 +138,5 @@ func examplePlugin(ctx context.Context, name, source string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return cache.Build(ctx, dir)
+	return cache.Build(ctx, dir, buildsLibrary)
 }

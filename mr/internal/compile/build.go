@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mapreduce/mr/internal/adapt"
 	"mapreduce/mr/internal/sys"
@@ -18,7 +19,9 @@ import (
 // Even a go command with nothing to do is slower than a small job. So each build
 // leaves a list of the paths it depended on, and while those are unchanged the
 // plugin is found without one.
-func (c Cache) Build(ctx context.Context, path string) (plugin string, err error) {
+//
+// buildsLibrary is called once if Go has to compile any of its standard library, which is slow.
+func (c Cache) Build(ctx context.Context, path string, buildsLibrary func()) (plugin string, err error) {
 	if err := checkHost(); err != nil {
 		return "", err
 	}
@@ -42,6 +45,12 @@ func (c Cache) Build(ctx context.Context, path string) (plugin string, err error
 		}
 		if n := len(packages); n > 0 && packages[n-1].Name != "main" && packages[n-1].Name != "" {
 			return errors.New("a job must be package main, not package " + packages[n-1].Name)
+		}
+		buildsLibrary = sync.OnceFunc(buildsLibrary)
+		t.compiling = func(path string) {
+			if !slices.ContainsFunc(packages, func(p listed) bool { return p.ImportPath == path }) {
+				buildsLibrary()
+			}
 		}
 		paths, complete := s.dependencies(packages)
 		before, made := fingerprint(paths), filepath.Join(temp, "job.so")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -25,11 +26,35 @@ type toolchain struct {
 
 	overlay     overlay
 	overlayFlag string
+	// compiling is told each package that a build does not find in Go's cache.
+	compiling func(importPath string)
 }
+
+// A buildLog keeps what the go command says, but for the import paths that -v prints as it goes.
+type buildLog struct {
+	compiling  func(importPath string)
+	line, rest []byte
+}
+
+var importPath = regexp.MustCompile(`^[\w~./-]+\n$`)
+
+func (l *buildLog) Write(text []byte) (int, error) {
+	for piece := range bytes.Lines(text) {
+		if l.line = append(l.line, piece...); l.compiling != nil && importPath.Match(l.line) {
+			l.compiling(string(bytes.TrimSpace(l.line)))
+			l.line = nil
+		} else if bytes.HasSuffix(l.line, []byte("\n")) {
+			l.line, l.rest = nil, append(l.rest, l.line...)
+		}
+	}
+	return len(text), nil
+}
+
+func (l *buildLog) String() string { return string(l.rest) + string(l.line) }
 
 func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	var stderr bytes.Buffer
+	stderr := buildLog{compiling: t.compiling}
 	cmd.Dir, cmd.Stderr = t.dir, &stderr
 	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env, []string{"GOTMPDIR=" + t.temp, "TMPDIR=" + t.temp})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that an interruption reaches the compilers
@@ -98,7 +123,7 @@ func (t toolchain) list(ctx context.Context) ([]listed, error) {
 }
 
 func (t toolchain) build(ctx context.Context, output string) error {
-	_, err := t.onTargets(ctx, "build", "-buildmode=plugin", "-o", output)
+	_, err := t.onTargets(ctx, "build", "-v", "-buildmode=plugin", "-o", output)
 	if err != nil {
 		// The compiler names files from where it ran, which means nothing to the user.
 		return errors.New(relocate(err.Error(), t.dir))

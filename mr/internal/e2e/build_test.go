@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"os"
 	"strconv"
 	"strings"
@@ -195,4 +196,14 @@ func TestASignalWhileCompilingLeavesNothing(t *testing.T) {
 	job.signal(syscall.SIGTERM).exits(1, "interrupted")
 	u.equal(u.ok("ls", u.temp).out, "")
 	u.absent("cache/mr-temp-*")
+}
+
+func TestOnlyBuildingGosLibraryIsCalledSlow(t *testing.T) {
+	// This go command is slow, and can claim to compile a package. The library itself has been built for the probe.
+	u := newUser(t, files{"job.go": "package main\nfunc Map(_, line string, emit func(string, string)) { emit(line, `" + rand.Text() + "`) }\n",
+		"slow/go": "#!/bin/sh\n[ $1 != build ] || { sleep 1.5; [ -z \"$SAY\" ] || echo $SAY >&2; }\nPATH=${PATH#*:} exec go \"$@\"\n"})
+	u.env = append(u.env, "PATH="+u.path("slow")+":"+os.Getenv("PATH"))
+	u.equal(u.ok("mr", "build", "job.go").err, "")
+	u.env = append(u.env, "SAY=encoding/csv", "MR_CACHE="+u.path("cache"))
+	u.contains(u.ok("mr", "build", "job.go").err, "Go is building parts of its library")
 }
