@@ -105,16 +105,34 @@ func usageError(why string) error { return fmt.Errorf("%w: %s", errUsage, why) }
 func (c program) help(flags *flag.FlagSet) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Usage: %s\n\n%s\n\nExample:\n  %s\n", strings.Join(c.usages, "\n       "), c.details, c.example)
-	heading := "\nFlags:\n"
-	flags.VisitAll(func(f *flag.Flag) {
-		operand, usage := flag.UnquoteUsage(f)
-		if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "0" {
-			usage += " (default " + f.DefValue + ")"
+	for _, group := range flagGroups {
+		heading := "\n" + group.purpose + ":\n"
+		for name := range strings.FieldsSeq(group.names) {
+			f := flags.Lookup(name)
+			if f == nil {
+				continue
+			}
+			operand, usage := flag.UnquoteUsage(f)
+			if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "0" {
+				usage += " (default " + f.DefValue + ")"
+			}
+			fmt.Fprintf(&b, "%s  %-17s %s\n", heading, "-"+f.Name+" "+operand, usage)
+			heading = ""
 		}
-		fmt.Fprintf(&b, "%s  %-17s %s\n", heading, "-"+f.Name+" "+operand, usage)
-		heading = ""
-	})
+	}
 	return b.String()
+}
+
+// flagGroups has every flag of every command, in the order of the help.
+var flagGroups = []struct{ purpose, names string }{
+	{"The job", "mapper combiner reducer param D pipefail"},
+	{"Reading the input", "header newline in delim columns decimal skip-bad"},
+	{"The result", "o stdout json format reduces sorted limit compress"},
+	{"Running it again", "update overwrite fresh"},
+	{"Cores, memory and disk", "workers memory split scratch keep"},
+	{"Workers that fail", "timeout give-up wait"},
+	{"Watching", "http quiet v cpuprofile"},
+	{"Where it runs", "socket spark spark-conf"},
 }
 
 func exitStatus(name string, err error) int {

@@ -7,12 +7,15 @@ import (
 	"log/slog"
 	"math"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/coordinator"
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
@@ -113,7 +116,7 @@ func (f *jobFlags) forCoordinator(console *status.Console) coordinator.Config {
 // config completes the flags with the inputs.
 func (f *jobFlags) config(inputs []string) (runner.Config, error) {
 	c := f.Config
-	c.Inputs, c.Console = inputs, status.NewConsole(os.Stderr, f.quiet)
+	c.Inputs, c.Command, c.Console = inputs, commandLine(os.Args), status.NewConsole(os.Stderr, f.quiet)
 	if len(inputs) == 0 {
 		return c, usageError("name at least one input, or - for standard input")
 	}
@@ -121,6 +124,22 @@ func (f *jobFlags) config(inputs []string) (runner.Config, error) {
 		return c, plan.Refusal("standard input (-) can be read only once")
 	}
 	return c, nil
+}
+
+// secretSetting matches a K=V that a report, which people pass around, must not show.
+var secretSetting = regexp.MustCompile(`(?is)^([\w.=-]*(?:secret|password|token|credential|(?:access|api|account)[._-]?key)[\w.-]*=).*`)
+
+func commandLine(args []string) string {
+	words := []string{filepath.Base(args[0])}
+	for _, arg := range args[1:] {
+		words = append(words, display.ShellWord(secretSetting.ReplaceAllString(arg, "${1}hidden")))
+	}
+	const most = 8 << 10 // A shell's glob may have named any number of files.
+	line := strings.Join(words, " ")
+	if len(line) > most {
+		return strings.ToValidUTF8(line[:most], "") + " … and more, of " + display.Count(len(args)-1, "argument")
+	}
+	return line
 }
 
 // workerFlags are those of mr run and mrworker alike.

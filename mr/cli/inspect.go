@@ -21,7 +21,7 @@ var statusCommand = program{
 			if *asJSON {
 				return m.Summary().JSON()
 			}
-			return []byte(m.Summary().Text()), nil
+			return []byte(m.Text()), nil
 		})
 	},
 }

@@ -73,7 +73,7 @@ func (r *runFlags) query(flags *flag.FlagSet, args []string) (err error) {
 		defer func() { err = errors.Join(err, stopProfile()) }()
 	}
 	job := r.Config
-	job.Inputs, job.Console = args[1:], status.NewConsole(os.Stderr, r.quiet)
+	job.Inputs, job.Command, job.Console = args[1:], commandLine(os.Args), status.NewConsole(os.Stderr, r.quiet)
 	r.spark.GiveUp, r.spark.Verbose = r.GiveUp, r.verbose
 	ctx, stop := interruptible()
 	defer stop()

@@ -32,7 +32,12 @@ type Commands struct {
 
 // Traits implements Job.
 func (c *Commands) Traits() job.Traits {
+	advice := "A finer key would spread the work."
+	if c.Combiner == "" {
+		advice = "A -combiner or a finer key would spread the work."
+	}
 	return job.Traits{
+		SkewAdvice: advice, Opaque: true,
 		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true, TabsInKeys: true,
 		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "", KeepsKeys: c.Reducer == "",
 	}
@@ -61,6 +66,8 @@ func (s steps) Rules() shuffle.Rules {
 func (s steps) Direct(out *output.Writer) job.Sink {
 	return job.Sink{String: func(key, value string) { out.WriteOrdered(key, s.keys.AsPrinted(key), value) }}
 }
+
+func (s steps) NameKey(key string) string { return display.Excerpt(s.keys.AsPrinted(key)) }
 
 // Map runs one process for the piece.
 func (s steps) Map(in input.Reader, sink job.Sink) error {

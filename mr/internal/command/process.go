@@ -120,9 +120,7 @@ func (p process) explainWait(stdout *os.File, drained <-chan struct{}) {
 		if sys.PipeBacklog(stdout) > 0 {
 			return // It is this worker that is slow.
 		}
-		why := fmt.Sprintf("%s %d has exited, but a process that it started holds its output open; add >/dev/null to one that need not be waited for", p.role, p.attempt.Task)
-		p.attempt.Meter.SetNote(why)
-		fmt.Fprintln(os.Stderr, why)
+		fmt.Fprintf(os.Stderr, "%s %d has exited, but a process that it started holds its output open; add >/dev/null to one that need not be waited for\n", p.role, p.attempt.Task)
 	}
 }
 

@@ -72,6 +72,9 @@ func (s *session) Next(report *protocol.Report, reply *protocol.NextReply) error
 	}
 	now := s.server.now()
 	if s.isCurrent(report.Attempt) && !s.aborted {
+		if report.Reading.Note != "" { // No heartbeat may have had time to bring it.
+			s.post(progressed{report.Attempt, now, report.Reading})
+		}
 		s.post(reported{report.Attempt, now, &report.Result, report.Failure})
 	}
 	s.current, s.aborted = nil, false

@@ -114,6 +114,8 @@ func TestSparkCluster(t *testing.T) {
 	}
 	u.sparkEqualsLocal(args...)
 
+	u.contains(u.ok("mr", "report", "remote").out, `class="state succeeded"`, "So there is no timeline", "mr.map.records.in")
+
 	earlier := u.result("remote")
 	u.onSpark(cluster, probe, "panics").exits(1, "map 0 (panics) failed", "panics:2", "panic: boom", "main.explode")
 	u.equal(u.result("remote"), earlier)

@@ -93,6 +93,11 @@ func New(name, digest string, funcs Funcs) (job.Job, error) {
 	}
 	j.traits.KeepsKeys = !j.traits.Reduces || !j.traits.Groups && t.reducesAll
 	j.traits.Condenses, j.traits.Rounds = j.traits.Combines, j.traits.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
+	if j.traits.SkewAdvice = "A Combine function or a finer key would spread the work."; j.traits.Groups {
+		j.traits.SkewAdvice = "A finer Group would spread the work."
+	} else if j.traits.Combines {
+		j.traits.SkewAdvice = "A larger -split would let Combine fold more of them."
+	}
 	if err := j.makeCodecs(t); err != nil {
 		return nil, err
 	}

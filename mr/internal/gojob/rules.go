@@ -134,3 +134,14 @@ func describe(key reflect.Value) string {
 	}
 	return strings.ReplaceAll(display.Excerpt(fmt.Sprintf("%+v", key)), `"`, "")
 }
+
+func (s *steps) NameKey(key string) string {
+	if s.traits.Groups {
+		key, _ = job.SplitGrouped(key)
+	}
+	v := reflect.New(s.group.Type).Elem()
+	if s.group.Bind(v).Set(key) != nil {
+		return "" // It was cut short.
+	}
+	return describe(v)
+}

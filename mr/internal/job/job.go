@@ -17,6 +17,8 @@ type Traits struct {
 	Name string
 	// Kind is what messages call such a job, as in "this is a command job".
 	Kind string
+	// Query is the text of the one that it is a step of, if any.
+	Query string
 	// Digest changes when the code does. If it is empty, the job is never resumed.
 	Digest string
 	// Files are those that went into Digest, where the user may not expect it.
@@ -29,6 +31,7 @@ type Traits struct {
 	SkipsBad     bool           // it can pass over a record that it fails on
 	IgnoresNames bool           // a file's name cannot reach its code
 	SeesCuts     bool           // its result may depend on where the input is cut, as when a command counts its lines
+	Opaque       bool           // its code may still be at work on input that it was handed long ago
 	Request      record.Request // what it wants of each record
 
 	// Which steps it has.
@@ -36,6 +39,9 @@ type Traits struct {
 
 	// Condenses says that its maps combine what they emit, and Rounds that how they group it may change the last digits of the result.
 	Condenses, Rounds bool
+
+	// SkewAdvice is a sentence for the user whose one key has most of the records.
+	SkewAdvice string
 
 	// KeepsKeys says that each key gives at least one row, so that only the first N keys can reach the first N rows.
 	KeepsKeys bool
@@ -88,6 +94,8 @@ type Steps interface {
 	Reduce(*shuffle.Stream, *output.Writer) error
 	// Direct returns a sink that writes what Map emits as the output, for a job with no reduces.
 	Direct(*output.Writer) Sink
+	// NameKey spells the start of a key or a group of the shuffle for people. It returns "" if it cannot.
+	NameKey(key string) string
 }
 
 // A Recombiner is Steps whose combine step, if there is one, cannot run inside the

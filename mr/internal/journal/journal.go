@@ -58,6 +58,7 @@ type Finished struct {
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
 	Notes    []task.Note      `json:",omitempty"`
+	Hot      *shuffle.Hot     `json:",omitempty"`
 	Stderr   job.Stderr       `json:",omitzero"`
 	Seen     []input.Seen     `json:",omitempty"`
 }
@@ -71,7 +72,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 		earlier[i].Path = filepath.Base(earlier[i].Path)
 	}
 	return Record{Finished: &Finished{
-		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes, Seen: r.Seen, Stderr: r.Stderr,
+		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes, Seen: r.Seen, Stderr: r.Stderr, Hot: r.Hot,
 		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans, Earlier: earlier,
 		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum,
 	}}
@@ -79,7 +80,7 @@ func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
 
 func (f *Finished) result() *task.Result {
 	return &task.Result{
-		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes, Seen: f.Seen, Stderr: f.Stderr,
+		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes, Seen: f.Seen, Stderr: f.Stderr, Hot: f.Hot,
 		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans, Earlier: slices.Clone(f.Earlier)},
 		Part:         output.Part{Path: f.Part, Size: f.PartSize, Checksum: f.PartChecksum},
 	}

@@ -133,7 +133,7 @@ func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
 	l.winners[id.Task.Phase][id.Task.Index] = winner{id.Number, result}
 	l.skipped += len(result.Skipped)
 	l.sized = l.sized && id.Task.Phase != schedule.Map
-	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes, Stderr: result.Stderr}})
+	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes, Stderr: result.Stderr, Hot: result.Hot}})
 }
 
 // enterSample drops the attempt's counters, since the maps read those lines again.

@@ -53,8 +53,11 @@ func (m *Meter) attend() error {
 // AddBytes counts input that has been read.
 func (m *Meter) AddBytes(n int64) { m.bytes.Add(n) }
 
-// SetNote replaces the attempt's note.
-func (m *Meter) SetNote(note string) { m.note.Store(&note) }
+// SetNote replaces the attempt's note. It is also a step, since only the readings that have moved are passed on.
+func (m *Meter) SetNote(note string) {
+	m.note.Store(&note)
+	_ = m.Step() // The next step will tell of a stop too.
+}
 
 // Stop makes every later Step fail. The first cause is kept.
 func (m *Meter) Stop(cause error) {

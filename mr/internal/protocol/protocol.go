@@ -74,6 +74,7 @@ type Report struct {
 	Attempt schedule.AttemptID // zero if there is nothing to report
 	Result  task.Result
 	Failure *task.Failure
+	Reading progress.Reading // its last
 }
 
 // String says it in a line.

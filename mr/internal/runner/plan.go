@@ -66,7 +66,7 @@ func (r *run) plan(ctx context.Context) error {
 		r.Console.Say("warning: " + warning)
 	}
 	id := p.state.Header.JobID
-	record := status.NewPlanned(string(id), p.traits.Name, p.tasks.Shape(), listing)
+	record := status.NewPlanned(string(id), p.traits, p.tasks.Shape(), listing)
 	record.Update, record.UpToDate = r.Update, r.upToDate
 	r.recorder.History(status.Record{Planned: record})
 	r.ledger = ledger.New(ledger.Job{ID: id, RunID: r.id, Traits: p.traits, Plan: p.tasks, ScratchDir: r.folder.scratch, StageDir: r.folder.stage}, p.state, r.recorder)

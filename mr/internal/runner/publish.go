@@ -111,7 +111,7 @@ func (r *run) clearUp() error {
 			err = errors.Join(err, jobdir.Destroy(scratch))
 		}
 	}
-	if err != nil || r.Lasting || r.Update {
+	if err != nil || r.Parent != nil || r.Update {
 		return err
 	}
 	return r.Disk.Remove(r.folder.dir.Journal())

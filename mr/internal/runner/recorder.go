@@ -43,15 +43,16 @@ type recorder struct {
 	err              error // after a failed write, nothing more is written
 }
 
-func newRecorder(f *folder, fail func(error)) *recorder {
+func newRecorder(f *folder, began status.Began, fail func(error)) *recorder {
 	r := &recorder{folder: f, fail: fail, model: status.NewModel(), began: time.Now(), wake: make(chan struct{}, 1)}
+	began.Version, began.Time, began.Output = status.Version, r.began, f.name
+	r.History(status.Record{Began: &began})
 	r.Lifecycle = service.New("recorder", service.Hooks{Start: r.openHistory, Run: r.run, Stop: r.close})
 	return r
 }
 
 func (r *recorder) openHistory(context.Context) (err error) {
 	f := r.folder
-	r.History(status.Record{Began: &status.Began{Version: status.Version, Time: r.began, Output: f.name}})
 	if !f.isLocal() {
 		return nil
 	}

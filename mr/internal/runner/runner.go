@@ -43,6 +43,8 @@ type Config struct {
 	// NeverResumes, if set, is why this run neither resumes a job nor can be resumed.
 	NeverResumes string
 
+	Command string // as it was typed, for the report
+	Lacks   string // what the engine cannot report, in a sentence
 	Console *status.Console
 	Stdout  io.Writer // if set, gets the result
 	HTTP    string    // if set, the address of the live page
@@ -53,10 +55,11 @@ type Config struct {
 	// Verify, if set, may refuse the result before it is published.
 	Verify func(status.Summary) error
 
-	// Before, if set, runs the job in [jobdir.Dir.FirstStep], once this one has its folder. Lasting is
-	// for that job: it keeps its journal, so that its next run finds its work done, unless something has changed.
-	Before  func(context.Context) error
-	Lasting bool
+	// Before, if set, runs the job in [jobdir.Dir.FirstStep], once this one has its folder.
+	// That job has this one's model as its Parent, and shows itself there. It keeps its journal,
+	// so that its next run finds its work done, unless something has changed.
+	Before func(ctx context.Context, parent *status.Model) error
+	Parent *status.Model
 
 	// The rest is for an engine that reaches other files than this machine's.
 
@@ -97,24 +100,30 @@ type run struct {
 
 // Run returns when the job has ended and all is cleared up. The end of ctx
 // interrupts the job, so that it can be resumed. A wrong call is a [plan.Refusal].
-func Run(ctx context.Context, config Config, engine Engine) (status.Summary, error) {
+func Run(ctx context.Context, config Config, engine Engine) (_ status.Summary, err error) {
 	r := &run{Config: config, id: task.NewRunID(), engine: engine}
 	ctx, fail := failable(ctx)
 	defer fail(nil)
 	r.folder = newFolder(config, r.id, fail)
-	r.recorder = newRecorder(r.folder, fail)
-	children := []service.Service{r.folder, r.recorder}
-	if r.HTTP != "" {
-		children = append(children, status.NewPageServer(r.HTTP, r.recorder.model, r.Console))
+	r.recorder = newRecorder(r.folder, status.Began{Command: r.Command, Lacks: r.Lacks}, fail)
+	if r.Parent != nil {
+		r.Parent.Follow(r.recorder.model)
 	}
-	services := service.NewComposite("runner", children...)
+	if r.HTTP != "" { // The page stops last of all, since it may wait for its reader.
+		page := status.NewPageServer(r.HTTP, r.recorder.model, r.Console)
+		if err := page.Launch(); err != nil {
+			return status.Summary{}, errors.Join(err, engine.Stop(status.Failed))
+		}
+		defer func() { err = errors.Join(err, page.Stop()) }()
+	}
+	services := service.NewComposite("runner", r.folder, r.recorder)
 	if err := services.Launch(); err != nil {
 		return status.Summary{}, errors.Join(inPlainWords(err), engine.Stop(status.Failed))
 	}
 
 	state, cause := r.outcome(ctx, r.produce(ctx, fail))
 	r.close(state, cause)
-	err := errors.Join(r.verdict(state, cause), engine.Stop(state))
+	err = errors.Join(r.verdict(state, cause), engine.Stop(state))
 	if state == status.Succeeded {
 		err = errors.Join(err, r.printAndClearUp(ctx))
 	}
@@ -137,7 +146,8 @@ func (r *run) conclude(summary status.Summary) {
 // produce returns nil once the result is published.
 func (r *run) produce(ctx context.Context, fail func(error)) error {
 	if r.Before != nil {
-		if err := r.Before(ctx); err != nil {
+		err := r.Before(ctx, r.recorder.model)
+		if r.recorder.History(status.Record{FirstStep: r.recorder.model.Summary().FirstStep}); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func (ws *Workspace) narrow(rules *Rules, segments []Segment) (_ []Segment, temp
 			if excess := len(fewer) + len(segments) - m.fanIn; excess > 0 {
 				n = min(n, excess+1)
 			}
-			file, err := ws.writeFile(ws.tempPath(), rules.Values, func(w *writer) error { return ws.copyMerged(w, rules, segments[:n]) })
+			file, err := ws.writeFile(ws.tempPath(), rules, func(w *writer) error { return ws.copyMerged(w, rules, segments[:n]) })
 			if err != nil {
 				return nil, temporary, err
 			}

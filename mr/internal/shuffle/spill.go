@@ -27,7 +27,7 @@ func (c *Collector) Finish(path string) (file File, err error) {
 
 func (c *Collector) mergeSpills(path string, spills []File) (File, error) {
 	rules := c.buffer.rules
-	return c.ws.writeFile(path, rules.Values, func(w *writer) error {
+	return c.ws.writeFile(path, rules, func(w *writer) error {
 		for partition := range rules.Partitions {
 			if err := c.ws.copyMerged(w, rules, Segments(spills, partition)); err != nil {
 				return err
@@ -54,7 +54,7 @@ func (c *Collector) writeHeld(path string) (file File, keys int, err error) {
 		return File{}, 0, err
 	}
 	c.table.drain()
-	file, err = c.ws.writeFile(path, c.buffer.rules.Values, func(w *writer) (err error) {
+	file, err = c.ws.writeFile(path, c.buffer.rules, func(w *writer) (err error) {
 		keys, err = c.buffer.writeSorted(w, c.ws.Meter)
 		return cmp.Or(err, c.ws.Meter.Err())
 	})
@@ -80,7 +80,7 @@ func (c *Collector) spillAlone(key, value string) {
 	if c.spilled++; rules.Packed != nil {
 		value = string(rules.Packed.Spell(nil, value))
 	}
-	c.keep(c.ws.writeFile(c.ws.tempPath(), rules.Values, func(w *writer) error {
+	c.keep(c.ws.writeFile(c.ws.tempPath(), rules, func(w *writer) error {
 		w.key(rules.partitionOf(key)+rangeOf(rules.Ranges, key), key)
 		w.value(value)
 		return c.ws.Meter.Err()

@@ -26,6 +26,7 @@ type File struct {
 	Spans []Span // of the partitions that are not empty, in order
 	// Earlier are files of the same map whose records come first: spills that were not worth merging with this one.
 	Earlier []File `json:",omitempty"`
+	Hot     *Hot   `json:"-"` // nil if no key repeats
 }
 
 // All yields the earlier files, and then this one.
@@ -61,6 +62,7 @@ type writer struct {
 	out     *disk.File
 	values  ValueType
 	file    File
+	census  census
 	span    Span   // the open one
 	buf     []byte // not yet written
 	summed  int    // how much of buf is in a span
@@ -77,11 +79,12 @@ func (w *writer) key(partition int, key string) {
 		w.span.Partition = partition
 	}
 	w.current = key
+	w.census.enter(key)
 }
 
 func (w *writer) value(value string) {
 	buf := w.buf
-	if w.open {
+	if w.census.values++; w.open {
 		buf = append(buf, ',')
 	} else {
 		buf = append(AppendString(append(buf, keyOpening...), w.current), valuesOpening...)
@@ -133,14 +136,14 @@ var errAbandoned = errors.New("abandoned")
 
 // writeFile keeps the file only if fill and every write succeed. It is not
 // synced: a file that a power cut damages fails its checksum, and is made again.
-func (ws *Workspace) writeFile(path string, values ValueType, fill func(*writer) error) (file File, err error) {
+func (ws *Workspace) writeFile(path string, rules *Rules, fill func(*writer) error) (file File, err error) {
 	m := ws.Memory
 	out, err := ws.Disk.Create(path)
 	if err != nil {
 		return File{}, err
 	}
 	// fill may write a file too, for a merge of several passes, and that one grows its own buffer.
-	w := &writer{out: out, values: values, file: File{Path: path}, buf: m.writeBuffer[:0]}
+	w := &writer{out: out, values: rules.Values, census: census{groupOf: rules.GroupOf}, file: File{Path: path}, buf: m.writeBuffer[:0]}
 	defer func(lent []byte) { m.writeBuffer = lent }(m.writeBuffer)
 	m.writeBuffer = nil
 	err = errAbandoned // stands if job code panics
@@ -155,6 +158,9 @@ func (ws *Workspace) writeFile(path string, values ValueType, fill func(*writer)
 	w.closeLine()
 	w.closeSpan()
 	w.flush()
+	if w.census.leave(); w.census.Count > 1 {
+		w.file.Hot = new(w.census.Hot)
+	}
 	return w.file, w.err
 }
 
@@ -175,5 +181,5 @@ func (sorted *Writer) Add(key, value string) {
 
 // WriteSorted makes a file of what fill adds.
 func (ws *Workspace) WriteSorted(path string, fill func(*Writer) error) (File, error) {
-	return ws.writeFile(path, String, func(w *writer) error { return fill(&Writer{w: w}) })
+	return ws.writeFile(path, &Rules{}, func(w *writer) error { return fill(&Writer{w: w}) })
 }

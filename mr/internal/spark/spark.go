@@ -110,6 +110,8 @@ func (e *engine) connect(job *runner.Config) error {
 	e.Console.Inform(text)
 	e.localByDefault = string(hello[3])+":" == fileScheme
 	job.List, job.OutputPath, job.Scratch, job.NeverResumes = e.list, PathOf(e.OutputDir), "", "on Spark, a job is never resumed"
+	job.Lacks = fmt.Sprintf("Spark ran the tasks, as the application %s. So there is no timeline, no list of attempts and no size of each partition here; "+
+		"Spark's own page has those, and a task counts as done only once all are.", hello[1])
 	if !e.isLocal(e.OutputDir) {
 		reply, err := e.ask(say("qualify", e.OutputDir))
 		if err != nil {

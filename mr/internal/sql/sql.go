@@ -165,9 +165,12 @@ func (r *run) runSteps(ctx context.Context) error {
 		return r.runStep(ctx, 1, first)
 	}
 	second := r.Job
-	first.OutputDir, first.Overwrite, first.Lasting, first.HTTP = string(jobdir.Dir(r.Job.OutputDir).FirstStep()), true, true, ""
+	first.OutputDir, first.Overwrite, first.Command, first.HTTP = string(jobdir.Dir(r.Job.OutputDir).FirstStep()), true, "", ""
 	second.Inputs = []string{first.OutputDir}
-	second.Before = func(ctx context.Context) error { return r.runStep(ctx, 1, first) }
+	second.Before = func(ctx context.Context, parent *status.Model) error {
+		first.Parent = parent
+		return r.runStep(ctx, 1, first)
+	}
 	return r.runStep(ctx, 2, second)
 }
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/schedule"
 )
 
 const (
@@ -67,7 +66,7 @@ func (c *Console) Inform(text string) {
 // Conclude prints the summary of a job that succeeded.
 func (c *Console) Conclude(s Summary) {
 	if !c.quiet {
-		fmt.Fprint(c, s.text(c.colours))
+		fmt.Fprint(c, s.text(c.colours, s.facts()))
 	}
 	fmt.Fprint(c, s.skippedText())
 }
@@ -81,8 +80,8 @@ func (c *Console) Follow(ctx context.Context, m *Model) {
 	defer c.Write(nil)
 	ticker := time.NewTicker(redrawInterval)
 	defer ticker.Stop()
-	var p pace
-	var printed time.Time
+	var last stage
+	printed := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -90,13 +89,13 @@ func (c *Console) Follow(ctx context.Context, m *Model) {
 		case <-ticker.C:
 		}
 		st := m.stage()
-		isNew := p.update(st, time.Now())
 		if c.terminal {
-			c.draw(p.line(st, c.colours, true))
-		} else if isNew && st.planned || time.Since(printed) > plainInterval && time.Since(p.since) > plainInterval {
-			fmt.Fprintln(c, p.line(st, false, false))
+			c.draw(st.line(c.colours, true))
+		} else if st.planned && (!last.planned || st.phase != last.phase) || time.Since(printed) > plainInterval {
+			fmt.Fprintln(c, st.line(false, false))
 			printed = time.Now()
 		}
+		last = st
 	}
 }
 
@@ -110,43 +109,18 @@ func (c *Console) draw(line string) {
 	}
 }
 
-// A pace measures the speed of the current phase, from when it was first seen.
-type pace struct {
-	first      stage
-	since, now time.Time
-}
-
-func (p *pace) update(st stage, now time.Time) (isNew bool) {
-	isNew = p.since.IsZero() || st.phase != p.first.phase || st.planned != p.first.planned
-	if p.now = now; isNew {
-		p.first, p.since = st, now
-	}
-	return isNew
-}
-
-func (p *pace) line(st stage, colours palette, withBar bool) string {
+func (st stage) line(colours palette, withBar bool) string {
 	if !st.planned {
 		return "listing the input and waiting for a worker"
 	}
 	fields := []string{colours.paint(bold, fmt.Sprintf("%-6v", st.phase))}
 	if withBar {
 		const width = 20
-		filled := int(st.fraction() * width)
+		filled := int(st.fraction * width)
 		fields = append(fields, colours.paint(cyan, strings.Repeat("█", filled))+colours.paint(faint, strings.Repeat("░", width-filled)))
 	}
-	fields = append(fields, fmt.Sprintf("%3d%%", int(100*st.fraction())), fmt.Sprintf("%d/%d tasks", st.Done, st.Total))
-	elapsed, gained := p.now.Sub(p.since), st.fraction()-p.first.fraction()
-	if elapsed >= time.Second/2 && gained > 0 && st.Done < st.Total {
-		if st.phase != schedule.Sample {
-			fields = append(fields, display.Bytes(int64(float64(st.read-p.first.read)/elapsed.Seconds()))+"/s")
-		}
-		left := time.Duration(min(elapsed.Seconds()*(1-st.fraction())/gained, 1e9)+1) * time.Second
-		fields = append(fields, left.String()+" left")
-	}
-	if st.note != "" {
-		fields = append(fields, colours.paint(faint, display.Line(st.note)))
-	}
-	return strings.Join(fields, "  ")
+	fields = append(fields, fmt.Sprintf("%3d%%", int(100*st.fraction)), fmt.Sprintf("%d/%d tasks", st.Done, st.Total))
+	return strings.Join(append(fields, st.pace()...), "  ")
 }
 
 // Caution tells only what a reader of the result must know: what was not read.

@@ -8,27 +8,47 @@ import (
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/task"
 )
 
-// One thing dominates if it is dominance times the mean of its peers, and large enough to matter.
+// One thing dominates if it is dominance times its peers, and large enough to matter.
 const (
-	dominance    = 3
-	notableBytes = 4 << 10
-	notableTime  = 200 * time.Millisecond
+	dominance      = 3
+	notableBytes   = 4 << 10
+	notableRecords = 100
+	notableTime    = 200 * time.Millisecond
 )
 
-// findings says in words what holds a job up.
-func findings(attempts []attempt, partitions []int64) []string {
-	var found []string
-	if text := dominantPartition(partitions); text != "" {
-		found = append(found, text)
-	}
-	for _, phase := range []schedule.Phase{schedule.Map, schedule.Reduce} {
-		if text := dominantTask(attempts, phase); text != "" {
-			found = append(found, text)
+// findings says in words what holds a job up, and nothing that its numbers do not show.
+func (m *Model) findings(attempts []attempt) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, schedule.Map), dominantTask(attempts, schedule.Reduce)}
+	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
+}
+
+// hotKey needs m.mu. Each map tells only of its own hottest key, so the share is a lower bound.
+func (m *Model) hotKey() string {
+	var parts []shuffle.Hot
+	for _, d := range m.done {
+		if d.Hot != nil {
+			parts = append(parts, *d.Hot)
 		}
 	}
-	return found
+	s, hot := &m.summary, shuffle.Hottest(parts)
+	records, reduces := s.Counters[task.MapRecordsOut], int64(s.Reduces.Total)
+	isMost := 2*hot.Count > records && 2*hot.Count > dominance*hot.Rival
+	isFarMore := hot.Count*reduces >= dominance*records && hot.Count >= dominance*hot.Rival
+	if s.Maps.Done < s.Maps.Total || reduces < 2 || hot.Count < notableRecords || !isMost && !isFarMore {
+		return ""
+	}
+	subject := "One key"
+	if hot.Key != "" {
+		subject = "The key " + display.Line(hot.Key)
+	}
+	return fmt.Sprintf("%s has at least %d%% of the %s, and all of those go to one reduce. %s",
+		subject, 100*hot.Count/records, display.Count(int(records), "record"), m.planned.SkewAdvice)
 }
 
 func dominantPartition(sizes []int64) string {
@@ -39,35 +59,42 @@ func dominantPartition(sizes []int64) string {
 	for _, size := range sizes {
 		total += size
 	}
-	largest := slices.Max(sizes)
-	if largest < notableBytes || largest < dominance*(total-largest)/int64(len(sizes)-1) {
+	sorted := slices.Sorted(slices.Values(sizes))
+	largest, next := sorted[len(sorted)-1], sorted[len(sorted)-2]
+	if largest < notableBytes || largest < dominance*next {
 		return ""
 	}
-	return fmt.Sprintf("Partition %d dominates: it holds %s, %d%% of what the %d reduces read. "+
-		"One key is probably very frequent; a Combine function or a finer key would spread the work.",
+	return fmt.Sprintf("Partition %d dominates: it holds %s, %d%% of what the %d reduces read.",
 		slices.Index(sizes, largest), display.Bytes(largest), 100*largest/total, len(sizes))
 }
 
+// dominantTask compares with finished peers alone, since one that has only just begun looks quick.
 func dominantTask(attempts []attempt, phase schedule.Phase) string {
-	peers := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool {
+	all := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool {
 		return a.Attempt.Task.Phase != phase || a.state != schedule.AttemptSucceeded && a.state != schedule.AttemptRunning
 	})
-	if len(peers) < 2 {
+	if len(all) < 2 {
 		return ""
 	}
-	var total, end time.Duration
-	for _, a := range peers {
-		total, end = total+a.end-a.start, max(end, a.end)
+	slowest := slices.MaxFunc(all, func(a, b attempt) int { return cmp.Compare(a.took(), b.took()) })
+	var total, next, end time.Duration
+	finished := 0
+	for _, a := range all {
+		if end = max(end, a.end); a.Attempt.Task == slowest.Attempt.Task {
+			continue
+		}
+		if next = max(next, a.took()); a.state == schedule.AttemptSucceeded {
+			total, finished = total+a.took(), finished+1
+		}
 	}
-	slowest := slices.MaxFunc(peers, func(a, b attempt) int { return cmp.Compare(a.end-a.start, b.end-b.start) })
-	took := slowest.end - slowest.start
-	mean := (total - took) / time.Duration(len(peers)-1)
-	if took < notableTime || took < dominance*mean || took < (end-peers[0].start)/3 {
+	took := slowest.took()
+	if finished == 0 || took < notableTime || took < dominance*total/time.Duration(finished) || took < 2*next || took < (end-all[0].start)/3 {
 		return ""
 	}
 	name := slowest.Attempt.Task.String()
 	if slowest.Input != "" {
 		name += " (" + slowest.Input + ")"
 	}
-	return fmt.Sprintf("The task %s dominates its phase: %s, against %s on average for the others.", name, display.Duration(took), display.Duration(mean))
+	return fmt.Sprintf("The task %s dominates its phase: %s, against %s on average for the %s that finished.",
+		name, display.Duration(took), display.Duration(total/time.Duration(finished)), display.Count(finished, "other"))
 }

@@ -19,6 +19,7 @@ import (
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/task"
 )
 
@@ -48,6 +49,7 @@ type Record struct {
 	Undone     *schedule.TaskID `json:",omitempty"`
 	Partitions []int64          `json:",omitempty"` // the bytes that each reduce reads
 	Retries    int64            `json:",omitempty"` // that have no records of their own, as on Spark
+	FirstStep  *Summary         `json:",omitempty"` // of the job whose result this one reads
 	Closed     *Closed          `json:",omitempty"`
 }
 
@@ -56,6 +58,9 @@ type Began struct {
 	Version int
 	Time    time.Time
 	Output  string
+	Command string `json:",omitempty"`
+	// Lacks says what the engine cannot tell, if that is much.
+	Lacks string `json:",omitempty"`
 }
 
 // Planned says what the job consists of.
@@ -68,6 +73,9 @@ type Planned struct {
 	PassedOver PassedOver `json:",omitzero"`
 	// Update says that the run is one, and UpToDate that it has found nothing to do.
 	Update, UpToDate bool `json:",omitempty"`
+	// These are as in job.Traits.
+	Query, SkewAdvice string `json:",omitempty"`
+	Opaque            bool   `json:",omitempty"`
 }
 
 // PassedOver is what the input folders hold that is not read.
@@ -77,8 +85,8 @@ type PassedOver struct {
 }
 
 // NewPlanned returns the record of a job over the files.
-func NewPlanned(jobID, name string, shape schedule.Shape, listing input.Listing) *Planned {
-	p := &Planned{JobID: jobID, Name: name, Shape: shape, InputFiles: len(listing.Files)}
+func NewPlanned(jobID string, traits job.Traits, shape schedule.Shape, listing input.Listing) *Planned {
+	p := &Planned{JobID: jobID, Name: traits.Name, Query: traits.Query, SkewAdvice: traits.SkewAdvice, Opaque: traits.Opaque, Shape: shape, InputFiles: len(listing.Files)}
 	if names := listing.PassedOver; len(names) > 0 {
 		p.PassedOver = PassedOver{len(names), display.Line(names[0])}
 	}
@@ -102,6 +110,7 @@ type Ended struct {
 	Attempt schedule.AttemptID
 	State   schedule.AttemptState
 	Cause   string `json:",omitempty"`
+	Note    string `json:",omitempty"` // what it last said of itself
 }
 
 // Done says that a task has a winner.
@@ -111,6 +120,7 @@ type Done struct {
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
 	Notes    []task.Note      `json:",omitempty"`
+	Hot      *shuffle.Hot     `json:",omitempty"`
 	Stderr   job.Stderr       `json:",omitzero"`
 }
 
@@ -146,6 +156,9 @@ func Load(dir jobdir.Dir) (*Model, error) {
 	m, err := replay(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir.History(), err)
+	}
+	if m.summary.JobID == "" && m.summary.FirstStep == nil && m.summary.State == Running {
+		m.firstStep, _ = Load(dir.FirstStep()) // Most jobs have none.
 	}
 	if m.summary.Output = string(dir); !running && m.summary.State == Running {
 		m.Apply(Record{At: m.now, Closed: &Closed{State: Interrupted, Cause: "the coordinator is gone"}})

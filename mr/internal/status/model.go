@@ -19,6 +19,8 @@ type Summary struct {
 	Version int       `json:"version"`
 	JobID   string    `json:"id"`
 	Name    string    `json:"name"`
+	Query   string    `json:"query,omitempty"`
+	Command string    `json:"command,omitempty"`
 	State   State     `json:"state"`
 	Cause   string    `json:"cause,omitempty"`
 	Started time.Time `json:"started"`
@@ -42,6 +44,8 @@ type Summary struct {
 	// Notes tell what was found in the input files, such as their formats.
 	Notes  []task.Note `json:"notes,omitempty"`
 	Stderr Stderr      `json:"stderr,omitzero"`
+	// FirstStep is the job that read the input, if this one reads its result.
+	FirstStep *Summary `json:"first_step,omitempty"`
 }
 
 // Stderr is what the commands of some tasks printed there, though they succeeded.
@@ -83,6 +87,8 @@ type attempt struct {
 	reading    progress.Reading
 }
 
+func (a attempt) took() time.Duration { return a.end - a.start }
+
 // A Model is all that is known of one run of a job. It is safe for concurrent use.
 type Model struct {
 	mu         sync.Mutex
@@ -93,6 +99,10 @@ type Model struct {
 	running    map[schedule.AttemptID]*attempt
 	done       map[schedule.TaskID]*Done
 	partitions []int64
+	planned    Planned
+	lacks      string
+	outsets    [schedule.Reduce + 1]outset
+	firstStep  *Model // while that is all there is to show
 }
 
 // NewModel returns the model of a job that has yet to begin.
@@ -105,7 +115,7 @@ func NewModel() *Model {
 	}
 }
 
-// Apply adds a record to the model.
+// Apply adds a record to the model. It gives an Ended the note that SetProgress has brought.
 func (m *Model) Apply(r Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -115,9 +125,10 @@ func (m *Model) Apply(r Record) {
 	}
 	switch {
 	case r.Began != nil:
-		s.Started, s.Output = r.Began.Time, r.Began.Output
+		s.Started, s.Output, s.Command, m.lacks = r.Began.Time, r.Began.Output, r.Began.Command, r.Began.Lacks
 	case r.Planned != nil:
 		s.JobID, s.Name, s.InputFiles, s.InputBytes = r.Planned.JobID, r.Planned.Name, r.Planned.InputFiles, r.Planned.InputBytes
+		m.planned, m.firstStep, s.Query = *r.Planned, nil, r.Planned.Query
 		if s.PassedOver, s.UpToDate = r.Planned.PassedOver, r.Planned.UpToDate; r.Planned.Update {
 			s.Reused = &Reused{}
 		}
@@ -127,11 +138,20 @@ func (m *Model) Apply(r Record) {
 	case r.Launched != nil:
 		a := &attempt{Launched: *r.Launched, state: schedule.AttemptRunning, start: m.now}
 		m.attempts, m.byID[a.Attempt], m.running[a.Attempt] = append(m.attempts, a), a, a
+		if phase := a.Attempt.Task.Phase; !m.outsets[phase].launched {
+			read, _ := s.bytesOf(phase)
+			m.outsets[phase] = outset{true, m.now, s.tally(phase).Done, read}
+		}
 		if a.Attempt.Number > 1 {
 			s.Counters[task.Retries]++
 		}
 	case r.Ended != nil && m.byID[r.Ended.Attempt] != nil:
-		m.end(m.byID[r.Ended.Attempt], r.Ended.State, r.Ended.Cause)
+		a := m.byID[r.Ended.Attempt]
+		r.Ended.Note = cmp.Or(r.Ended.Note, a.reading.Note)
+		a.reading.Note = r.Ended.Note
+		m.end(a, r.Ended.State, r.Ended.Cause)
+	case r.FirstStep != nil:
+		s.FirstStep = r.FirstStep
 	case r.Done != nil:
 		m.done[r.Done.Task] = r.Done
 		m.count(r.Done, 1)
@@ -177,6 +197,13 @@ func (m *Model) SetProgress(id schedule.AttemptID, reading progress.Reading) {
 	}
 }
 
+// Follow shows the model of a first step in this one's place, until this job is planned.
+func (m *Model) Follow(firstStep *Model) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.firstStep = firstStep
+}
+
 // Summary returns how the job stands now.
 func (m *Model) Summary() Summary {
 	m.mu.Lock()
@@ -184,6 +211,12 @@ func (m *Model) Summary() Summary {
 	s := m.summary
 	s.Counters = maps.Clone(s.Counters)
 	s.Seconds = m.elapsed().Round(time.Millisecond).Seconds()
+	if m.firstStep != nil {
+		s.FirstStep = new(m.firstStep.Summary())
+	}
+	if s.JobID == "" && s.FirstStep != nil {
+		s.Name, s.Query = s.FirstStep.Name, s.FirstStep.Query
+	}
 	var telling []*Done
 	for _, d := range m.done {
 		if d.Skipped != nil || d.Notes != nil || d.Stderr.Lines > 0 {
@@ -205,6 +238,13 @@ func (m *Model) Summary() Summary {
 	return s
 }
 
+// endedAt returns now for a job that is still running.
+func (m *Model) endedAt() time.Time {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.summary.Started.Add(m.elapsed())
+}
+
 func (m *Model) elapsed() time.Duration {
 	if m.summary.State == Running && !m.summary.Started.IsZero() {
 		return max(m.now, time.Since(m.summary.Started))
@@ -212,48 +252,22 @@ func (m *Model) elapsed() time.Duration {
 	return m.now
 }
 
-// A stage is how far the current phase is.
-type stage struct {
-	planned bool
-	phase   schedule.Phase
-	Tally
-	read, size int64 // bytes
-	note       string
-}
-
-func (s stage) fraction() float64 {
-	switch {
-	case s.Done == s.Total:
-		return 1
-	case s.size == 0:
-		return float64(s.Done) / float64(s.Total)
-	}
-	return min(float64(s.read)/float64(s.size), 0.99)
-}
-
-func (m *Model) stage() stage {
+// allAttempts returns a copy, in which one that still runs ends now.
+func (m *Model) allAttempts() []attempt {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := &m.summary
-	st := stage{planned: s.JobID != ""}
-	switch {
-	case s.Samples.Done < s.Samples.Total:
-		st.phase = schedule.Sample
-	case s.Maps.Done < s.Maps.Total || s.Reduces.Total == 0:
-		st.phase, st.read, st.size = schedule.Map, s.Counters[task.MapBytesIn], s.InputBytes
-	default:
-		st.phase, st.read, st.size = schedule.Reduce, s.Counters[task.ReduceBytesIn], s.Counters[task.MapBytesOut]
-	}
-	st.Tally = *s.tally(st.phase)
-	furthest := map[schedule.TaskID]int64{}
-	for id, a := range m.running {
-		if id.Task.Phase == st.phase {
-			furthest[id.Task] = max(furthest[id.Task], min(a.reading.Bytes, a.Bytes))
-			st.note = max(st.note, a.reading.Note) // any one, but the same each time
+	attempts, now := make([]attempt, len(m.attempts)), m.elapsed()
+	for i, a := range m.attempts {
+		if attempts[i] = *a; a.state == schedule.AttemptRunning {
+			attempts[i].end = max(now, a.start)
 		}
 	}
-	for _, n := range furthest {
-		st.read += n
-	}
-	return st
+	return attempts
+}
+
+// inView returns the model whose tasks are those to look at.
+func (m *Model) inView() *Model {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return cmp.Or(m.firstStep, m)
 }

@@ -8,13 +8,18 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mapreduce/mr/service"
 )
 
+// afterword is how long the page outlasts its job, if it was fetched within as long before the end.
+const afterword = 3 * time.Second
+
 // NewPageServer returns the service of the live page. A bare :PORT means loopback.
-func NewPageServer(address string, m *Model, console *Console) service.Service {
+// Stopping it waits until a reader has had time to see how the job ended.
+func NewPageServer(address string, m *Model, console *Console) *service.Lifecycle {
 	if strings.HasPrefix(address, ":") {
 		address = "127.0.0.1" + address
 	}
@@ -28,12 +33,18 @@ func NewPageServer(address string, m *Model, console *Console) service.Service {
 			return nil
 		},
 		Run: func(ctx context.Context) error {
-			handler := pageHandler(m)
+			var fetched atomic.Pointer[time.Time]
+			handler := pageHandler(m, func() { fetched.Store(new(time.Now())) })
 			if listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 				handler = refuseForeignHosts(handler)
 			}
 			server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
-			defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+			defer context.AfterFunc(ctx, func() {
+				if last := fetched.Load(); last != nil && last.After(m.endedAt().Add(-afterword)) {
+					time.Sleep(afterword - time.Since(m.endedAt()))
+				}
+				_ = server.Close() // A reader who is cut off now has had their time.
+			})()
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				console.Say("the live page has stopped: " + err.Error()) // The job matters more.
 			}
@@ -48,10 +59,11 @@ func NewPageServer(address string, m *Model, console *Console) service.Service {
 	})
 }
 
-func pageHandler(m *Model) http.Handler {
+func pageHandler(m *Model, noteFetch func()) http.Handler {
 	mux := http.NewServeMux()
 	serve := func(pattern, contentType string, render func() ([]byte, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			noteFetch()
 			body, err := render()
 			if err != nil {
 				http.Error(w, err.Error(), http.StatusInternalServerError)

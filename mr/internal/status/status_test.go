@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/schedule"
 )
 
@@ -80,5 +81,47 @@ func TestTenThousandTasksMakeASmallPageThatStillShowsALoss(t *testing.T) {
 	page := reportOf(t, slices.Repeat([]time.Duration{time.Millisecond}, 10_000), 7777, make([]int64, 10_000)...)
 	if len(page) > 200<<10 || strings.Count(page, `class="attempt map lost"`) != 1 || !strings.Contains(page, "map 7777, attempt 1: lost") {
 		t.Errorf("the page has %d bytes and %d lost bars", len(page), strings.Count(page, `class="attempt map lost"`))
+	}
+}
+
+func TestARetryAmongThousandsKeepsABarOfItsOwn(t *testing.T) {
+	var attempts []attempt
+	for i := range 5000 {
+		id := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: 1}
+		attempts = append(attempts, attempt{Launched: Launched{Attempt: id}, state: schedule.AttemptSucceeded, start: time.Duration(i) * time.Millisecond, end: time.Duration(i+1) * time.Millisecond})
+	}
+	attempts[2501].Attempt.Number, attempts[2501].Reason = 2, schedule.Stalled
+	retries := slices.DeleteFunc(drawTimeline(attempts, 5*time.Second).Lanes[0].Bars, func(b bar) bool { return !b.IsRetry() })
+	if len(retries) != 1 || !strings.Contains(retries[0].Title(), "map 2501, attempt 2: succeeded, 1ms, 0 B to read\na retry after a timeout") {
+		t.Errorf("the retries are %+v", retries)
+	}
+}
+
+func TestATaskIsComparedOnlyWithPeersThatHaveFinished(t *testing.T) {
+	at := func(index int, start, end time.Duration, state schedule.AttemptState) attempt {
+		id := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: index}, Number: 1}
+		return attempt{Launched: Launched{Attempt: id}, start: start * time.Second, end: end * time.Second, state: state}
+	}
+	if text := dominantTask([]attempt{at(0, 0, 9, schedule.AttemptSucceeded), at(1, 9, 10, schedule.AttemptRunning)}, schedule.Map); text != "" {
+		t.Error(text)
+	}
+}
+
+func TestThePageAndTheTerminalGiveOneEstimate(t *testing.T) {
+	for _, c := range []struct {
+		opaque bool
+		read   int64
+		want   string
+	}{{false, 250, "25%  0/1 tasks  25 B/s"}, {true, 1000, "50%  0/1 tasks  the commands have all their input"}} {
+		m, id := NewModel(), schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map}, Number: 1}
+		m.Apply(Record{Planned: &Planned{JobID: "id", Shape: schedule.Shape{schedule.Map: 1}, InputBytes: 1000, Opaque: c.opaque}})
+		m.Apply(Record{Launched: &Launched{Attempt: id, Bytes: 1000}})
+		m.SetProgress(id, progress.Reading{Bytes: c.read})
+		m.Apply(Record{At: 10 * time.Second})
+		page, err := m.render(true)
+		if line := m.stage().line(false, false); err != nil || !strings.Contains(line, c.want) ||
+			strings.Contains(line, "31s left") == c.opaque || strings.Contains(string(page), "31s left") == c.opaque {
+			t.Errorf("the line is %q, and the page's error %v", line, err)
+		}
 	}
 }

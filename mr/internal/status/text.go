@@ -29,20 +29,25 @@ func (p palette) paint(code, text string) string {
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
-// Text returns the summary in a few lines, with the cause of a failure.
-func (s Summary) Text() string {
-	text := s.text(false) + s.skippedText()
-	if s.Cause != "" {
+// Text returns the summary in a few lines, with any findings and the cause of a failure.
+func (m *Model) Text() string {
+	s := m.Summary()
+	text := s.text(false, slices.Concat(s.origin(), s.firstStepFacts(), s.facts()))
+	view := m.inView()
+	for _, finding := range view.findings(view.allAttempts()) {
+		text += finding + "\n"
+	}
+	if s.FirstStep != nil {
+		text += s.FirstStep.skippedText()
+	}
+	if text += s.skippedText(); s.Cause != "" {
 		text += "\n" + display.Text(s.Cause) + "\n"
 	}
 	return text
 }
 
-func (s Summary) text(p palette) string {
+func (s Summary) text(p palette, facts []fact) string {
 	var b strings.Builder
-	row := func(label, text string) {
-		fmt.Fprintf(&b, "  %s %s\n", p.paint(faint, fmt.Sprintf("%-8s", label)), text)
-	}
 	colour, when := red, "after"
 	switch s.State {
 	case Succeeded:
@@ -51,33 +56,61 @@ func (s Summary) text(p palette) string {
 		colour, when = cyan, "for"
 	}
 	fmt.Fprintf(&b, "%s %s %s %s\n", p.paint(bold, s.title()), p.paint(colour, string(s.State)), when, display.Duration(s.elapsed()))
-	if s.JobID == "" {
-		row("tasks", "none planned")
-		return b.String()
-	}
-	row("input", s.inputText())
-	for _, note := range s.Notes {
-		row("", noteText(note))
-	}
-	row("tasks", s.tasksText())
-	if s.Stderr.Lines > 0 {
-		row("stderr", s.Stderr.text())
-	}
-	if s.Reused != nil {
-		row("reused", s.reusedText())
-	}
-	for i, name := range s.jobCounters() {
-		label := ""
-		if i == 0 {
-			label = "counters"
-		}
-		row(label, display.Line(name)+" = "+display.Number(s.Counters[name]))
-	}
-	if s.State == Succeeded {
-		row("output", s.outputText()+", in "+display.Line(s.Output))
+	for _, f := range facts {
+		fmt.Fprintf(&b, "  %s %s\n", p.paint(faint, fmt.Sprintf("%-8s", f.Name)), f.Value)
 	}
 	return b.String()
 }
+
+// A fact is one row of a summary.
+type fact struct{ Name, Value string }
+
+// origin says what was run, when and where.
+func (s Summary) origin() []fact {
+	facts := []fact{{"command", display.Line(s.Command)}, {"query", display.Line(strings.Join(strings.Fields(s.Query), " "))}}
+	if !s.Started.IsZero() {
+		facts = append(facts, fact{"started", s.Started.Format("2006-01-02 15:04:05 -07:00")})
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+func (s Summary) firstStepFacts() []fact {
+	first := s.FirstStep
+	if first == nil {
+		return nil
+	}
+	facts := append([]fact{{"step 1", string(first.State) + ", " + display.Duration(first.elapsed())}}, first.facts()...)
+	if s.JobID == "" {
+		return append(facts, fact{"step 2", "has not begun"})
+	}
+	return append(facts, fact{"step 2", "sorts the result of step 1"})
+}
+
+// facts says what the job has read, done and written.
+func (s Summary) facts() []fact {
+	if s.JobID == "" {
+		return []fact{{"tasks", "none planned"}}
+	}
+	facts := []fact{{"input", s.inputText()}}
+	for _, note := range s.Notes {
+		facts = append(facts, fact{"found", noteText(note)})
+	}
+	if facts = append(facts, fact{"tasks", s.tasksText()}); s.Stderr.Lines > 0 {
+		facts = append(facts, fact{"stderr", s.Stderr.text()})
+	}
+	if s.Reused != nil {
+		facts = append(facts, fact{"reused", s.reusedText()})
+	}
+	for _, name := range s.jobCounters() {
+		facts = append(facts, fact{counterFact, display.Line(name) + " = " + display.Number(s.Counters[name])})
+	}
+	if s.State == Succeeded {
+		facts = append(facts, fact{"output", s.outputText() + ", in " + display.Line(s.Output)})
+	}
+	return facts
+}
+
+const counterFact = "counter"
 
 func (s Summary) title() string {
 	name := []rune(display.Line(s.Name))

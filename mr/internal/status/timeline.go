@@ -38,6 +38,13 @@ type bar struct {
 	X, Width    float32
 	first, last *attempt
 	count       int
+	Crowd       crowd
+}
+
+// A crowd is bars that must be seen, and that start so close together that the style sheet sets them side by side.
+type crowd struct {
+	X             float32 // of its first
+	Before, After int     // this bar
 }
 
 func drawTimeline(attempts []attempt, total time.Duration) timeline {
@@ -58,28 +65,31 @@ func drawTimeline(attempts []attempt, total time.Duration) timeline {
 		b.last, b.count, b.Width = a, b.count+1, max(place(a.end-b.first.start), 0.15)
 	}
 	for _, l := range t.Lanes {
-		l.raiseProblems()
+		l.findCrowds()
 	}
 	step := markStep(total)
-	for at := time.Duration(0); place(at) < 96; at += step {
+	for at := time.Duration(0); place(at) < 88; at += step {
 		t.Marks = append(t.Marks, mark{place(at), display.Duration(at)})
 	}
 	return t
 }
 
-// raiseProblems draws failed and lost attempts last, and wide enough to be seen however short they were.
-func (l lane) raiseProblems() {
-	const leastWidth = 0.4
-	var plain, problems []bar
-	for _, b := range l.Bars {
-		if b.State() == schedule.AttemptFailed || b.State() == schedule.AttemptLost {
-			b.X, b.Width = min(b.X, 100-leastWidth), max(b.Width, leastWidth)
-			problems = append(problems, b)
-		} else {
-			plain = append(plain, b)
+func (l lane) findCrowds() {
+	const leastWidth, mostCrowded = 5, 8 // That is a fingertip on a narrow screen, in percent.
+	var members []*bar
+	for i := range l.Bars {
+		b := &l.Bars[i]
+		if !b.IsRetry() && b.State() != schedule.AttemptFailed && b.State() != schedule.AttemptLost {
+			continue
+		}
+		if n := len(members); n == mostCrowded || n > 0 && b.X > members[0].X+leastWidth*float32(n) {
+			members = nil
+		}
+		members = append(members, b)
+		for place, member := range members {
+			member.Crowd = crowd{members[0].X, place, len(members) - 1 - place}
 		}
 	}
-	copy(l.Bars, append(plain, problems...))
 }
 
 // markStep returns a round time that fits in total no more than eight times.
@@ -95,11 +105,17 @@ func markStep(total time.Duration) time.Duration {
 }
 
 func (b bar) canTake(a *attempt) bool {
-	return b.State() == schedule.AttemptSucceeded && a.state == b.State() && a.Attempt.Task.Phase == b.Phase()
+	return b.State() == schedule.AttemptSucceeded && a.state == b.State() && !b.IsRetry() && a.Attempt.Number == 1 && a.Attempt.Task.Phase == b.Phase()
 }
 
 func (b bar) Phase() schedule.Phase        { return b.first.Attempt.Task.Phase }
 func (b bar) State() schedule.AttemptState { return b.first.state }
+func (b bar) IsRetry() bool                { return b.first.Attempt.Number > 1 }
+
+// ID stays the same from one refresh to the next, so that the bar keeps the focus.
+func (b bar) ID() string {
+	return fmt.Sprintf("%v-%d-%d", b.Phase(), b.first.Attempt.Task.Index, b.first.Attempt.Number)
+}
 
 // Label is empty for a bar too narrow to hold it.
 func (b bar) Label() string {
@@ -119,7 +135,7 @@ func (b bar) Title() string {
 		return fmt.Sprintf("%d attempts, from %v to %v: succeeded, %s", b.count, a.Attempt.Task, b.last.Attempt.Task, took)
 	}
 	title := fmt.Sprintf("%s: %s, %s, %s to read", a.name(), a.state, took, display.Bytes(a.Bytes))
-	for _, more := range []string{a.Input, a.cause} {
+	for _, more := range []string{a.why(), a.Input, a.reading.Note, a.cause} {
 		if more != "" {
 			title += "\n" + display.Text(more)
 		}

@@ -85,8 +85,15 @@ func (a *attempt) mapAndSort() (err error) {
 		file, records, err = a.collect(a.rules, path, a.mapSplit)
 	}
 	a.result.Intermediate, a.result.Counters[MapRecordsOut] = file, records
-	for file := range file.All() {
-		a.result.Counters[MapBytesOut] += file.Size
+	var hot []shuffle.Hot
+	for file := range a.result.Intermediate.All() {
+		if a.result.Counters[MapBytesOut] += file.Size; file.Hot != nil {
+			hot, file.Hot = append(hot, *file.Hot), nil
+		}
+	}
+	if hot != nil {
+		a.result.Hot = new(shuffle.Hottest(hot))
+		a.result.Hot.Key = a.steps.NameKey(a.result.Hot.Key)
 	}
 	return err
 }

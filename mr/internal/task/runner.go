@@ -79,6 +79,9 @@ func (a *attempt) run() (err error) {
 	if a.rules, rules.Partitions = &rules, a.Reduces; a.Sorted {
 		rules.Partition, rules.Ranged, rules.Ranges = nil, true, a.Ranges
 	}
+	if a.Job.Traits().Groups {
+		rules.GroupOf = job.GroupPrefix
+	}
 	if a.Job.Traits().KeepsKeys {
 		rules.MostKeys = a.Limit
 	}

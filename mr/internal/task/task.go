@@ -86,6 +86,7 @@ type Result struct {
 	Counters     map[string]int64
 	Skipped      []string
 	Notes        []Note
+	Hot          *shuffle.Hot // of a map, with its key as the job names it
 	Stderr       job.Stderr
 	Seen         []input.Seen // of each piece, with Witness
 }

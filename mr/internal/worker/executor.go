@@ -64,6 +64,7 @@ func (x *executor) run(ctx context.Context, spec *task.Spec) (protocol.Report, e
 	if err := x.awaitIdle(ctx); err != nil {
 		return protocol.Report{}, err
 	}
+	report.Reading = meter.Read()
 	return *report, nil
 }
 

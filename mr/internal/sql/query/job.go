@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
@@ -69,7 +70,7 @@ func (j *stepJob) Traits() job.Traits {
 	compared := j.Step
 	compared.Memory, compared.Schema = 0, j.usedSchema()
 	t := job.Traits{
-		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
+		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", Query: j.Text, SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %#v", spellingVersion, compared))),
 		Format: j.Format, Table: j.Number == j.Plan.Steps(), Request: j.request(), IgnoresNames: j.Number > 1 || !j.usesFileName,
 	}
@@ -77,6 +78,9 @@ func (j *stepJob) Traits() job.Traits {
 		t.Name = fmt.Sprintf("step %d of %d: %s", j.Number, j.Plan.Steps(), t.Name)
 	}
 	t.Groups = j.Number == 1 && slices.ContainsFunc(j.calls, func(call *syntax.Expr) bool { return call.Distinct })
+	if t.SkewAdvice = "One more term in ORDER BY would spread the work."; j.Number == 1 && j.grouped {
+		t.SkewAdvice = "A quantile or a count(DISTINCT) needs all of its group in one place."
+	}
 	t.Condenses, t.Rounds = j.Number == 1 && j.grouped, j.Number == 1 && slices.ContainsFunc(j.calls, addsFloats)
 	t.KeepsKeys = j.Number > 1 || !t.Groups && j.having == nil
 	for _, item := range j.items {
@@ -98,7 +102,7 @@ func (p *Plan) usedSchema() Schema {
 	if p.star {
 		return p.schema
 	}
-	s := Schema{Open: p.schema.Open}
+	var s Schema
 	for _, name := range p.schema.Names {
 		if slices.ContainsFunc(p.columns, func(e *syntax.Expr) bool { return record.SameName(e.Name, name) }) {
 			s.Names = append(s.Names, name)
@@ -118,7 +122,7 @@ func (p *Plan) request() record.Request {
 
 func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {
 	if j.Number > 1 {
-		return &secondStep{j.Plan, a}, nil
+		return &secondStep{j, a}, nil
 	}
 	s := &firstStep{stepJob: j, attempt: a, program: j.compile()}
 	s.cells, s.printed = make([]value.Cell, len(j.items)), make([]output.Cell, len(j.items))
@@ -143,4 +147,16 @@ func (s *firstStep) Rules() shuffle.Rules { return shuffle.Rules{} }
 // Direct takes each row as the value of a record.
 func (s *firstStep) Direct(out *output.Writer) job.Sink {
 	return job.Sink{String: func(_, row string) { out.WriteLine(row) }}
+}
+
+// NameKey gives the value of the first term that the step sorts by.
+func (j *stepJob) NameKey(key string) string {
+	terms := j.order
+	if j.Number == 1 && j.grouped {
+		terms = j.keys
+	}
+	if len(terms) == 0 {
+		return ""
+	}
+	return display.Line(j.source(terms[0].Expr)) + " = " + value.DescribeOrder(key, terms[0].Descending)
 }

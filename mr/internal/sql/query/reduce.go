@@ -56,7 +56,7 @@ func printRows(stream *shuffle.Stream, out *output.Writer, distinct bool) error 
 
 // A secondStep sorts the output of the first, whose each line has a row as its value, under the key that orders it.
 type secondStep struct {
-	*Plan
+	*stepJob
 	attempt *job.Attempt
 }
 

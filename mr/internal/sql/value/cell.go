@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math/bits"
 	"strconv"
 	"strings"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/sortkey"
 	"mapreduce/mr/internal/sys"
@@ -174,6 +176,28 @@ func CutOrder(key string, room *[]byte) (_, rest string) {
 		*room = append(*room, '0')
 	}
 	return sys.String((*room)[start:]), rest
+}
+
+// DescribeOrder spells for people the cell whose AppendOrder starts a key.
+func DescribeOrder(key string, descending bool) string {
+	if strings.HasPrefix(key, string(null)) {
+		return "NULL"
+	}
+	r, sign := sortkey.Reader{Rest: key, Reversed: descending}, ""
+	switch r.Byte() {
+	case text:
+		return display.Excerpt(r.String())
+	case zero:
+		return "0"
+	case negative:
+		r.Reversed, sign = !descending, "-"
+	case positive:
+	default:
+		return "no finite number"
+	}
+	point := r.Int()
+	f, _ := strconv.ParseFloat(fmt.Sprintf("%s0.%se%d", sign, r.String(), point), 64) // One that is too large is infinite.
+	return string(Inexact(f).Append(nil))
 }
 
 // cutText undoes a [sortkey.AppendString] at the start of s. It looks at eight bytes at once, since most texts end within them.

@@ -1,0 +1,55 @@
+package shuffle
+
+import "strings"
+
+// Hot is the key with the most values in some sorted files, by which a user is told of skew.
+type Hot struct {
+	Key   string
+	Count int64 // at least
+	Rival int64 // no other key has more than so many
+}
+
+// Hottest returns the Hot of several files together, from that of each.
+func Hottest(parts []Hot) (all Hot) {
+	counts := map[string]int64{}
+	for _, part := range parts {
+		if counts[part.Key] += part.Count; counts[part.Key] > all.Count {
+			all.Key, all.Count = part.Key, counts[part.Key]
+		}
+	}
+	for _, part := range parts {
+		if part.Key == all.Key {
+			all.Rival += part.Rival
+		} else {
+			all.Rival += part.Count
+		}
+	}
+	return all
+}
+
+// A census finds the Hot of keys that come in order.
+type census struct {
+	Hot
+	groupOf func(key string) string // if set, keys count by what it returns
+	current string
+	values  int64 // of current
+}
+
+func (c *census) enter(key string) {
+	if c.groupOf != nil {
+		if key = c.groupOf(key); key == c.current {
+			return
+		}
+	}
+	c.leave()
+	c.current = key
+}
+
+func (c *census) leave() {
+	if c.values > c.Count {
+		c.Hot = Hot{strings.Clone(c.current[:min(len(c.current), maxSampledKey)]), c.values, c.Count}
+	} else {
+		c.Rival = max(c.Rival, c.values)
+	}
+	c.values = 0
+}
