@@ -56,7 +56,7 @@ func readAll(inputs []string, v reflect.Value, each func() bool) error {
 		return err
 	}
 	for _, file := range listing.Files {
-		in := input.Reader{Piece: input.Piece{File: file, End: file.Size}, Store: input.Disk{}, Meter: progress.NewMeter()}
+		in := input.Reader{Piece: input.Piece{File: &file, End: file.Size}, Store: input.Disk{}, Meter: progress.NewMeter()}
 		if err = file.CheckText(); err == nil {
 			err = readFile(in, v, visit)
 		}

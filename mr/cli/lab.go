@@ -39,6 +39,7 @@ var coordinatorCommand = program{
 			defer stop()
 			engine := f.forCoordinator(config.Console)
 			engine.Listen = func() (net.Listener, error) { return protocol.Listen(socket) }
+			holdHeapDown()
 			_, err = runner.Run(ctx, config, coordinator.New(engine))
 			return err
 		}

@@ -102,6 +102,7 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if err := gob.NewEncoder(&order).Encode(workerOrder{Memory: r.worker.memory, Profile: r.worker.profile, Code: code, Threads: threads}); err != nil {
 		return err
 	}
+	holdHeapDown()
 	_, err = here.RunProcesses(ctx, []string{self, "worker"}, order.Bytes())
 	return err
 }

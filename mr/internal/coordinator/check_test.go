@@ -36,7 +36,7 @@ func (w *world) observe(past *journal.State) observations {
 
 // winners returns the files that the real ledger counts for a phase.
 func (w *world) winners(phase schedule.Phase) (files []*file) {
-	for _, result := range w.core.ledger.Results(phase) {
+	for result := range w.core.ledger.Results(phase) {
 		files = append(files, w.files[result.Intermediate.Path])
 	}
 	return files

@@ -109,7 +109,7 @@ func (l *Lister) Finish() Listing {
 	for i, f := range l.listing.Files {
 		direct[f.Path] = direct[f.Path] || !l.linked[i]
 	}
-	all := Listing{PassedOver: l.listing.PassedOver}
+	all := Listing{PassedOver: l.listing.PassedOver, Files: make([]File, 0, len(l.listing.Files))}
 	for i, f := range l.listing.Files {
 		if l.linked[i] && (direct[f.Path] || seen[f.Path]) {
 			all.PassedOver = append(all.PassedOver, f.Name)
@@ -186,6 +186,9 @@ func (l *Lister) addFile(name string, info fs.FileInfo) error {
 	path, err := sys.RealPath(name)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && hasData(file) {
 		return l.spool(name, file)
+	}
+	if path == name {
+		path = name // One copy serves as both.
 	}
 	return l.describe(File{Name: name, Path: path}, file)
 }

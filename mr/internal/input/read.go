@@ -152,7 +152,7 @@ func (r Reader) Contents(visit func(string)) error {
 
 // WithFile opens the piece's file. It blames a change to the file before any error that the change may have caused.
 func (r Reader) WithFile(use func(Handle) error) (err error) {
-	h, err := r.Store.Open(r.File)
+	h, err := r.Store.Open(*r.File)
 	if err != nil {
 		return blame(r.File.Name, err)
 	}

@@ -63,7 +63,7 @@ func (r Reader) SeeRest() error {
 func (f File) StillHas(ctx context.Context, start int64, seen Seen) bool {
 	meter := progress.NewMeter()
 	defer context.AfterFunc(ctx, func() { meter.Stop(ctx.Err()) })()
-	r := Reader{Piece: Piece{File: f, Start: start, End: seen.End}, Store: Disk{}, Meter: meter, Seen: &Seen{End: start}}
+	r := Reader{Piece: Piece{File: &f, Start: start, End: seen.End}, Store: Disk{}, Meter: meter, Seen: &Seen{End: start}}
 	return seen.End <= f.Size && r.SeeRest() == nil && r.Seen.Sum == seen.Sum
 }
 
@@ -72,7 +72,7 @@ func (f File) HadEnds(size int64, ends uint32) (had bool) {
 	if size >= f.Size {
 		return size == f.Size && ends == f.Ends
 	}
-	err := Reader{Piece: Piece{File: f}, Store: Disk{}}.WithFile(func(h Handle) error {
+	err := Reader{Piece: Piece{File: &f}, Store: Disk{}}.WithFile(func(h Handle) error {
 		sum, err := checksumEnds(h, size)
 		had = sum == ends
 		return err
@@ -84,7 +84,7 @@ func (f File) HadEnds(size int64, ends uint32) (had bool) {
 func (f File) UnendedLine() int64 {
 	tail := make([]byte, min(f.Size, 16<<10))
 	start := f.Size - int64(len(tail))
-	err := Reader{Piece: Piece{File: f}, Store: Disk{}}.WithFile(func(h Handle) error {
+	err := Reader{Piece: Piece{File: &f}, Store: Disk{}}.WithFile(func(h Handle) error {
 		_, err := h.ReadAt(tail, start)
 		return err
 	})

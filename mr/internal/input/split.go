@@ -23,7 +23,7 @@ const (
 // A Piece is the lines of a file that start at or after Start, and before End.
 // A compressed file is never cut.
 type Piece struct {
-	File       File
+	File       *File // in the listing, which a job's many pieces share
 	Start, End int64
 	// Every, if not zero, makes the piece a sample: the range repeats at this
 	// distance to the end of the file's text.
@@ -91,7 +91,7 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 		if err := f.CheckText(); err != nil {
 			return nil, err
 		}
-		pieces[i] = Piece{File: f, End: f.Size}
+		pieces[i] = Piece{File: &files[i], End: f.Size}
 	}
 	return c.For(files).Cut(pieces)
 }
@@ -139,7 +139,7 @@ func (c Cutting) wholeFiles(files []File) ([]Split, error) {
 		if f.Size > MaxWholeFile {
 			return nil, blame(f.Name, errTooLargeForFileJob)
 		}
-		splits[i] = Split{{File: f, End: f.Size}}
+		splits[i] = Split{{File: &files[i], End: f.Size}}
 	}
 	return splits, nil
 }
@@ -155,19 +155,19 @@ func (c Cutting) Samples(files []File, partitions int) []Split {
 	if c.WholeFiles {
 		n := min(len(files), max(64, 8*partitions))
 		for i := range n {
-			f := files[i*len(files)/n]
+			f := &files[i*len(files)/n]
 			pieces = append(pieces, Piece{File: f, End: f.Size})
 		}
 	} else {
 		every := max(TextSize(files)/int64(max(512, 32*partitions)), window)
 		var before int64 // the text in earlier files
-		for _, f := range files {
+		for i, f := range files {
 			start := -(before % every)
 			if start+window <= 0 {
 				start += every
 			}
 			if f.Size > 0 && start < f.guessedSize() {
-				pieces = append(pieces, Piece{File: f, Start: start, End: start + window, Every: every})
+				pieces = append(pieces, Piece{File: &files[i], Start: start, End: start + window, Every: every})
 			}
 			before += f.guessedSize()
 		}

@@ -21,7 +21,7 @@ type Header struct {
 	Options map[string]string
 	// Watched is, for an update, a checksum of each other thing that shapes the result.
 	Watched map[string]string `json:",omitempty"`
-	Inputs  []Input
+	Inputs  []Input `json:",omitempty"`
 	// Samples and Maps have the input of each task. A resumed job takes it from
 	// here, so that its remaining maps fit the finished ones whatever rule cut them.
 	Samples, Maps []Split `json:",omitempty"`
@@ -79,17 +79,13 @@ func (h *Header) IsUpdate() bool { return h.Watched != nil }
 
 // Store returns splits of the files, which are in input order, as a header holds them.
 func Store(splits []input.Split, files []input.File) []Split {
-	// A file that is named twice is at its next place once its pieces start over.
-	stored, place, last := make([]Split, len(splits)), 0, int64(math.MinInt64)
+	stored, place := make([]Split, len(splits)), 0
 	for i, split := range splits {
 		for _, p := range split {
-			if p.File == files[place] && p.Start <= last {
+			for p.File != &files[place] {
 				place++
 			}
-			for p.File != files[place] {
-				place++
-			}
-			stored[i], last = append(stored[i], Piece{place, p.Start, p.End, p.Every}), p.Start
+			stored[i] = append(stored[i], Piece{place, p.Start, p.End, p.Every})
 		}
 	}
 	return stored
@@ -100,7 +96,7 @@ func Load(stored []Split, files []input.File) []input.Split {
 	splits := make([]input.Split, len(stored))
 	for i, split := range stored {
 		for _, p := range split {
-			splits[i] = append(splits[i], input.Piece{File: files[p.File], Start: p.Start, End: p.End, Every: p.Every})
+			splits[i] = append(splits[i], input.Piece{File: &files[p.File], Start: p.Start, End: p.End, Every: p.Every})
 		}
 	}
 	return splits

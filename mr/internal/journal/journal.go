@@ -97,11 +97,34 @@ func RangesRecord(ranges []string) Record {
 
 // Append adds the record's line to a journal.
 func (r Record) Append(journal []byte) []byte {
-	text, err := json.Marshal(r)
-	if err != nil {
-		panic(err) // A record is plain data.
+	start := len(journal)
+	journal = append(journal, "00000000 "...)
+	if h := r.Header; h == nil {
+		journal = appendJSON(journal, r)
+	} else { // Package json would hold several copies of the long lists at once.
+		rest := *h
+		rest.Inputs, rest.Maps = nil, nil
+		journal = bytes.TrimSuffix(appendJSON(journal, Record{Header: &rest}), []byte("}}"))
+		journal = append(appendList(appendList(journal, "Inputs", h.Inputs), "Maps", h.Maps), "}}"...)
 	}
-	return fmt.Appendf(journal, "%08x %s\n", crc32.ChecksumIEEE(text), text)
+	copy(journal[start:], fmt.Sprintf("%08x", crc32.ChecksumIEEE(journal[start+len("00000000 "):])))
+	return append(journal, '\n')
+}
+
+func appendJSON[T Record | Input | Split](dst []byte, value T) []byte {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // These are plain data.
+	}
+	return append(dst, text...)
+}
+
+func appendList[T Input | Split](dst []byte, name string, list []T) []byte {
+	dst = append(dst, `,"`+name+`":[`...)
+	for _, element := range list {
+		dst = append(appendJSON(dst, element), ',')
+	}
+	return append(bytes.TrimSuffix(dst, []byte(",")), ']')
 }
 
 // A State is what a journal's records add up to.

@@ -49,19 +49,28 @@ type Ledger struct {
 	ranges  []string                      // of a sorted job, once its samples are done
 	sampled int
 	skipped int // lines, in the winners
-	// sized says that the history has the partitions' present sizes.
+	sizes []int64 // of each partition, in the winning maps
+	// sized says that the history has the present sizes.
 	sized bool
 }
 
-// A winner has no result while its task is not done.
+// A winner is what later steps need of an attempt's result. The rest has gone to the recorder.
 type winner struct {
+	done   bool
 	number int // of the attempt, or 0 for an earlier run's
-	result *task.Result
+	files  shuffle.Index
+	other  *task.Result // nil for most maps, which have only files
+}
+
+func (l *Ledger) resultOf(w winner) *task.Result {
+	result := *cmp.Or(w.other, &task.Result{})
+	result.Intermediate = w.files.File(l.ScratchDir)
+	return &result
 }
 
 // New returns the ledger of a job that goes on from a journal's state.
 func New(job Job, past *journal.State, recorder Recorder) *Ledger {
-	l := &Ledger{Job: job, Recorder: recorder, Repair: func() {}, ranges: past.Ranges}
+	l := &Ledger{Job: job, Recorder: recorder, Repair: func() {}, ranges: past.Ranges, sizes: make([]int64, job.Plan.Settings.Reduces)}
 	for phase, count := range job.Plan.Shape() {
 		l.winners[phase] = make([]winner, count)
 	}
@@ -76,8 +85,8 @@ func (l *Ledger) Finished() map[schedule.TaskID]schedule.Digest {
 	digests := map[schedule.TaskID]schedule.Digest{}
 	for phase, winners := range l.winners {
 		for i, w := range winners {
-			if w.result != nil {
-				digests[schedule.TaskID{Phase: schedule.Phase(phase), Index: i}] = w.result.Digest()
+			if w.done {
+				digests[schedule.TaskID{Phase: schedule.Phase(phase), Index: i}] = l.resultOf(w).Digest()
 			}
 		}
 	}
@@ -91,32 +100,30 @@ func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
 		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
 		return spec
 	}
-	spec.NoRecords = true
 	for _, w := range l.winners[schedule.Map] {
-		spec.NoRecords = spec.NoRecords && len(w.result.Intermediate.Spans)+len(w.result.Intermediate.Earlier) == 0
-		spec.Segments = w.result.Intermediate.AppendSegments(spec.Segments, id.Task.Index)
+		spec.Segments = w.files.AppendSegments(spec.Segments, id.Task.Index)
 	}
-	l.noteSizes()
+	if spec.NoRecords = slices.Max(l.sizes) == 0; !l.sized {
+		l.History(status.Record{Partitions: slices.Clone(l.sizes)})
+		l.sized = true
+	}
 	return spec
 }
 
 // Ranges returns the boundaries between a sorted job's partitions, once its samples are done.
 func (l *Ledger) Ranges() []string { return l.ranges }
 
-func (l *Ledger) noteSizes() {
-	if l.sized {
+// count adds a result to the job's totals, or takes it out.
+func (l *Ledger) count(id schedule.TaskID, result *task.Result, sign int) {
+	if l.skipped += sign * len(result.Skipped); id.Phase != schedule.Map {
 		return
 	}
-	sizes := make([]int64, l.Plan.Settings.Reduces)
-	for _, w := range l.winners[schedule.Map] {
-		for file := range w.result.Intermediate.All() {
-			for _, span := range file.Spans {
-				sizes[span.Partition] += span.Length
-			}
+	for file := range result.Intermediate.All() {
+		for _, span := range file.Spans {
+			l.sizes[span.Partition] += int64(sign) * span.Length
 		}
 	}
-	l.History(status.Record{Partitions: sizes})
-	l.sized = true
+	l.sized = false
 }
 
 // Win makes an attempt's result the one that counts for its task.
@@ -130,9 +137,12 @@ func (l *Ledger) Win(id schedule.AttemptID, result *task.Result) {
 }
 
 func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
-	l.winners[id.Task.Phase][id.Task.Index] = winner{id.Number, result}
-	l.skipped += len(result.Skipped)
-	l.sized = l.sized && id.Task.Phase != schedule.Map
+	w := winner{done: true, number: id.Number, files: result.Intermediate.Index(l.ScratchDir)}
+	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil {
+		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample}
+	}
+	l.winners[id.Task.Phase][id.Task.Index] = w
+	l.count(id.Task, result, 1)
 	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes, Stderr: result.Stderr, Hot: result.Hot}})
 }
 
@@ -144,8 +154,8 @@ func (l *Ledger) enterSample(id schedule.AttemptID, sample shuffle.Sample) {
 		return
 	}
 	var samples []shuffle.Sample
-	for _, result := range l.Results(schedule.Sample) {
-		samples, result.Sample = append(samples, result.Sample), shuffle.Sample{}
+	for i, w := range l.winners[schedule.Sample] {
+		samples, l.winners[schedule.Sample][i].other = append(samples, l.resultOf(w).Sample), nil
 	}
 	l.ranges = shuffle.Ranges(samples, l.Plan.Settings.Reduces)
 	l.Journal(journal.RangesRecord(l.ranges))
@@ -154,7 +164,7 @@ func (l *Ledger) enterSample(id schedule.AttemptID, sample shuffle.Sample) {
 // Undo says that a task's result no longer counts.
 func (l *Ledger) Undo(id schedule.TaskID) {
 	w := &l.winners[id.Phase][id.Index]
-	l.skipped -= len(w.result.Skipped)
+	l.count(id, l.resultOf(*w), -1)
 	*w = winner{}
 	// A map stays in the journal. Finished reduces have read its old output, and
 	// a later run must know that output to tell whether the next one differs.
@@ -171,10 +181,7 @@ func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage)
 		causes[damage.Path] = damage.Error()
 	}
 	for i, w := range l.winners[schedule.Map] {
-		if w.result == nil {
-			continue
-		}
-		for file := range w.result.Intermediate.All() {
+		for file := range l.resultOf(w).Intermediate.All() {
 			if cause := causes[file.Path]; cause != "" {
 				maker := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: w.number}
 				blamed = append(blamed, schedule.Damage{Output: maker, Cause: cause})
@@ -185,14 +192,15 @@ func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage)
 	return blamed
 }
 
-// Results returns what the finished tasks of a phase left, in order.
-func (l *Ledger) Results(phase schedule.Phase) (results []*task.Result) {
-	for _, w := range l.winners[phase] {
-		if w.result != nil {
-			results = append(results, w.result)
+// Results yields the files, skipped lines and outputs of a phase's finished tasks, in order.
+func (l *Ledger) Results(phase schedule.Phase) iter.Seq[*task.Result] {
+	return func(yield func(*task.Result) bool) {
+		for _, w := range l.winners[phase] {
+			if w.done && !yield(l.resultOf(w)) {
+				return
+			}
 		}
 	}
-	return results
 }
 
 // CheckSkipped applies -skip-bad to the whole job, since each attempt knows only its own lines.
@@ -202,7 +210,7 @@ func (l *Ledger) CheckSkipped() error {
 		return nil
 	}
 	var lines []string
-	for _, result := range l.Results(schedule.Map) {
+	for result := range l.Results(schedule.Map) {
 		lines = append(lines, result.Skipped...)
 	}
 	return fmt.Errorf("found at least %s, more than -skip-bad %d allows:\n  %s",

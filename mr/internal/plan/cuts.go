@@ -20,7 +20,7 @@ func CutsIn(ctx context.Context) []int64 {
 	return cuts
 }
 
-func cutAt(file input.File, cuts []int64) (splits []input.Split) {
+func cutAt(file *input.File, cuts []int64) (splits []input.Split) {
 	var start int64
 	for _, end := range append(slices.Clone(cuts), file.Size) {
 		splits, start = append(splits, input.Split{{File: file, Start: start, End: end}}), end

@@ -93,7 +93,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		p.Samples = cutting.Samples(files, reduces)
 	}
 	if o.Cuts != nil && !traits.WholeFiles {
-		p.Maps = cutAt(files[0], o.Cuts)
+		p.Maps = cutAt(&files[0], o.Cuts)
 		return p, nil
 	}
 	var err error

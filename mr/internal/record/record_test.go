@@ -33,7 +33,7 @@ func read[R any](text string, options input.Options, split int) (records []strin
 	}
 	file := input.File{Name: "in", Size: int64(len(text))}
 	for start := 0; start < len(text) && err == nil; start += split {
-		piece := input.Piece{File: file, Start: int64(start), End: int64(min(start+split, len(text)))}
+		piece := input.Piece{File: &file, Start: int64(start), End: int64(min(start+split, len(text)))}
 		in := input.Reader{Piece: piece, Store: memory{strings.NewReader(text)}, Meter: progress.NewMeter(), Options: options}
 		err = Read(in, decoder.Request, Visitor{Bad: bad, Rows: func(b *Batch) error {
 			for i := range b.Rows {
@@ -242,7 +242,7 @@ func TestAQuoteThatIsNeverClosedFailsWithinTheLimit(t *testing.T) {
 	text := "k,n\na,1\n\"" + strings.Repeat(strings.Repeat("b", 997)+",2\n", 4*MaxQuoted/1000)
 	var furthest int64
 	file := input.File{Name: "in", Size: int64(len(text))}
-	in := input.Reader{Piece: input.Piece{File: file, End: 10}, Store: countingMemory{memory{strings.NewReader(text)}, &furthest}, Meter: progress.NewMeter()}
+	in := input.Reader{Piece: input.Piece{File: &file, End: 10}, Store: countingMemory{memory{strings.NewReader(text)}, &furthest}, Meter: progress.NewMeter()}
 	err := Read(in, Request{Columns: []Want{{Name: "k"}}}, Visitor{Rows: func(*Batch) error { return nil }})
 	if err == nil || !strings.Contains(err.Error(), "in:3") || !strings.Contains(err.Error(), "16 MiB") || furthest > 5*MaxQuoted/2 {
 		t.Errorf("after %d bytes: %v", furthest, err)
@@ -264,7 +264,7 @@ func TestNothingIsAllocatedForEachRecord(t *testing.T) {
 		}
 		decoder, _ := NewDecoder(reflect.ValueOf(&row).Elem())
 		file, seen := input.File{Size: int64(len(text))}, 0
-		in := input.Reader{Piece: input.Piece{File: file, End: file.Size}, Store: memory{strings.NewReader(text)}, Meter: progress.NewMeter()}
+		in := input.Reader{Piece: input.Piece{File: &file, End: file.Size}, Store: memory{strings.NewReader(text)}, Meter: progress.NewMeter()}
 		var err error
 		allocations := testing.AllocsPerRun(1, func() {
 			err = Read(in, decoder.Request, Visitor{Rows: func(b *Batch) (err error) {

@@ -25,7 +25,7 @@ func (r *run) publish() error {
 		return err
 	}
 	p := output.Publication{Dir: string(f.dir), Summary: text, Compressed: r.Compress, TempPath: f.stage + "/summary"}
-	for _, result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
 		// The earlier result is about to go, so be sure of the new one.
 		if !f.volume.Holds(result.Part) {
 			return fmt.Errorf("the staged output %s is missing or has changed", result.Part.Path)
@@ -76,8 +76,8 @@ func (r *run) printAndClearUp(ctx context.Context) error {
 func (r *run) print() error {
 	var paths []string
 	var tees []shuffle.File
-	for n, result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
-		paths, tees = append(paths, r.folder.publishedPath(n)), append(tees, result.Intermediate)
+	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		paths, tees = append(paths, r.folder.publishedPath(len(paths))), append(tees, result.Intermediate)
 	}
 	// Each file has the header, which is printed once.
 	layout := r.ledger.Traits.Layout(r.ledger.Plan.Settings.Format)
@@ -96,17 +96,20 @@ func (r *run) clearUp() error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err
 	}
-	kept := r.ledger.Results(schedule.Map)
+	var kept map[string]bool
+	if r.Keep || r.Update {
+		kept = filesOf(r.ledger.Results(schedule.Map))
+	}
 	if r.Update {
-		kept = append(kept, r.ledger.Results(schedule.Reduce)...) // for -stdout
+		maps.Copy(kept, filesOf(r.ledger.Results(schedule.Reduce))) // for -stdout
 	}
 	err := jobdir.Destroy(r.folder.stage)
 	if r.Before == nil || !r.Keep && !r.Update {
 		err = errors.Join(err, removeStep(r.folder.dir.FirstStep()))
 	}
 	for _, scratch := range r.scratches {
-		if r.Keep || r.Update {
-			err = errors.Join(err, jobdir.Prune(scratch, filesOf(slices.Values(kept))))
+		if kept != nil {
+			err = errors.Join(err, jobdir.Prune(scratch, kept))
 		} else {
 			err = errors.Join(err, jobdir.Destroy(scratch))
 		}

@@ -127,7 +127,7 @@ func (r *run) findKept(past *journal.State, id schedule.TaskID, needsTee bool) b
 		return false
 	}
 	if id.Phase == schedule.Reduce {
-		return !needsTee || !slices.ContainsFunc(result.Intermediate.AppendSegments(nil, 0), func(s shuffle.Segment) bool { return s.Verify(progress.NewMeter()) != nil })
+		return !needsTee || !slices.ContainsFunc(shuffle.Segments([]shuffle.File{result.Intermediate}, 0), func(s shuffle.Segment) bool { return s.Verify(progress.NewMeter()) != nil })
 	}
 	for file := range result.Intermediate.All() {
 		if info, err := os.Stat(file.Path); file.Path != "" && (err != nil || info.Size() != file.Size) {

@@ -106,16 +106,10 @@ func (ws *Workspace) copyMerged(w *writer, rules *Rules, segments []Segment) (er
 // Segments returns a partition's segments in the files, in the files' order.
 func Segments(files []File, partition int) (segments []Segment) {
 	for i := range files {
-		segments = files[i].AppendSegments(segments, partition)
-	}
-	return segments
-}
-
-// AppendSegments adds those that hold a partition's records.
-func (f *File) AppendSegments(segments []Segment, partition int) []Segment {
-	for f := range f.All() {
-		if i, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p }); found {
-			segments = append(segments, Segment{f.Path, f.Size, f.Spans[i]})
+		for f := range files[i].All() {
+			if at, found := slices.BinarySearchFunc(f.Spans, partition, func(s Span, p int) int { return s.Partition - p }); found {
+				segments = append(segments, Segment{f.Path, f.Size, f.Spans[at]})
+			}
 		}
 	}
 	return segments

@@ -133,6 +133,11 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 		if files = append(files, file); c.Records() != int64(count) {
 			t.Errorf("counted %d of %d records", c.Records(), count)
 		}
+		if unpacked := file.Index(dir).File(dir); !slices.EqualFunc(slices.Collect(file.All()), slices.Collect(unpacked.All()), func(a, b *File) bool {
+			return a.Path == b.Path && a.Size == b.Size && slices.Equal(a.Spans, b.Spans)
+		}) {
+			t.Errorf("the index of %+v gives %+v", file, unpacked)
+		}
 		for file := range file.All() {
 			checkIsJSONLines(t, file.Path)
 			results[file.Path] = true

@@ -31,7 +31,7 @@ func (m *Model) findings(attempts []attempt) []string {
 // hotKey needs m.mu. Each map tells only of its own hottest key, so the share is a lower bound.
 func (m *Model) hotKey() string {
 	var parts []shuffle.Hot
-	for _, d := range m.done {
+	for _, d := range m.done.telling() {
 		if d.Hot != nil {
 			parts = append(parts, *d.Hot)
 		}

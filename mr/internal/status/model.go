@@ -95,9 +95,8 @@ type Model struct {
 	summary    Summary
 	now        time.Duration // of the last record
 	attempts   []*attempt    // in the order of launch
-	byID       map[schedule.AttemptID]*attempt
 	running    map[schedule.AttemptID]*attempt
-	done       map[schedule.TaskID]*Done
+	done doneTasks
 	partitions []int64
 	planned    Planned
 	lacks      string
@@ -109,9 +108,7 @@ type Model struct {
 func NewModel() *Model {
 	return &Model{
 		summary: Summary{Version: Version, State: Running, Counters: map[string]int64{task.Retries: 0}},
-		byID:    map[schedule.AttemptID]*attempt{},
 		running: map[schedule.AttemptID]*attempt{},
-		done:    map[schedule.TaskID]*Done{},
 	}
 }
 
@@ -137,7 +134,7 @@ func (m *Model) Apply(r Record) {
 		}
 	case r.Launched != nil:
 		a := &attempt{Launched: *r.Launched, state: schedule.AttemptRunning, start: m.now}
-		m.attempts, m.byID[a.Attempt], m.running[a.Attempt] = append(m.attempts, a), a, a
+		m.attempts, m.running[a.Attempt] = append(m.attempts, a), a
 		if phase := a.Attempt.Task.Phase; !m.outsets[phase].launched {
 			read, _ := s.bytesOf(phase)
 			m.outsets[phase] = outset{true, m.now, s.tally(phase).Done, read}
@@ -145,19 +142,20 @@ func (m *Model) Apply(r Record) {
 		if a.Attempt.Number > 1 {
 			s.Counters[task.Retries]++
 		}
-	case r.Ended != nil && m.byID[r.Ended.Attempt] != nil:
-		a := m.byID[r.Ended.Attempt]
+	case r.Ended != nil && m.find(r.Ended.Attempt) != nil:
+		a := m.find(r.Ended.Attempt)
 		r.Ended.Note = cmp.Or(r.Ended.Note, a.reading.Note)
 		a.reading.Note = r.Ended.Note
 		m.end(a, r.Ended.State, r.Ended.Cause)
 	case r.FirstStep != nil:
 		s.FirstStep = r.FirstStep
 	case r.Done != nil:
-		m.done[r.Done.Task] = r.Done
+		m.done.add(r.Done)
 		m.count(r.Done, 1)
-	case r.Undone != nil && m.done[*r.Undone] != nil:
-		m.count(m.done[*r.Undone], -1)
-		delete(m.done, *r.Undone)
+	case r.Undone != nil:
+		if d := m.done.remove(*r.Undone); d != nil {
+			m.count(d, -1)
+		}
 	case r.Partitions != nil:
 		m.partitions = r.Partitions
 	case r.Retries != 0:
@@ -168,6 +166,19 @@ func (m *Model) Apply(r Record) {
 			m.end(a, schedule.AttemptKilled, schedule.CauseJobEnded)
 		}
 	}
+}
+
+// find need not look far for one that has ended, since an attempt ends a second time only just after the first.
+func (m *Model) find(id schedule.AttemptID) *attempt {
+	if a := m.running[id]; a != nil {
+		return a
+	}
+	for _, a := range slices.Backward(m.attempts) {
+		if a.Attempt == id {
+			return a
+		}
+	}
+	return nil
 }
 
 func (m *Model) end(a *attempt, state schedule.AttemptState, cause string) {
@@ -217,16 +228,7 @@ func (m *Model) Summary() Summary {
 	if s.JobID == "" && s.FirstStep != nil {
 		s.Name, s.Query = s.FirstStep.Name, s.FirstStep.Query
 	}
-	var telling []*Done
-	for _, d := range m.done {
-		if d.Skipped != nil || d.Notes != nil || d.Stderr.Lines > 0 {
-			telling = append(telling, d)
-		}
-	}
-	slices.SortFunc(telling, func(a, b *Done) int {
-		return cmp.Or(cmp.Compare(a.Task.Phase, b.Task.Phase), a.Task.Index-b.Task.Index)
-	})
-	for _, d := range telling {
+	for _, d := range m.done.telling() {
 		s.Skipped = append(s.Skipped, d.Skipped...)
 		if s.Stderr.Add(d.Stderr); d.Stderr.Lines > 0 {
 			s.Stderr.Tasks++

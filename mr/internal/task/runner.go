@@ -38,6 +38,9 @@ type attempt struct {
 // Run returns a result, or else a failure.
 func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	id := spec.Attempt
+	for i := range spec.Segments {
+		spec.Segments[i].Path = shuffle.Locate(spec.ScratchDir, spec.Segments[i].Path)
+	}
 	a := &attempt{
 		Runner: r, Spec: spec,
 		user: &job.Attempt{

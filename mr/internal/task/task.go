@@ -56,7 +56,7 @@ type Spec struct {
 
 	Split    input.Split       // of a sample or a map
 	Ranges   []string          // of a sorted job's map
-	Segments []shuffle.Segment // of a reduce
+	Segments []shuffle.Segment // of a reduce; a path may be relative to ScratchDir
 	// NoRecords says that no map has any output. Only the first reduce need be told.
 	NoRecords bool
 	Timeout   time.Duration // after which the task would also go to another worker

@@ -130,7 +130,7 @@ func (p *planner) dropSlivers(all []kept, grown map[int]bool) (left []kept) {
 // likely to change on its own: files that rotation has yet to compress, and a line that is still being written.
 func (p *planner) groups(gap journal.Split, mayShare func(file int) bool) (groups []input.Split) {
 	for i, stored := range gap {
-		piece := input.Piece{File: p.Files[stored.File], Start: stored.Start, End: stored.End}
+		piece := input.Piece{File: &p.Files[stored.File], Start: stored.Start, End: stored.End}
 		if !mayShare(stored.File) {
 			if line := piece.File.UnendedLine(); piece.Start < line && line < piece.End {
 				groups, piece.Start = append(groups, input.Split{{File: piece.File, Start: piece.Start, End: line}}), line

@@ -141,7 +141,7 @@ func (p *planner) layoutOf(f input.File) string {
 	if !p.Traits.Records {
 		return ""
 	}
-	layout, err := record.Detect(input.Reader{Piece: input.Piece{File: f}, Store: input.Disk{}, Options: p.Fresh.Settings.Reading}, p.Traits.Request)
+	layout, err := record.Detect(input.Reader{Piece: input.Piece{File: &f}, Store: input.Disk{}, Options: p.Fresh.Settings.Reading}, p.Traits.Request)
 	if err != nil {
 		return "unreadable" // Its map will say why.
 	}

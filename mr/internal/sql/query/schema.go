@@ -48,7 +48,7 @@ func ReadSchema(s *syntax.Select, files []input.File, store input.Store, options
 		if err := file.CheckText(); err != nil {
 			return schema, err
 		}
-		in := input.Reader{Piece: input.Piece{File: file, End: file.Size}, Store: store, Options: options}
+		in := input.Reader{Piece: input.Piece{File: &file, End: file.Size}, Store: store, Options: options}
 		layout, err := record.Detect(in, request)
 		switch {
 		case err != nil:
