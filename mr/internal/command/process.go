@@ -54,11 +54,16 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	kill := sync.OnceFunc(func() { _ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL) })
 	defer func() { kill(); _ = guard.Wait() }()
 
-	cmd := exec.Command("/bin/sh", "-c", withLocalScripts(p.command))
+	script, path, clearUp, err := withLocalScripts(p.command)
+	if err != nil {
+		return fmt.Errorf("start the %s: %w", p.role, err)
+	}
+	defer func() { err = cmp.Or(err, clearUp()) }()
+	cmd := exec.Command("/bin/sh", "-c", script)
 	if p.job.Pipefail { // Not every sh has the option.
 		cmd = exec.Command("bash", append([]string{"-o", "pipefail"}, cmd.Args[1:]...)...)
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, p.environment()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, append(p.environment(), path...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start the %s: %w", p.role, err)
@@ -188,7 +193,7 @@ func (e *exitError) Error() string {
 		text += "; the end of its standard error:" + e.stderr
 	}
 	if e.state.ExitCode() == 1 && e.stderr == "" {
-		text += "\nIf that only means no match, as with grep, end the command with || true to accept it."
+		text += "\nIf that only means no match, as with grep, accept it with { grep WORD || true; }."
 	}
 	return text
 }

@@ -1,43 +1,27 @@
 package command
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// A word is one of a command's, without its quotes, and its place in the script.
-type word struct {
-	text       string
-	start, end int
-}
-
-// simpleCommands is placedCommands without the places.
-func simpleCommands(script string) (commands [][]string) {
-	for _, words := range placedCommands(script) {
-		var texts []string
-		for _, w := range words {
-			texts = append(texts, w.text)
-		}
-		commands = append(commands, texts)
-	}
-	return commands
-}
-
-// placedCommands splits a script into commands and those into words, as sh
+// simpleCommands splits a script into commands and those into words, as sh
 // does but with no expansion. It leaves out where output is redirected to.
-func placedCommands(script string) (commands [][]word) {
-	var words []word
-	var text []byte
+func simpleCommands(script string) (commands [][]string) {
+	var words []string
+	var word []byte
 	var quote byte
-	isTarget, start := false, 0
-	endWord := func(end int) {
-		if len(text) > 0 {
+	isTarget := false
+	endWord := func() {
+		if len(word) > 0 {
 			if !isTarget {
-				words = append(words, word{string(text), start, end})
+				words = append(words, string(word))
 			}
-			text, isTarget = nil, false
+			word, isTarget = nil, false
 		}
-		start = end + 1
 	}
-	endCommand := func(end int) {
-		if endWord(end); len(words) > 0 {
+	endCommand := func() {
+		if endWord(); len(words) > 0 {
 			commands, words = append(commands, words), nil
 		}
 	}
@@ -45,33 +29,22 @@ func placedCommands(script string) (commands [][]word) {
 		switch c := script[i]; {
 		case c == '\\' && quote != '\'' && i+1 < len(script):
 			i++
-			text = append(text, script[i])
+			word = append(word, script[i])
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote == 0 && (c == '\'' || c == '"'):
 			quote = c
 		case quote == 0 && strings.IndexByte("\n|&;", c) >= 0:
-			endCommand(i)
+			endCommand()
 		case quote == 0 && strings.IndexByte(" \t<>()`", c) >= 0:
-			endWord(i)
+			endWord()
 			isTarget = isTarget || c == '>'
 		default:
-			text = append(text, c)
+			word = append(word, c)
 		}
 	}
-	endCommand(len(script))
+	endCommand()
 	return commands
-}
-
-// hasPipeline reports whether a lone | stands between two of a script's commands.
-func hasPipeline(script string) bool {
-	commands := placedCommands(script)
-	for i := 1; i < len(commands); i++ {
-		if before := commands[i-1]; strings.Count(script[before[len(before)-1].end:commands[i][0].start], "|") == 1 {
-			return true
-		}
-	}
-	return false
 }
 
 // nestedCommands also splits each quoted word, which may be a script of its own, as after sh -c.
@@ -86,3 +59,6 @@ func nestedCommands(script string) (commands [][]string) {
 	}
 	return commands
 }
+
+// hasPipeline matches a lone | that is outside quotes.
+var hasPipeline = regexp.MustCompile(`^(?:[^|'"\\]|\|\||\\.|'[^']*'|"(?:[^"\\]|\\.)*")*\|[^|]`).MatchString

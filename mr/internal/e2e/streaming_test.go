@@ -43,9 +43,9 @@ func TestLoggingIsProgress(t *testing.T) {
 }
 
 func TestAScriptInTheFolderRunsByItsBareName(t *testing.T) {
-	u := newUser(t, files{"in": "a\n", "runs.sh": "#!/bin/sh\nsed s/a/b/", "my map": "#!/usr/bin/env bash\r\n[[ $1 == x ]] && sed s/b/c/", "bare.sh": "sed s/c/d/", "cat": "#!/bin/false"})
+	u := newUser(t, files{"in": "a\n", "runs.sh": "#!/bin/sh\nsed s/b/c/", "my map": "#!/usr/bin/env bash\r\n[[ $1 == x ]] && sed s/c/d/", "bare.sh": "sed s/a/b/", "cat": "#!/bin/false"})
 	u.ok("chmod", "-x", "my map", "bare.sh")
-	u.equal(u.printed("-mapper", `runs.sh | V=1 'my map' x|./bare.sh | cat; echo "runs.sh"`, "in"), "d\nruns.sh\n")
+	u.equal(u.printed("-mapper", `./bare.sh | 2>/dev/null timeout 60 runs.sh | V=1 'my map' x | cat; < runs.sh head -1`, "in"), "#!/bin/sh\nd\n")
 	u.equal(u.ok("find", "bare.sh", "-perm", "/111").out, "")
 }
 
