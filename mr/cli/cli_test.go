@@ -19,8 +19,8 @@ func TestHelpShowsEachFlagOnce(t *testing.T) {
 }
 
 func TestTheCommandLineHidesSecrets(t *testing.T) {
-	got := commandLine([]string{"/bin/mr", "run", "-spark-conf", "spark.hadoop.fs.s3a.secret.key=a b", "-param=API_TOKEN=c", "-param", "key=d", "my job"})
-	if want := "mr run -spark-conf spark.hadoop.fs.s3a.secret.key=hidden -param=API_TOKEN=hidden -param key=d 'my job'"; got != want {
+	got := commandLine([]string{"/bin/mr", "run", "-spark-conf", "spark.hadoop.fs.s3a.secret.key=a b", "-param=API_TOKEN=c", "-param", "tokenizer=d", "-mapper", "TOKEN=e cat"})
+	if want := "mr run -spark-conf spark.hadoop.fs.s3a.secret.key=hidden -param=API_TOKEN=hidden -param tokenizer=d -mapper 'TOKEN=e cat'"; got != want {
 		t.Errorf("got %s", got)
 	}
 }

@@ -115,24 +115,34 @@ func (f *jobFlags) forCoordinator(console *status.Console) coordinator.Config {
 
 // config completes the flags with the inputs.
 func (f *jobFlags) config(inputs []string) (runner.Config, error) {
+	if len(inputs) == 0 {
+		return f.Config, usageError("name at least one input, or - for standard input")
+	}
+	return f.withInputs(inputs)
+}
+
+func (f *jobFlags) withInputs(inputs []string) (runner.Config, error) {
 	c := f.Config
 	c.Inputs, c.Command, c.Console = inputs, commandLine(os.Args), status.NewConsole(os.Stderr, f.quiet)
-	if len(inputs) == 0 {
-		return c, usageError("name at least one input, or - for standard input")
-	}
 	if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
 		return c, plan.Refusal("standard input (-) can be read only once")
 	}
 	return c, nil
 }
 
-// secretSetting matches a K=V that a report, which people pass around, must not show.
-var secretSetting = regexp.MustCompile(`(?is)^([\w.=-]*(?:secret|password|token|credential|(?:access|api|account)[._-]?key)[\w.-]*=).*`)
+// secretSetting matches a -param, -D or -spark-conf whose value a report, which people pass around, must not show.
+var secretSetting = regexp.MustCompile(`(?is)^(-{1,2}(?:param|D|spark-conf)[ =]?[^=]*(?:secret|password|token|credentials?|(?:access|api|account)[._-]?key)(?:[._-][^=]*)?=)(.*)`)
 
 func commandLine(args []string) string {
 	words := []string{filepath.Base(args[0])}
-	for _, arg := range args[1:] {
-		words = append(words, display.ShellWord(secretSetting.ReplaceAllString(arg, "${1}hidden")))
+	for i, arg := range args[1:] {
+		for _, setting := range []string{arg, args[i] + " " + arg} {
+			if parts := secretSetting.FindStringSubmatch(setting); parts != nil && len(parts[2]) < len(arg) {
+				arg = strings.TrimSuffix(arg, parts[2]) + "hidden"
+				break
+			}
+		}
+		words = append(words, display.ShellWord(arg))
 	}
 	const most = 8 << 10 // A shell's glob may have named any number of files.
 	line := strings.Join(words, " ")

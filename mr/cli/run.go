@@ -95,6 +95,9 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
+	if config.Update {
+		config.Mentioned = code.Mentions(config.Params)
+	}
 	here := r.onThisMachine(config)
 	// The collector's threads would only take a core from another worker.
 	threads := max(runtime.GOMAXPROCS(0)/here.Workers, 1)

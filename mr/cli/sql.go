@@ -10,7 +10,6 @@ import (
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/sql"
-	"mapreduce/mr/internal/status"
 )
 
 // notForQueries are the flags of mr run that mean nothing for a query, or that one of its clauses replaces.
@@ -72,8 +71,10 @@ func (r *runFlags) query(flags *flag.FlagSet, args []string) (err error) {
 		}
 		defer func() { err = errors.Join(err, stopProfile()) }()
 	}
-	job := r.Config
-	job.Inputs, job.Command, job.Console = args[1:], commandLine(os.Args), status.NewConsole(os.Stderr, r.quiet)
+	job, err := r.withInputs(args[1:])
+	if err != nil {
+		return err
+	}
 	r.spark.GiveUp, r.spark.Verbose = r.GiveUp, r.verbose
 	ctx, stop := interruptible()
 	defer stop()

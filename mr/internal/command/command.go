@@ -58,7 +58,7 @@ func (c *Commands) Begin(a *job.Attempt) (job.Steps, error) {
 
 func (s steps) Rules() shuffle.Rules {
 	if s.keys.Partitions() {
-		return shuffle.Rules{Partition: s.keys.Partition}
+		return shuffle.Rules{Partition: s.keys.Partition, GroupOf: s.keys.Group}
 	}
 	return shuffle.Rules{}
 }
@@ -67,7 +67,12 @@ func (s steps) Direct(out *output.Writer) job.Sink {
 	return job.Sink{String: func(key, value string) { out.WriteOrdered(key, s.keys.AsPrinted(key), value) }}
 }
 
-func (s steps) NameKey(key string) string { return display.Excerpt(s.keys.AsPrinted(key)) }
+func (s steps) NameKey(key string) string {
+	if !s.keys.Partitions() {
+		key = s.keys.AsPrinted(key)
+	}
+	return display.Excerpt(key)
+}
 
 // Map runs one process for the piece.
 func (s steps) Map(in input.Reader, sink job.Sink) error {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mapreduce/mr/internal/job"
 )
 
 // Nothing short of running a command tells which files it reads. This file
@@ -151,4 +153,24 @@ func isScript(path string) bool {
 	head := make([]byte, 4)
 	n, _ := file.Read(head)
 	return strings.HasPrefix(string(head[:n]), "#!") || string(head[:n]) == "\x7fELF"
+}
+
+// Mentions returns more than Files does: each file that any word or part of one may
+// mean, with patterns and parameters expanded. An update takes a change to any for a change to the job.
+func (c *Commands) Mentions(params map[string]string) []string {
+	variables := map[string]string{}
+	for name, value := range params {
+		variables[job.ParamVariable(name)] = value
+	}
+	filled := &Commands{Mapper: os.Expand(c.script(), func(name string) string {
+		if value, isParam := variables[name]; isParam {
+			return value
+		}
+		return "${" + name + "}"
+	})}
+	var words []string
+	for _, word := range slices.Concat(nestedCommands(filled.Mapper)...) {
+		words = append(append(words, word), strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(" \t\n=,;()<>|'\"`", r) })...)
+	}
+	return slices.DeleteFunc(slices.Concat(filled.find(words), filled.Files()), func(path string) bool { return !isRegular(path) })
 }

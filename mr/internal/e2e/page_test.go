@@ -73,6 +73,8 @@ func TestThePageInABrowser(t *testing.T) {
 	focused := b.value("(getSelection().selectAllChildren($('#problems')), document.activeElement.id)")
 	selected := b.value("getSelection()")
 	u.contains(selected, "panic: <script>")
+	b.value("getSelection().extend($('main').lastElementChild, 1)") // over the counters, which will change
+	selected = b.value("getSelection()")
 	job.signal(syscall.SIGSTOP)
 	b.awaitState("not answering")
 	u.contains(b.text(), "mr status "+u.path("mr-output"))
@@ -81,7 +83,9 @@ func TestThePageInABrowser(t *testing.T) {
 	u.write(files{"gate.go": ""})
 	b.awaitState("succeeded")
 	u.equal(b.value("getSelection() + document.activeElement.id"), selected+focused)
-	u.contains(b.text(), "10 of 10")
+	u.contains(b.text(), "10 of 10", "What you have selected is out of date")
+	b.value("getSelection().removeAllRanges()")
+	b.await("$('#held').hidden")
 	job.exits(0)
 	u.lacks(b.text(), "not answering")
 
@@ -127,15 +131,16 @@ func TestAHotKeyIsNamedOnlyWhenThereIsOne(t *testing.T) {
 	var skewed, even strings.Builder
 	for i := range 500 {
 		skewed.WriteString(strings.Repeat("h,1\n", 9) + fmt.Sprintf("%0300d,%d\n", i, i+2))
-		even.WriteString("a,1\nb,1\nc,1\nd,1\n")
+		fmt.Fprintf(&even, "%01100d,1\n", i/125) // four keys that start alike
 	}
 	u := newUser(t, files{"skewed": skewed.String(), "even": even.String(), "typed.go": `package main
 		type Key struct{ K string; N int }
 		func Map(_ string, row []string, emit func(Key, int)) { emit(Key{row[0], len(row[1])}, 1) }`})
 	for want, args := range map[string][]string{
-		`The key "h,1" has at least 90% of the 5,000 records, and all of those go to one reduce. A Combine`: {"run", "-reduces", "2", "sort"},
-		`The key "h" has at least 90% of the 5,000 records, and all of those go to one reduce. A -combiner`: {"run", "-split", "20K", "-mapper", "cut -d, -f1"},
-		`The key {K:h N:1} has at least 90%`: {"run", "-memory", "100K", "typed.go"},
+		`The key "h,1" has at least 90% of the 5,000 records, and all of those go to one reduce. A Combine`:                 {"run", "-reduces", "2", "sort"},
+		`The key "h" has at least 90% of the 5,000 records, and all of those go to one reduce. A -combiner`:                 {"run", "-split", "20K", "-mapper", "cut -d, -f1"},
+		`The key "h" has at least 90% of the 5,000`:                                                                         {"run", "-D", "stream.num.map.output.key.fields=2", "-D", "num.key.fields.for.partition=1", "-mapper", `awk -F, '{ print $1 "\t" NR }'`},
+		`The key {K:h N:1} has at least 90%`:                                                                                {"run", "-memory", "100K", "typed.go"},
 		`The key n = 1 has at least 90% of the 5,000 records, and all of those go to one reduce. One more term in ORDER BY`: {"sql", "-columns", "k,n", "select k order by n desc"},
 	} {
 		status := func(input string) string {
@@ -144,7 +149,7 @@ func TestAHotKeyIsNamedOnlyWhenThereIsOne(t *testing.T) {
 		}
 		u.contains(status("skewed"), want)
 		if args[0] == "run" {
-			u.lacks(status("even"), "key", "Partition")
+			u.lacks(status("even"), "The key", "One key")
 		}
 	}
 }

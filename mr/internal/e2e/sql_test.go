@@ -98,3 +98,9 @@ func TestGroupsThatStopAndStartRepeating(t *testing.T) {
 	u := newUser(t, files{"in": "n,k\n" + table.String() + strings.Repeat("10,k 10\n", 2000)})
 	u.equal(u.ok("mr", "sql", "-split", "1G", "select n, k, count(*) c group by all order by n, k", "in").out, "n,k,c\n"+want.String())
 }
+
+func TestAQueryMakesItsScratchFolderAndReadsStandardInputOnce(t *testing.T) {
+	u := newUser(t, files{"in": "k\n1\n"})
+	u.equal(u.ok("mr", "sql", "-scratch", "new/folder", "select k", "in").out, "k\n1\n")
+	u.start("mr", "sql", "select k", "-", "-").exits(2, "only once")
+}

@@ -96,12 +96,12 @@ func TestAnUpdateKeepsTheNumberOfReduces(t *testing.T) {
 }
 
 func TestAnUpdateWatchesWhatParametersAndCommandsName(t *testing.T) {
-	u := newUser(t, files{"logs/a": "fig\n", "list": "x", "table/part": "x", "map.sh": "cat"})
-	args := []string{"-param", "a=list", "-param", "b=table", "-mapper", "sh map.sh"}
+	u := newUser(t, files{"logs/a": "fig\n", "list": "x", "table/_part": "x", "map.sh": "cat", "lib/en.txt": "", "lib/x.awk": "", "word": ""})
+	args := []string{"-param", "a=list", "-param", "b=table", "-param", "s=x", "-mapper", `sh map.sh; cat lib/*.txt; cd lib && cat $s.awk; echo "$(cat ../word)"`}
 	u.mapped(4, "run", args...)
 	u.write(files{"list": "x", "table/_SUCCESS": ""})
 	u.mapped(0, "run", args...)
-	for name, said := range map[string]string{"list": `"list"`, "table/part": `"table"`, "map.sh": `"map.sh"`} {
+	for name, said := range map[string]string{"list": `"list"`, "table/_part": `"table"`, "lib/en.txt": `"lib/en.txt"`, "lib/x.awk": `"lib/x.awk"`, "word": `"word"`, "map.sh": `"map.sh"`} {
 		u.write(files{name: "rev"})
 		u.contains(u.mapped(4, "run", args...), "the file "+said+" has changed")
 	}

@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -21,7 +20,7 @@ type Header struct {
 	Options map[string]string
 	// Watched is, for an update, a checksum of each other thing that shapes the result.
 	Watched map[string]string `json:",omitempty"`
-	Inputs  []Input `json:",omitempty"`
+	Inputs  []Input           `json:",omitempty"`
 	// Samples and Maps have the input of each task. A resumed job takes it from
 	// here, so that its remaining maps fit the finished ones whatever rule cut them.
 	Samples, Maps []Split `json:",omitempty"`

@@ -7,7 +7,10 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 
 	"mapreduce/mr/internal/display"
@@ -48,8 +51,8 @@ type Ledger struct {
 	winners [schedule.Reduce + 1][]winner // by phase and index
 	ranges  []string                      // of a sorted job, once its samples are done
 	sampled int
-	skipped int // lines, in the winners
-	sizes []int64 // of each partition, in the winning maps
+	skipped int     // lines, in the winners
+	sizes   []int64 // of each partition, in the winning maps
 	// sized says that the history has the present sizes.
 	sized bool
 }
@@ -100,6 +103,7 @@ func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
 		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
 		return spec
 	}
+	spec.Segments = make([]shuffle.Segment, 0, len(l.winners[schedule.Map]))
 	for _, w := range l.winners[schedule.Map] {
 		spec.Segments = w.files.AppendSegments(spec.Segments, id.Task.Index)
 	}

@@ -40,6 +40,8 @@ type Config struct {
 	Overwrite, Fresh, Keep bool
 	// IgnoresNames is the user's word that the job's code does not use the names of files.
 	IgnoresNames bool
+	// Mentioned are files that the job's code may read, for an update to watch.
+	Mentioned []string
 	// NeverResumes, if set, is why this run neither resumes a job nor can be resumed.
 	NeverResumes string
 

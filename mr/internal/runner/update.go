@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,7 +54,9 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 		return p, err
 	}
 	for _, reason := range reasons {
-		r.Console.Inform("mapping again: " + reason)
+		if r.Before == nil { // A second step's input is nothing that the user knows.
+			r.Console.Inform("mapping again: " + reason)
+		}
 	}
 
 	p.state, p.tasks.Maps = &journal.State{Header: header, Finished: map[schedule.TaskID]*task.Result{}}, nil
@@ -84,7 +87,7 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *journal.Header, obstacle string, err error) {
 	now = journal.NewHeader(r.Fingerprint(r.files), r.files)
 	now.AddStats(r.files)
-	if now.Watched, err = update.Watch(traits, r.Params); r.NeverResumes == "" {
+	if now.Watched, err = update.Watch(traits, slices.AppendSeq(slices.Clone(r.Mentioned), maps.Values(r.Params))); r.NeverResumes == "" {
 		now.Code = traits.Digest
 	}
 	switch {
@@ -107,7 +110,10 @@ func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *jour
 	case !stored.IsUpdate():
 		return now, "the unfinished job was not begun with -update", nil
 	}
-	return now, stored.ChangeOfJob(now), nil
+	if obstacle = stored.ChangeOfJob(now); obstacle != "" && traits.Query != "" && stored.Code != now.Code {
+		obstacle = "the query has changed, or which of its columns the input has"
+	}
+	return now, obstacle, nil
 }
 
 // findKept is find for a task of the last update. It also looks at the size of
@@ -157,6 +163,9 @@ func (r *run) keepReduces(past *journal.State, p planned) error {
 		}
 	}
 	shape := p.tasks.Shape()
+	if past.Published != nil && len(p.state.Finished) < shape[schedule.Map]+shape[schedule.Reduce] {
+		r.Console.Inform("reducing again: an output is missing or altered, or has not been kept in the form that -stdout merges")
+	}
 	names, err := output.Results(r.folder.volume, string(r.folder.dir))
 	if err != nil || len(past.Published) == 0 || len(p.state.Finished) < shape[schedule.Map]+shape[schedule.Reduce] {
 		return err

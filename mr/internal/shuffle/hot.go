@@ -1,24 +1,28 @@
 package shuffle
 
-import "strings"
+import (
+	"hash/crc32"
+	"strings"
+)
 
 // Hot is the key with the most values in some sorted files, by which a user is told of skew.
 type Hot struct {
-	Key   string
-	Count int64 // at least
-	Rival int64 // no other key has more than so many
+	Key   string // or its start
+	Sum   uint32 // of the whole key
+	Count int64  // at least
+	Rival int64  // no other key has more than so many
 }
 
 // Hottest returns the Hot of several files together, from that of each.
 func Hottest(parts []Hot) (all Hot) {
-	counts := map[string]int64{}
+	counts := map[uint32]int64{}
 	for _, part := range parts {
-		if counts[part.Key] += part.Count; counts[part.Key] > all.Count {
-			all.Key, all.Count = part.Key, counts[part.Key]
+		if counts[part.Sum] += part.Count; counts[part.Sum] > all.Count {
+			all.Key, all.Sum, all.Count = part.Key, part.Sum, counts[part.Sum]
 		}
 	}
 	for _, part := range parts {
-		if part.Key == all.Key {
+		if part.Sum == all.Sum {
 			all.Rival += part.Rival
 		} else {
 			all.Rival += part.Count
@@ -47,7 +51,7 @@ func (c *census) enter(key string) {
 
 func (c *census) leave() {
 	if c.values > c.Count {
-		c.Hot = Hot{strings.Clone(c.current[:min(len(c.current), maxSampledKey)]), c.values, c.Count}
+		c.Hot = Hot{strings.Clone(c.current[:min(len(c.current), maxSampledKey)]), crc32.Checksum([]byte(c.current), castagnoli), c.values, c.Count}
 	} else {
 		c.Rival = max(c.Rival, c.values)
 	}

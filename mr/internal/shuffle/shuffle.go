@@ -84,7 +84,7 @@ type Rules struct {
 	// Ranged says that partition i ends before the key Ranges[i].
 	Ranged bool
 	Ranges []string
-	// GroupOf, if set, returns the start that a key shares with all that one call of Reduce gets.
+	// GroupOf, if set, returns what a key shares with all that must go to the same reduce.
 	GroupOf func(key string) string
 	// MostKeys, if not 0, lets a map drop all but that many of its first keys. There must be one partition.
 	MostKeys int

@@ -76,7 +76,11 @@ func (c Config) run(ctx context.Context) (err error) {
 	case len(c.Job.Inputs) == 0:
 		return plan.Refusal("the query has no input; write FROM 'file', or name files after the query, or - for standard input")
 	}
-	temp, err := tempdir.New(cmp.Or(c.Job.Scratch, os.TempDir()))
+	scratch := cmp.Or(c.Job.Scratch, os.TempDir())
+	if err := os.MkdirAll(scratch, 0o777); err != nil {
+		return err
+	}
+	temp, err := tempdir.New(scratch)
 	if err != nil {
 		return err
 	}

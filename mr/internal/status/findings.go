@@ -47,8 +47,12 @@ func (m *Model) hotKey() string {
 	if hot.Key != "" {
 		subject = "The key " + display.Line(hot.Key)
 	}
-	return fmt.Sprintf("%s has at least %d%% of the %s, and all of those go to one reduce. %s",
-		subject, 100*hot.Count/records, display.Count(int(records), "record"), m.planned.SkewAdvice)
+	share := fmt.Sprintf("at least %d%%", 100*hot.Count/records)
+	if hot.Count >= records {
+		share = "all"
+	}
+	return fmt.Sprintf("%s has %s of the %s, and all of those go to one reduce. %s",
+		subject, share, display.Count(int(records), "record"), m.planned.SkewAdvice)
 }
 
 func dominantPartition(sizes []int64) string {

@@ -96,7 +96,7 @@ type Model struct {
 	now        time.Duration // of the last record
 	attempts   []*attempt    // in the order of launch
 	running    map[schedule.AttemptID]*attempt
-	done doneTasks
+	done       doneTasks
 	partitions []int64
 	planned    Planned
 	lacks      string

@@ -7,10 +7,14 @@ function show() {
   if (!latest) return;
   const selection = getSelection(), focused = document.activeElement.id;
   const isSelected = part => !selection.isCollapsed && selection.containsNode(part, true);
+  let isHeld = false;
   [...latest.querySelector("main").children].forEach((part, i) => {
     const shown = main.children[i];
-    if (!shown.isEqualNode(part) && (i == 0 || !isSelected(shown))) shown.replaceWith(part.cloneNode(true));
+    if (shown.isEqualNode(part)) return;
+    if (i > 0 && isSelected(shown)) isHeld = true;
+    else shown.replaceWith(part.cloneNode(true));
   });
+  document.getElementById("held").hidden = !isHeld;
   if (focused && document.activeElement.id != focused) document.getElementById(focused)?.focus({ preventScroll: true });
   document.title = latest.title;
   main.dataset.state = latest.querySelector("main").dataset.state;

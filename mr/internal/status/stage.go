@@ -70,10 +70,16 @@ func (m *Model) stage() stage {
 	read, size := s.bytesOf(st.phase)
 	first := m.outsets[st.phase]
 	gained, toGo := float64(read+underWay-first.read), float64(size-read-underWay)
+	// toCome is the time left, as a multiple of that which has passed. Starting a command may cost more than its bytes do.
+	toCome, halfRunning := toGo/gained, float64(len(furthest))/2
+	byTasks := (float64(st.Total-st.Done) - halfRunning) / (float64(st.Done-first.done) + halfRunning)
 	if size == 0 {
-		st.fraction, gained, toGo = float64(st.Done)/float64(st.Total), float64(st.Done-first.done), float64(st.Total-st.Done)
+		st.fraction, gained, toCome = float64(st.Done)/float64(st.Total), float64(st.Done-first.done), byTasks
 	} else if m.planned.Opaque { // What a command has been handed, it may not have begun on.
-		st.fraction = float64(read+underWay/2) / float64(size)
+		st.fraction = min(float64(read+underWay/2)/float64(size), (float64(st.Done)+halfRunning)/float64(st.Total))
+		if st.Done > first.done || !isReading {
+			toCome = max(toCome, byTasks)
+		}
 	} else {
 		st.fraction = min(float64(read+underWay)/float64(size), 0.99)
 	}
@@ -83,7 +89,7 @@ func (m *Model) stage() stage {
 	case m.planned.Opaque && !isReading && len(furthest) == st.Total-st.Done:
 		st.note = cmp.Or(st.note, "the commands have all their input, and are still working")
 	default:
-		if st.left = time.Duration(min(elapsed*toGo/gained, 1e9)+1) * time.Second; size > 0 {
+		if st.left = time.Duration(min(elapsed*toCome, 1e9)+1) * time.Second; size > 0 {
 			st.speed = int64(gained / elapsed)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/task"
 )
 
 // The folder is as a release wrote it, and must never be changed.
@@ -104,6 +105,17 @@ func TestATaskIsComparedOnlyWithPeersThatHaveFinished(t *testing.T) {
 	}
 	if text := dominantTask([]attempt{at(0, 0, 9, schedule.AttemptSucceeded), at(1, 9, 10, schedule.AttemptRunning)}, schedule.Map); text != "" {
 		t.Error(text)
+	}
+}
+
+func TestCommandsThatAreLeftCountThoughTheirInputIsSmall(t *testing.T) {
+	m, id := NewModel(), schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map}, Number: 1}
+	m.Apply(Record{Planned: &Planned{JobID: "id", Shape: schedule.Shape{schedule.Map: 5}, InputBytes: 1000, Opaque: true}})
+	m.Apply(Record{Launched: &Launched{Attempt: id}})
+	m.Apply(Record{At: 10 * time.Second, Ended: &Ended{Attempt: id, State: schedule.AttemptSucceeded}})
+	m.Apply(Record{Done: &Done{Task: id.Task, Counters: map[string]int64{task.MapBytesIn: 996}}})
+	if st := m.stage(); st.fraction != 0.2 || st.left != 41*time.Second {
+		t.Errorf("got %+v", st)
 	}
 }
 

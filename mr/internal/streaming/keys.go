@@ -92,15 +92,21 @@ func (k *Keys) AsPrinted(key string) string {
 // Partitions reports whether only some of each key decides its partition.
 func (k *Keys) Partitions() bool { return k.partition != nil }
 
-// Partition places a key of the shuffle just where Hadoop's KeyFieldBasedPartitioner would.
-func (k *Keys) Partition(key string, n int) int {
+// Group returns the parts of a key of the shuffle that decide its partition.
+func (k *Keys) Group(key string) (parts string) {
 	key = k.AsPrinted(key)
-	var hash int32
 	for _, p := range k.partition {
 		text, _ := p.of(key, k.fieldSeparator)
-		for i := range len(text) {
-			hash = 31*hash + int32(int8(text[i]))
-		}
+		parts += text
+	}
+	return parts
+}
+
+// Partition places a key of the shuffle just where Hadoop's KeyFieldBasedPartitioner would.
+func (k *Keys) Partition(key string, n int) int {
+	var hash int32
+	for _, c := range []byte(k.Group(key)) {
+		hash = 31*hash + int32(int8(c))
 	}
 	return int(hash&math.MaxInt32) % n
 }

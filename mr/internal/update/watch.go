@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
+	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/sys"
 )
 
@@ -22,8 +22,8 @@ const (
 )
 
 // Watch sums up what shapes a job's result beside its input, its code and its flags:
-// this program, and whatever a parameter or a command names. Each is under the words that name it in a message.
-func Watch(traits job.Traits, params map[string]string) (map[string]string, error) {
+// this program, the files of its code, and those of the names that exist. Each is under the words that name it in a message.
+func Watch(traits job.Traits, names []string) (map[string]string, error) {
 	self, err := sys.ExecutableHash()
 	if err != nil {
 		return nil, fmt.Errorf("an update compares the program that runs it, which cannot be read: %w", err)
@@ -38,8 +38,8 @@ func Watch(traits job.Traits, params map[string]string) (map[string]string, erro
 	for _, file := range traits.Files {
 		add(file.Name)
 	}
-	for _, value := range params {
-		add(value)
+	for _, name := range names {
+		add(name)
 	}
 	return watched, nil
 }
@@ -61,7 +61,7 @@ func identify(name string, info fs.FileInfo) string {
 	return rand.Text()
 }
 
-// identifyFolder passes over hidden names, as the reader of an input folder does. So another job's summary does not count.
+// identifyFolder passes over what a job keeps beside its result, which changes though the result does not.
 func identifyFolder(root string) string {
 	hash := sha256.New()
 	for folders, entries := []string{root}, 0; len(folders) > 0; folders = folders[1:] {
@@ -72,7 +72,7 @@ func identifyFolder(root string) string {
 		for _, child := range children {
 			path := folders[0] + "/" + child.Name()
 			switch info, err := os.Stat(path); {
-			case input.IsHidden(child.Name()) || err != nil:
+			case child.Name() == jobdir.Name || child.Name() == jobdir.SuccessName || err != nil:
 			case info.IsDir():
 				folders = append(folders, path)
 			default:
