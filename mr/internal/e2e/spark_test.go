@@ -85,14 +85,10 @@ func (u *user) sparkEqualsLocal(args ...string) {
 
 func TestSparkCluster(t *testing.T) {
 	u, sparkClass := newSparkUser(t)
-	u.write(files{"empty": "", "panics": "a\nmap panic boom\n", "scripts/map.sh": `echo reporter:counter:seen,splits,1 >&2; LC_ALL=C sed "s/ /$tab/"`})
-	u.write(files{"records/a.csv": "title\nk;n\n" + strings.Repeat("\"a\nb;2\n\";1,5\nc;2\n", 1000), "records/b": gzipped(`{"k":"c","n":1}`)})
+	u.write(files{"panics": "a\nmap panic boom\n", "scripts/map.sh": `echo reporter:counter:seen,splits,1 >&2; LC_ALL=C sed "s/ /$tab/"`})
 	cluster := startCluster(u, sparkClass)
 	for _, args := range [][]string{
 		{"-split", "9K", "-reduces", "3", "-format", "jsonl", "wc", "in"},
-		{"-split", "9K", "-reduces", "2", "-compress", "-format", "csv", testJob("total"), "records"},
-		{"-reduces", "2", "indexer", "in", "empty"},
-		{"-split", "9K", "-reduces", "2", "-sorted", "-format", "csv", testJob("typed"), "in"},
 		{"-sorted", "-reduces", "2", "-param", "tab=\t", "-mapper", "sh scripts/map.sh", "-combiner", "cat", "-reducer", "cat", "in"},
 	} {
 		u.onSpark(cluster, args...).exits(0)
@@ -119,13 +115,6 @@ func TestSparkCluster(t *testing.T) {
 	earlier := u.result("remote")
 	u.onSpark(cluster, probe, "panics").exits(1, "map 0 (panics) failed", "panics:2", "panic: boom", "main.explode")
 	u.equal(u.result("remote"), earlier)
-
-	u.write(files{"cut.gz": gzipped(numberedLines(99))[:99]})
-	said := u.onSpark(cluster, "-v", "-mapper", "cat # "+strings.Repeat("long ", 46), "cut.gz").exits(1, "application: mr-cat-long-long-long-lo\n").err
-	u.contains(said[strings.LastIndex(said, "mr run: "):], "mr run: map 0 (cut.gz) failed:\ninput cut.gz: the compressed data is cut off")
-	if attempts := strings.Count(said, "Starting task 0."); attempts != 1 {
-		t.Errorf("a fault of the input got %d attempts", attempts)
-	}
 }
 
 var slow = flag.Bool("slow", false, "also run the Spark tests that need no cluster")
@@ -140,15 +129,26 @@ func newSlowSparkUser(t *testing.T) *user {
 
 func TestSparkInOneJVM(t *testing.T) {
 	u := newSlowSparkUser(t)
-	u.write(files{"numbers": "1 0.5\n0 2\n1 0.25\n", "stuck": "map wait " + u.path("gate") + "\n", "cut.gz": gzipped(numberedLines(99))[:99]})
+	u.write(files{"records/a.csv": "title\nk;n\n" + strings.Repeat("\"a\nb;2\n\";1,5\nc;2\n", 1000), "records/b": gzipped(`{"k":"c","n":1}`)})
+	u.write(files{"empty": "", "numbers": "1 0.5\n0 2\n1 0.25\n", "stuck": "map wait " + u.path("gate") + "\n", "cut.gz": gzipped(numberedLines(99))[:99]})
 	for _, args := range [][]string{{"-reduces", "2", "-split", "6", testJob("sum"), "numbers"}, {"-reduces", "0", "-header", "sort", "in"},
+		{"-split", "9K", "-reduces", "2", "-compress", "-format", "csv", testJob("total"), "records"},
+		{"-reduces", "2", "indexer", "in", "empty"},
+		{"-split", "9K", "-reduces", "2", "-sorted", "-format", "csv", testJob("typed"), "in"},
 		{"-reduces", "3", "-mapper", "cut -c1 >&2", "-reducer", "wc -l", "numbers"},
 		{"-reduces", "3", "-memory", "16K", "-D", "mapred.text.key.comparator.options=-r", "-mapper", "cut -c1-9", "-reducer", "cat; echo end", "in"},
 	} {
 		u.onSpark("local[2]", args...).exits(0)
 		u.sparkEqualsLocal(args...)
 	}
-	u.onSpark("local", "-mapper", "cat", "*.gz").exits(1, "cut.gz: the compressed data is cut off")
+
+	// This master would give a task four attempts, as a cluster does.
+	said := u.onSpark("local[1,4]", "-v", "-mapper", "cat # "+strings.Repeat("long ", 46), "*.gz").exits(1, "application: mr-cat-long-long-long-lo\n").err
+	u.contains(said[strings.LastIndex(said, "mr run: "):], "mr run: map 0 (cut.gz) failed:\ninput cut.gz: the compressed data is cut off")
+	if attempts := strings.Count(said, "Starting task 0."); attempts != 1 {
+		t.Errorf("a fault of the input got %d attempts", attempts)
+	}
+
 	job := u.onSpark("local", probe, "stuck")
 	worker := u.noted("gate", 1)[0]
 	u.ok("mr", "kill", "remote")
