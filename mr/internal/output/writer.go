@@ -147,6 +147,11 @@ func (w *Writer) flush(last bool) {
 	if w.buf = buf[:0]; w.meter.Step() != nil {
 		return
 	}
+	var rest []byte
+	if !last { // Writes that start at round offsets cost the kernel less.
+		whole := len(buf) / writeSize * writeSize
+		buf, rest = buf[:whole], buf[whole:]
+	}
 	if w.zipper != nil {
 		w.zipped.Reset()
 		if _, _ = w.zipper.Write(buf); last { // Writing to a buffer cannot fail.
@@ -158,6 +163,7 @@ func (w *Writer) flush(last bool) {
 		w.meter.Stop(err)
 	}
 	w.part.Checksum = crc32.Update(w.part.Checksum, castagnoli, buf)
+	w.buf = append(w.buf, rest...)
 	if w.part.Size += int64(len(buf)); w.part.Size-w.flushing >= writebackSize {
 		sys.StartWriteback(w.file.File, w.flushing, writebackSize)
 		if w.flushing += writebackSize; w.flushing > cachedSize {

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// Each write but the last is a multiple of writeSize, which lets the kernel cache the file in large pieces.
 	writeSize = 256 << 10
 	// lineSize is where a line is closed and its key repeated, so that a reader
 	// never holds all the values of a hot key.
@@ -104,7 +105,7 @@ func (w *writer) closeLine() {
 	if w.open {
 		w.buf, w.open = append(w.buf, lineClosing...), false
 		if len(w.buf) >= writeSize {
-			w.flush()
+			w.flush(len(w.buf) / writeSize * writeSize)
 		}
 	}
 }
@@ -124,12 +125,14 @@ func (w *writer) closeSpan() {
 	w.span = Span{Offset: w.file.Size}
 }
 
-func (w *writer) flush() {
+// flush writes the buffer's first n bytes.
+func (w *writer) flush(n int) {
 	w.sum()
 	if w.err == nil {
-		_, w.err = w.out.Write(w.buf)
+		_, w.err = w.out.Write(w.buf[:n])
 	}
-	w.buf, w.summed = w.buf[:0], 0
+	w.buf = append(w.buf[:0], w.buf[n:]...)
+	w.summed = len(w.buf)
 }
 
 var errAbandoned = errors.New("abandoned")
@@ -157,7 +160,7 @@ func (ws *Workspace) writeFile(path string, rules *Rules, fill func(*writer) err
 	}
 	w.closeLine()
 	w.closeSpan()
-	w.flush()
+	w.flush(len(w.buf))
 	if w.census.leave(); w.census.Count > 1 {
 		w.file.Hot = new(w.census.Hot)
 	}
