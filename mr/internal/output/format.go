@@ -66,7 +66,7 @@ func (e *UnwritableError) Error() string {
 	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly, and so does csv", e.What, e.Format)
 }
 
-func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
+func (l *Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 	separator := byte(' ')
 	switch l.Format {
 	case ValueOnly:
@@ -98,6 +98,6 @@ func (l Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 }
 
 // hasLineEnd counts a CR too, since a job that reads this output would.
-func (l Layout) hasLineEnd(text []byte) bool {
+func (l *Layout) hasLineEnd(text []byte) bool {
 	return bytes.IndexByte(text, '\n') >= 0 || l.Ends == lines.AnyEnd && bytes.IndexByte(text, '\r') >= 0
 }

@@ -21,7 +21,7 @@ type Fields struct {
 	Scalar bool
 }
 
-func (l Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
+func (l *Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
 	if l.Format == JSONL {
 		dst = row.Value.JSON(append(row.Key.JSON(append(dst, `{"Key":`...)), `,"Value":`...))
 		return append(dst, "}\n"...), nil
@@ -56,7 +56,7 @@ func (l Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
 }
 
 // endRow keeps a CSV row of one empty cell from being an empty line, which readers pass over.
-func (l Layout) endRow(dst []byte, start int) []byte {
+func (l *Layout) endRow(dst []byte, start int) []byte {
 	if l.Format.isCSV() && len(dst) == start {
 		dst = append(dst, `""`...)
 	}
@@ -67,7 +67,7 @@ func (l Layout) endRow(dst []byte, start int) []byte {
 }
 
 // Header returns what comes before the first row of each file.
-func (l Layout) Header() []byte {
+func (l *Layout) Header() []byte {
 	if l.Table && l.Format == TSV {
 		var names []string
 		for _, name := range l.Columns {
@@ -88,7 +88,7 @@ func (l Layout) Header() []byte {
 	return l.appendCSV(header, l.Columns...)
 }
 
-func (l Layout) appendCSV(dst []byte, cells ...string) []byte {
+func (l *Layout) appendCSV(dst []byte, cells ...string) []byte {
 	start := len(dst)
 	for i, cell := range cells {
 		if i > 0 {
@@ -100,7 +100,7 @@ func (l Layout) appendCSV(dst []byte, cells ...string) []byte {
 }
 
 // protect makes the text from start on into a CSV cell.
-func (l Layout) protect(dst []byte, start int) []byte {
+func (l *Layout) protect(dst []byte, start int) []byte {
 	if l.Format == Excel && looksLikeFormula(sys.String(dst[start:])) {
 		dst = slices.Insert(dst, start, '\'')
 	}

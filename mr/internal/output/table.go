@@ -71,7 +71,7 @@ func appendPlainCSV(dst []byte, cells []Cell) (_ []byte, ok bool) {
 	return dst, found == len(cells)
 }
 
-func (l Layout) appendObject(dst []byte, cells []Cell) []byte {
+func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
 	separator := byte('{')
 	for i, cell := range cells {
 		dst, separator = append(shuffle.AppendString(append(dst, separator), l.Columns[i]), ':'), ','
