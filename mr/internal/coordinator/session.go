@@ -140,7 +140,8 @@ func (s *session) wakeBeat() {
 func (s *session) assign(spec *task.Spec) protocol.PID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current, s.aborted = spec, false
+	s.current, s.aborted = new(*spec), false
+	s.current.Segments = nil // Only the worker needs them, and there is one for each map.
 	select {
 	case s.work <- spec:
 	default: // Only a worker that breaks the protocol has work waiting.

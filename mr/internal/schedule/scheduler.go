@@ -60,6 +60,8 @@ type Scheduler struct {
 	now    time.Duration
 	state  JobState
 	phases [phaseCount]phase
+	// reasons says why each task that has been pending again last was. Most never are.
+	reasons map[TaskID]Reason
 
 	idle    []WorkerID // longest idle first
 	running []*attempt // oldest first; at most one for each worker
@@ -82,7 +84,7 @@ type phase struct {
 
 // New returns a scheduler that waits for JobInit. post must not call Handle.
 func New(policy Policy, post func(event.Event)) *Scheduler {
-	return &Scheduler{policy: policy, post: post, state: JobNew}
+	return &Scheduler{policy: policy, post: post, state: JobNew, reasons: map[TaskID]Reason{}}
 }
 
 // Handle takes an event of one of the types in [Inputs]. An error is a bug.

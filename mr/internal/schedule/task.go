@@ -49,7 +49,6 @@ type task struct {
 	digest   Digest     // of the last winner's output; kept when that is lost
 
 	failures, losses int
-	reason           Reason // why it is pending again
 }
 
 type (
@@ -90,7 +89,7 @@ func (s taskStep) phase() *phase { return &s.phases[s.t.id.Phase] }
 func (s taskStep) enqueue() { s.phase().fresh = append(s.phase().fresh, s.t) }
 
 func (s taskStep) retry(reason Reason) taskState {
-	s.t.reason = reason
+	s.reasons[s.t.id] = reason
 	s.phase().retries = append(s.phase().retries, s.t)
 	return taskPending
 }
@@ -101,10 +100,11 @@ func (s taskStep) restore() {
 }
 
 func (s taskStep) assign() taskState {
+	reason := s.reasons[s.t.id]
 	if !s.mayLaunch(s.t) {
-		return s.retry(s.t.reason)
+		return s.retry(reason)
 	}
-	s.launch(s.t.reason)
+	s.launch(reason)
 	return taskRunning
 }
 

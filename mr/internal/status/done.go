@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/schedule"
+	"mapreduce/mr/internal/shuffle"
 )
 
 // doneTasks keeps each finished task's record, in case the task is undone. Most
@@ -16,6 +17,7 @@ type doneTasks struct {
 	names   []string
 	places  map[string]int
 	wordier map[schedule.TaskID]*Done // those with more to tell, without their counters
+	hot     []*shuffle.Hot            // of each map
 }
 
 func (t *doneTasks) add(d *Done) {
@@ -32,13 +34,21 @@ func (t *doneTasks) add(d *Done) {
 		}
 		packed = binary.AppendVarint(binary.AppendVarint(packed, int64(t.places[name])), n)
 	}
-	tasks := &t.packed[d.Task.Phase]
-	*tasks = append(*tasks, make([]string, max(d.Task.Index+1-len(*tasks), 0))...)
-	(*tasks)[d.Task.Index] = string(packed)
-	if d.Skipped != nil || d.Notes != nil || d.Stderr.Lines > 0 || d.Hot != nil {
+	t.packed[d.Task.Phase] = put(t.packed[d.Task.Phase], d.Task.Index, string(packed))
+	if d.Task.Phase == schedule.Map {
+		t.hot = put(t.hot, d.Task.Index, d.Hot)
+	}
+	if d.Skipped != nil || d.Notes != nil || d.Stderr.Lines > 0 {
 		words := *d
 		words.Counters, t.wordier[d.Task] = nil, &words
 	}
+}
+
+// put sets an element of a list, which it lengthens if it must.
+func put[T string | *shuffle.Hot](list []T, index int, element T) []T {
+	list = append(list, make([]T, max(index+1-len(list), 0))...)
+	list[index] = element
+	return list
 }
 
 // remove returns what the task had counted, or nil if it was not done.
@@ -53,7 +63,9 @@ func (t *doneTasks) remove(id schedule.TaskID) *Done {
 		n, second := binary.Varint(packed[first:])
 		d.Counters[t.names[place]], packed = n, packed[first+second:]
 	}
-	tasks[id.Index] = ""
+	if tasks[id.Index] = ""; id.Phase == schedule.Map {
+		t.hot[id.Index] = nil
+	}
 	delete(t.wordier, id)
 	return d
 }

@@ -31,9 +31,9 @@ func (m *Model) findings(attempts []attempt) []string {
 // hotKey needs m.mu. Each map tells only of its own hottest key, so the share is a lower bound.
 func (m *Model) hotKey() string {
 	var parts []shuffle.Hot
-	for _, d := range m.done.telling() {
-		if d.Hot != nil {
-			parts = append(parts, *d.Hot)
+	for _, hot := range m.done.hot {
+		if hot != nil {
+			parts = append(parts, *hot)
 		}
 	}
 	s, hot := &m.summary, shuffle.Hottest(parts)
