@@ -149,7 +149,7 @@ func exitStatus(name string, err error) int {
 
 // holdHeapDown is for a process that only coordinates, whose tables for very many tasks would
 // otherwise take twice their size. The limit is soft, so a job that needs more gets it.
-func holdHeapDown() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 440<<20)) }
+func holdHeapDown() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 460<<20)) }
 
 func writeOut(text []byte) error {
 	_, err := os.Stdout.Write(text)

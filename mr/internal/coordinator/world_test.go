@@ -213,7 +213,7 @@ func (w *world) finish(wk *worker) reported {
 		f.content = w.random.Uint32N(3)
 	}
 	var damaged []shuffle.DamageError
-	for _, segment := range wk.spec.Segments {
+	for segment := range wk.spec.Segments.All() {
 		if f.read = append(f.read, w.files[segment.Path].content); w.files[segment.Path].lost {
 			damaged = append(damaged, shuffle.DamageError{Path: segment.Path, Cause: "is missing"})
 		}

@@ -105,6 +105,8 @@ func (r Record) Append(journal []byte) []byte {
 		rest := *h
 		rest.Inputs, rest.Maps = nil, nil
 		journal = bytes.TrimSuffix(appendJSON(journal, Record{Header: &rest}), []byte("}}"))
+		const usualInput, usualMap = 256, 48 // bytes; to grow by steps would leave several copies behind
+		journal = slices.Grow(journal, usualInput*len(h.Inputs)+usualMap*len(h.Maps))
 		journal = append(appendList(appendList(journal, "Inputs", h.Inputs), "Maps", h.Maps), "}}"...)
 	}
 	copy(journal[start:], fmt.Sprintf("%08x", crc32.ChecksumIEEE(journal[start+len("00000000 "):])))

@@ -103,7 +103,6 @@ func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
 		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
 		return spec
 	}
-	spec.Segments = make([]shuffle.Segment, 0, len(l.winners[schedule.Map]))
 	for _, w := range l.winners[schedule.Map] {
 		spec.Segments = w.files.AppendSegments(spec.Segments, id.Task.Index)
 	}

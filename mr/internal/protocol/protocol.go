@@ -26,7 +26,7 @@ import (
 )
 
 // Version changes with the meaning of any message.
-const Version = 2
+const Version = 3
 
 // The service and its methods.
 const (

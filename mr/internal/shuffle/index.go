@@ -78,12 +78,12 @@ func Locate(dir, path string) string {
 }
 
 // AppendSegments adds those that hold a partition's records. Their paths are as the index has them.
-func (x Index) AppendSegments(segments []Segment, partition int) []Segment {
+func (x Index) AppendSegments(segments SegmentList, partition int) SegmentList {
 	for x != "" {
 		path, spans, rest := x.cut()
 		i, found := sort.Find(spans.count(), func(i int) int { return partition - spans.at(i).Partition })
 		if x = rest; found {
-			segments = append(segments, Segment{path, spans.end(spans.count()), spans.at(i)})
+			segments = segments.Append(Segment{path, spans.end(spans.count()), spans.at(i)})
 		}
 	}
 	return segments

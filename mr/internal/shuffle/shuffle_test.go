@@ -138,6 +138,12 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 		}) {
 			t.Errorf("the index of %+v gives %+v", file, unpacked)
 		}
+		for _, span := range file.Spans {
+			listed, want := slices.Collect(file.Index("/elsewhere").AppendSegments(nil, span.Partition).All()), Segments([]File{file}, span.Partition)
+			if !slices.Equal(listed, want) {
+				t.Errorf("the index lists %+v, not %+v", listed, want)
+			}
+		}
 		for file := range file.All() {
 			checkIsJSONLines(t, file.Path)
 			results[file.Path] = true

@@ -100,7 +100,7 @@ func (a *attempt) takeSegments() (reports [][]byte, err error) {
 		}
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(spans), func(x, y segmentID) int { return cmp.Or(cmp.Compare(x.Map, y.Map), cmp.Compare(x.File, y.File)) }) {
-		a.spec.Segments = append(a.spec.Segments, shuffle.Segment{Path: file.Name(), FileSize: size, Span: spans[id]})
+		a.spec.Segments = a.spec.Segments.Append(shuffle.Segment{Path: file.Name(), FileSize: size, Span: spans[id]})
 	}
 	a.spec.NoRecords = !slices.ContainsFunc(reports, func(packed []byte) bool {
 		r, _ := unpack[report](packed) // The driver reads it too, and fails if it cannot.

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *attempt) reduce() (err error) {
-	stream, err := a.ws.Merge(a.rules, a.Segments)
+	stream, err := a.ws.Merge(a.rules, a.segments)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (a *attempt) reduce() (err error) {
 // InputBytes returns the size of what the attempt reads.
 func (s *Spec) InputBytes() int64 {
 	n := s.Split.Bytes()
-	for _, segment := range s.Segments {
+	for segment := range s.Segments.All() {
 		n += segment.Length
 	}
 	return n

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"mapreduce/mr/internal/disk"
 	"mapreduce/mr/internal/input"
@@ -33,16 +34,19 @@ type attempt struct {
 	steps  job.Steps
 	rules  *shuffle.Rules
 	result Result
+
+	segments []shuffle.Segment // the spec's, with whole paths
 }
 
 // Run returns a result, or else a failure.
 func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	id := spec.Attempt
-	for i := range spec.Segments {
-		spec.Segments[i].Path = shuffle.Locate(spec.ScratchDir, spec.Segments[i].Path)
+	segments := slices.Collect(spec.Segments.All())
+	for i := range segments {
+		segments[i].Path = shuffle.Locate(spec.ScratchDir, segments[i].Path)
 	}
 	a := &attempt{
-		Runner: r, Spec: spec,
+		Runner: r, Spec: spec, segments: segments,
 		user: &job.Attempt{
 			ID:   fmt.Sprintf("attempt_%s_0001_%c_%06d_%d", spec.RunID, id.Task.Phase.String()[0], id.Task.Index, id.Number),
 			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
@@ -129,7 +133,7 @@ func (a *attempt) damagedSegments() (damaged []shuffle.DamageError) {
 	if meter.Err() != nil {
 		meter = progress.NewMeter()
 	}
-	for _, segment := range a.Segments {
+	for _, segment := range a.segments {
 		if damage, ok := errors.AsType[*shuffle.DamageError](segment.Verify(meter)); ok {
 			damaged = append(damaged, *damage)
 		}

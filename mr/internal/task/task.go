@@ -54,9 +54,9 @@ type Spec struct {
 	Attempt schedule.AttemptID
 	RunID   RunID
 
-	Split    input.Split       // of a sample or a map
-	Ranges   []string          // of a sorted job's map
-	Segments []shuffle.Segment // of a reduce; a path may be relative to ScratchDir
+	Split    input.Split         // of a sample or a map
+	Ranges   []string            // of a sorted job's map
+	Segments shuffle.SegmentList // of a reduce; a path may be relative to ScratchDir
 	// NoRecords says that no map has any output. Only the first reduce need be told.
 	NoRecords bool
 	Timeout   time.Duration // after which the task would also go to another worker
@@ -73,7 +73,7 @@ func (s *Spec) ReadsAhead() bool {
 // String names the attempt and its input, for people.
 func (s *Spec) String() string {
 	if s.Attempt.Task.Phase == schedule.Reduce {
-		return fmt.Sprintf("%v, attempt %d (from %s)", s.Attempt.Task, s.Attempt.Number, display.Count(len(s.Segments), "map"))
+		return fmt.Sprintf("%v, attempt %d (from %s)", s.Attempt.Task, s.Attempt.Number, display.Count(len(slices.Collect(s.Segments.All())), "map"))
 	}
 	return fmt.Sprintf("%v, attempt %d (%v)", s.Attempt.Task, s.Attempt.Number, s.Split)
 }
