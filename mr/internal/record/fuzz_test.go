@@ -66,8 +66,9 @@ func FuzzCSV(f *testing.F) {
 
 func FuzzJSON(f *testing.F) {
 	seed(f, `{"a":`, `{"a":`, `,"b":`, `,"a":`, `}`, `}`, `[`, `]`, `,`, " ", `"x"`, `"\u00e9\n"`, `"\q"`, `0`, `-1.5e+3`, `01`, `true`, `null`, `{}`, `"`)
-	for _, value := range []string{`"x\"y"`, `"\ud83d\ude00"`, `-0.1E5`, `[1,[],{"a":2}]`, `{"a":1}`, `null`, "\"\t\"", `1.`, `tru`} {
+	for _, value := range []string{`"x\"y"`, `"\ud83d\ude00"`, `-0.1E5`, `[1,[],{"a":2}]`, `{"a":1}`, `null`, "\"\t\"", `1.`, `tru`, `12`, `012`, `12a`, `12345678`, `123456789012.5`, `["a","b\\"]`, `["a]`} {
 		f.Add(`{"z":`+value+` , "a":`+value+`}`, uint8(0))
+		f.Add(`{"z":`+value+`,"a key of over sixteen bytes":1,"a":`+value+`}`, uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, line string, _ uint8) {
 		if strings.ContainsAny(line, "\r\n") || strings.Trim(line, " \t") == "" {
@@ -76,7 +77,12 @@ func FuzzJSON(f *testing.F) {
 		type record struct {
 			A *string `mr:"a"`
 		}
-		got := read[record]("{}\n"+line, input.Options{Format: "jsonl"}, 1<<30)[1]
+		// The second time, its keys are expected, and the scanner takes its short cuts.
+		rows := read[record]("{}\n"+line+"\n"+line+"\n{\"a\":\"the last line\"}\n", input.Options{Format: "jsonl"}, 1<<30)
+		got := rows[1]
+		if again := rows[2]; again != got && !(strings.HasPrefix(again, "BAD") && strings.HasPrefix(got, "BAD")) {
+			t.Fatalf("%q gave %q, and then %q", line, got, again)
+		}
 		var members map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(line), &members); err != nil || members == nil {
 			if !strings.HasPrefix(got, "BAD") {

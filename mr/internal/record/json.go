@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
@@ -114,11 +115,11 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 	if parent != nil {
 		expected = parent.order
 	}
-	text := s.text
+	text, block := s.text, s.at.Block.Text // No spelling holds a line end, so it cannot match past one.
 	for index := 0; ; index++ {
 		// Lines mostly have their keys in one order. A key that is the one expected needs no scan and no search.
 		var m *member
-		if index < len(expected) && expected[index].opens(text[pos:]) {
+		if index < len(expected) && (pos+16 <= len(block) && expected[index].surelyOpens(wordAt(block, pos), wordAt(block, pos+8)) || expected[index].opens(text[pos:])) {
 			m = expected[index]
 			pos += len(m.spelling) + 1
 		} else if m, pos = s.key(pos, parent, index); s.fault != nil {
@@ -129,12 +130,16 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 		}
 		switch start := pos; {
 		case m != nil && !m.ignored:
-			if pos = s.value(pos, m, depth); s.fault == nil {
+			if pos = s.value(pos, m, depth); s.fault == nil && m.taken {
 				s.take(m, text[start:pos])
 			}
 		case pos < len(text) && text[pos] == '"':
 			if pos = s.marks.next(pos+1) + 1; pos > len(text) || text[pos-1] != '"' {
 				pos = s.string(start)
+			}
+		case pos+8 <= len(block) && block[pos]-'1' < 9:
+			if pos += leadingDigits(wordAt(block, pos) ^ zeros); pos >= len(text) || text[pos] != ',' {
+				pos = s.number(start)
 			}
 		default:
 			pos = s.value(pos, nil, depth)
@@ -197,7 +202,12 @@ func (s *jsonScanner) array(pos, depth int) int {
 		return pos + 1
 	}
 	for {
-		switch pos = s.space(s.value(pos, nil, depth)); s.peek(pos) {
+		if end := s.marks.next(min(pos+1, len(s.text))); s.peek(pos) == '"' && s.peek(end) == '"' {
+			pos = end + 1
+		} else {
+			pos = s.value(pos, nil, depth)
+		}
+		switch pos = s.space(pos); s.peek(pos) {
 		case ',':
 			pos = s.space(pos + 1)
 		case ']':
@@ -265,6 +275,9 @@ func (s *jsonScanner) number(pos int) int {
 
 func (s *jsonScanner) digits(start int) int {
 	text, pos := s.text, start
+	if block := s.at.Block.Text; pos+8 <= len(block) {
+		pos += leadingDigits(wordAt(block, pos) ^ zeros)
+	}
 	for pos < len(text) && text[pos]-'0' <= 9 {
 		pos++
 	}
@@ -272,6 +285,10 @@ func (s *jsonScanner) digits(start int) int {
 		return s.unexpected(pos)
 	}
 	return pos
+}
+
+func wordAt(text string, pos int) uint64 {
+	return binary.LittleEndian.Uint64([]byte(text[pos : pos+8]))
 }
 
 // unescape returns the text of the string that was read last, given with its quotes.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 
@@ -20,6 +19,7 @@ type member struct {
 	descends   bool  // something within it is wanted
 	unexpected bool  // the request is closed, and lacks it
 	ignored    bool  // none of those
+	taken      bool  // its own value matters, and not just what is within it
 
 	order []*member          // its own members, as the last line had them
 	known map[string]*member // by their spellings
@@ -27,12 +27,12 @@ type member struct {
 
 // opens reports whether a text starts with the member's spelling and a colon.
 func (m *member) opens(text string) bool {
-	if len(text) <= max(len(m.spelling), 15) {
-		return len(text) > len(m.spelling) && text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling
-	}
-	lo, hi := binary.LittleEndian.Uint64([]byte(text[:8])), binary.LittleEndian.Uint64([]byte(text[8:16]))
-	return lo&m.mask[0] == m.head[0] && hi&m.mask[1] == m.head[1] &&
-		(len(m.spelling) < 16 || text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling)
+	return len(text) > len(m.spelling) && text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling
+}
+
+// surelyOpens is opens for most spellings, given the next 16 bytes. It is small enough to be inlined.
+func (m *member) surelyOpens(lo, hi uint64) bool {
+	return (lo&m.mask[0]^m.head[0])|(hi&m.mask[1]^m.head[1]) == 0 && len(m.spelling) < 16
 }
 
 // mostMembers bounds what is remembered of a file whose keys are data, such as ids.
@@ -76,7 +76,8 @@ func (s *jsonScanner) newMember(parent *member, spelling string) *member {
 		}
 	}
 	m.unexpected = s.request.Closed && parent == s.top && m.columns == nil
-	m.ignored = m.columns == nil && !m.descends && !m.unexpected
+	m.taken = m.columns != nil || m.unexpected || s.request.Shape == AllNamed
+	m.ignored = !m.taken && !m.descends
 	return m
 }
 
