@@ -210,6 +210,17 @@ class AsTheyAre extends Serializer with Serializable {
   }
 }
 
+// Rehearsal loads the classes that a job needs, for the JVM to archive.
+object Rehearsal {
+  def main(args: Array[String]): Unit = {
+    val sc = new SparkContext(new SparkConf())
+    val conf = sc.broadcast(new SerializableConfiguration(sc.hadoopConfiguration))
+    val records = sc.parallelize(Seq(0, 1)).map(n => (n, Array(FileSystem.getLocal(conf.value.value).getScheme.length.toByte)))
+    new ShuffledRDD[Int, Array[Byte], Array[Byte]](records, new HashPartitioner(2)).setSerializer(new AsTheyAre).values.collect()
+    sc.stop()
+  }
+}
+
 object Driver {
   @volatile private var doomed: List[Path] = Nil
 

@@ -97,6 +97,14 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	}
 	args := []string{"--master", c.Master, "--deploy-mode", "client", "--class", "mapreduce.Driver", "--conf", "spark.app.name=" + applicationName(c.Code)}
 	inOneJVM := strings.HasPrefix(c.Master, "local")
+	var javaOptions string
+	if isRemote := func(name string) bool { return anyURI.MatchString(PathOf(name)) }; inOneJVM && !isRemote(c.OutputDir) && !slices.ContainsFunc(c.Inputs, isRemote) {
+		if javaOptions, err = c.classArchive(ctx, submit, jar); err != nil {
+			return nil, err
+		}
+		// Such a JVM only copies arrays, so its optimising compiler would take a core for nothing.
+		javaOptions += " -XX:TieredStopAtLevel=1"
+	}
 	if inOneJVM { // With no network, compressing only costs time, and the segments have checksums of their own.
 		args = append(args, "--conf", "spark.shuffle.compress=false", "--conf", "spark.shuffle.checksum.enabled=false", "--conf", "spark.shuffle.file.buffer=256k")
 	}
@@ -132,10 +140,7 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 		log = io.MultiWriter(d.log, c.Console)
 	}
 	cmd := exec.Command(submit, args...)
-	if isRemote := func(name string) bool { return anyURI.MatchString(PathOf(name)) }; inOneJVM && !isRemote(c.OutputDir) && !slices.ContainsFunc(c.Inputs, isRemote) {
-		// Such a JVM only copies arrays, so its optimising compiler would take a core for nothing.
-		cmd.Env = append(cmd.Environ(), "SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1 "+os.Getenv("SPARK_SUBMIT_OPTS"))
-	}
+	cmd.Env = append(cmd.Environ(), "SPARK_SUBMIT_OPTS="+javaOptions+" "+os.Getenv("SPARK_SUBMIT_OPTS"))
 	cmd.ExtraFiles, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = []*os.File{theirIn, theirOut}, log, log, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is ours to act on.
 	if err := cmp.Or(cmd.Start(), theirIn.Close(), theirOut.Close()); err != nil {
