@@ -77,11 +77,13 @@ func FuzzJSON(f *testing.F) {
 		type record struct {
 			A *string `mr:"a"`
 		}
-		// The second time, its keys are expected, and the scanner takes its short cuts.
-		rows := read[record]("{}\n"+line+"\n"+line+"\n{\"a\":\"the last line\"}\n", input.Options{Format: "jsonl"}, 1<<30)
+		// The second time, its keys are expected, and the scanner takes its short cuts. The third time, the block ends with it.
+		rows := read[record]("{}\n"+line+"\n"+line+"\n{\"a\":\"some more text\"}\n"+line, input.Options{Format: "jsonl"}, 1<<30)
 		got := rows[1]
-		if again := rows[2]; again != got && !(strings.HasPrefix(again, "BAD") && strings.HasPrefix(got, "BAD")) {
-			t.Fatalf("%q gave %q, and then %q", line, got, again)
+		for _, again := range []string{rows[2], rows[4]} {
+			if again != got && !(strings.HasPrefix(again, "BAD") && strings.HasPrefix(got, "BAD")) {
+				t.Fatalf("%q gave %q, and then %q", line, got, again)
+			}
 		}
 		var members map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(line), &members); err != nil || members == nil {
