@@ -129,7 +129,7 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 			pos = s.space(pos)
 		}
 		switch start := pos; {
-		case m != nil && !m.ignored:
+		case m != nil && (m.taken || m.descends):
 			if pos = s.value(pos, m, depth); s.fault == nil && m.taken {
 				s.take(m, text[start:pos])
 			}

@@ -18,7 +18,6 @@ type member struct {
 	columns    []int // that it fills
 	descends   bool  // something within it is wanted
 	unexpected bool  // the request is closed, and lacks it
-	ignored    bool  // none of those
 	taken      bool  // its own value matters, and not just what is within it
 
 	order []*member          // its own members, as the last line had them
@@ -77,7 +76,6 @@ func (s *jsonScanner) newMember(parent *member, spelling string) *member {
 	}
 	m.unexpected = s.request.Closed && parent == s.top && m.columns == nil
 	m.taken = m.columns != nil || m.unexpected || s.request.Shape == AllNamed
-	m.ignored = !m.taken && !m.descends
 	return m
 }
 
