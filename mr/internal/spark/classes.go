@@ -12,9 +12,6 @@ import (
 	"mapreduce/mr/internal/compile"
 )
 
-// plainPath is one that means the same in a list of Java's options.
-var plainPath = regexp.MustCompile(`^[\w./-]+$`)
-
 // classArchive returns the options that let a JVM map Spark's classes, ready made, from the
 // cache, which nearly halves its start. They are empty if this Java cannot archive this Spark.
 // A JVM passes over an archive that no longer fits it.
@@ -24,7 +21,7 @@ func (c Config) classArchive(ctx context.Context, submit, jar string) (options s
 		return "", err
 	}
 	archive := cache.Path(".jsa", jar, os.Getenv("JAVA_HOME"))
-	if !plainPath.MatchString(archive) {
+	if !regexp.MustCompile(`^[\w./-]+$`).MatchString(archive) { // Any other path may mean something else in a list of Java's options.
 		return "", nil
 	}
 	err = cache.Ensure(archive, func(path string) error {
