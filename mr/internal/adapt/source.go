@@ -21,5 +21,8 @@ const Symbol = Prefix + "ers"
 // IgnoresNames is a variable that a plugin has if the first parameter of its Map is blank.
 const IgnoresNames = Prefix + "IgnoresNames"
 
+// DropsLines is a variable that a plugin has if its Map is proven to keep nothing of a line but what it emits.
+const DropsLines = Prefix + "DropsLines"
+
 // A ContractError is a panic by which the engine refuses what job code returned.
 type ContractError string

@@ -53,24 +53,31 @@ func (l *buildLog) Write(text []byte) (int, error) {
 func (l *buildLog) String() string { return string(l.rest) + string(l.line) }
 
 func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
+	out, said, err := t.runAloud(ctx, args...)
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("compiling was interrupted: %w", ctx.Err())
+	}
+	if said = strings.TrimPrefix(said, "# command-line-arguments\n"); err != nil && said != "" {
+		return nil, fmt.Errorf("go %s failed:\n%s", args[0], strings.TrimSpace(said))
+	}
+	return out, err
+}
+
+// runAloud also returns what the command said on its standard error.
+func (t toolchain) runAloud(ctx context.Context, args ...string) (out []byte, said string, err error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	stderr := buildLog{compiling: t.compiling}
 	cmd.Dir, cmd.Stderr = t.dir, &stderr
 	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env, []string{"GOTMPDIR=" + t.temp, "TMPDIR=" + t.temp})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that an interruption reaches the compilers
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	out, err := cmd.Output()
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("compiling was interrupted: %w", ctx.Err())
-	}
-	if text := strings.TrimPrefix(stderr.String(), "# command-line-arguments\n"); err != nil && text != "" {
-		return nil, fmt.Errorf("go %s failed:\n%s", args[0], strings.TrimSpace(text))
-	}
-	return out, err
+	out, err = cmd.Output()
+	return out, stderr.String(), err
 }
 
-func (t toolchain) onTargets(ctx context.Context, args ...string) ([]byte, error) {
-	return t.run(ctx, slices.Concat(args, []string{"-buildvcs=false", "-pgo=off", cmp.Or(t.overlayFlag, "-overlay=")}, host().flags(), t.flags, t.targets)...)
+// withTargets completes the arguments of a command that works on the job. Its own flags have the last word.
+func (t toolchain) withTargets(command string, flags ...string) []string {
+	return slices.Concat([]string{command, "-buildvcs=false", "-pgo=off", cmp.Or(t.overlayFlag, "-overlay=")}, host().flags(), t.flags, flags, t.targets)
 }
 
 // check fails unless the tools can make a plugin for this binary.
@@ -111,7 +118,7 @@ type listed struct {
 
 // list returns the packages of the job that are not standard; its own comes last.
 func (t toolchain) list(ctx context.Context) ([]listed, error) {
-	out, err := t.onTargets(ctx, "list", "-e", "-deps", "-json")
+	out, err := t.run(ctx, t.withTargets("list", "-e", "-deps", "-json")...)
 	var packages []listed
 	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
 		var p listed
@@ -123,7 +130,7 @@ func (t toolchain) list(ctx context.Context) ([]listed, error) {
 }
 
 func (t toolchain) build(ctx context.Context, output string) error {
-	_, err := t.onTargets(ctx, "build", "-v", "-buildmode=plugin", "-o", output)
+	_, err := t.run(ctx, t.withTargets("build", "-v", "-buildmode=plugin", "-o", output)...)
 	if err != nil {
 		// The compiler names files from where it ran, which means nothing to the user.
 		return errors.New(relocate(err.Error(), t.dir))

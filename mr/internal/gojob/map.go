@@ -29,6 +29,7 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 		mapLine = func(name, line string) { guard.Try(func() { unguarded(name, line) }) }
 	}
 	meter := a.Meter
+	in.Transient = s.DropsLines && !s.traits.Groups // Group is handed the very keys that Map emits, and may keep them.
 	return in.Blocks(func(b input.Block) error {
 		at.Block, a.Position = b, at.String
 		for offset, line := range in.Ends.All(b.Text) {
