@@ -1,9 +1,12 @@
 package shuffle
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"mapreduce/mr/internal/sys"
 )
 
 // A line is keyOpening, a string, valuesOpening, values and commas, and lineClosing.
@@ -27,41 +30,14 @@ func (t ValueType) AppendJSON(dst []byte, value string) []byte {
 
 // AppendString appends any bytes as a JSON string, as AppendJSON describes.
 func AppendString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	if isPlain(s) {
-		dst = append(dst, s...)
-	} else {
-		dst = appendEscaped(dst, s)
+	start := len(dst) + 1
+	dst = slices.Grow(dst, len(s)+2+sys.PlainSlack)[:start+len(s)+1]
+	dst[start-1] = '"'
+	if n := sys.CopyPlain(dst[start:], s); n < len(s) {
+		return append(appendEscaped(dst[:start+n], s[n:]), '"')
 	}
-	return append(dst, '"')
-}
-
-// isPlain reports whether s is ASCII that needs no escape, eight bytes at a time.
-func isPlain(s string) bool {
-	if len(s) < 8 {
-		for i := range len(s) {
-			if c := s[i]; c-' ' >= utf8.RuneSelf-' ' || c == '"' || c == '\\' {
-				return false
-			}
-		}
-		return true
-	}
-	found := special(littleEndian(s[len(s)-8:]))
-	for ; len(s) >= 16; s = s[16:] {
-		found |= special(littleEndian(s)) | special(littleEndian(s[8:]))
-	}
-	if len(s) > 8 {
-		found |= special(littleEndian(s))
-	}
-	return found&(0x80*eachByte) == 0
-}
-
-const eachByte = 0x0101010101010101
-
-// special sets the top bit of some byte if any byte of w is a control, a quote,
-// a backslash or not ASCII. Flipping bit 1 moves the quote next to the controls.
-func special(w uint64) uint64 {
-	return w | (w ^ 0x02*eachByte - 0x21*eachByte) | (w ^ '\\'*eachByte - eachByte)
+	dst[start+len(s)] = '"'
+	return dst
 }
 
 func littleEndian(s string) uint64 {
@@ -78,18 +54,18 @@ const (
 
 func appendEscaped(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
-	copied := 0
-	for i := 0; i < len(s); i++ {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			if _, size := utf8.DecodeRuneInString(s[i:]); size > 1 {
-				i += size - 1
-				continue
-			}
-		} else if c >= ' ' && c != '"' && c != '\\' {
+	for s != "" {
+		c, n := s[0], 0
+		if c < utf8.RuneSelf {
+			dst = slices.Grow(dst, len(s)+sys.PlainSlack)
+			n = sys.CopyPlain(dst[len(dst):], s)
+			dst = dst[:len(dst)+n]
+		} else if n = nonASCIILength(s); n > 0 {
+			dst = append(dst, s[:n]...)
+		}
+		if s = s[max(n, 1):]; n > 0 {
 			continue
 		}
-		dst, copied = append(dst, s[copied:i]...), i+1
 		if short := strings.IndexByte(shortEscaped, c); short >= 0 {
 			dst = append(dst, '\\', shortEscapes[short])
 		} else if c < ' ' {
@@ -98,7 +74,18 @@ func appendEscaped(dst []byte, s string) []byte {
 			dst = append(dst, '\\', 'u', 'd', 'c', hex[c>>4], hex[c&15])
 		}
 	}
-	return append(dst, s[copied:]...)
+	return dst
+}
+
+// nonASCIILength returns that of the valid characters of several bytes that s starts with.
+func nonASCIILength(s string) (n int) {
+	for {
+		_, size := utf8.DecodeRuneInString(s[n:])
+		if size <= 1 {
+			return n
+		}
+		n += size
+	}
 }
 
 // CutString reads a string that AppendString wrote from the start of s.

@@ -9,17 +9,47 @@ import (
 	"testing"
 )
 
-// Copy16 is what the portable twin does. An unreadable page follows the strings, so a stray load would crash.
-func TestLoad16AgreesWithItsTwinUpToTheEndOfMemory(t *testing.T) {
+// guardedPage returns memory that an unreadable page follows, so a stray load or store would crash.
+func guardedPage(t *testing.T) []byte {
 	page := os.Getpagesize()
 	mem, err := Reserve(2 * page)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer Release(mem)
+	t.Cleanup(func() { _ = Release(mem) })
 	if err := syscall.Mprotect(mem[page:], syscall.PROT_NONE); err != nil {
 		t.Fatal(err)
 	}
+	return mem[:page:page]
+}
+
+func TestCopyPlainStopsAtEachSpecialByteUpToTheEndOfMemory(t *testing.T) {
+	src, dst := guardedPage(t), guardedPage(t)
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 200_000 {
+		tail := src[len(src)-100:]
+		for i := range tail {
+			tail[i] = 'a' + byte(i%26)
+		}
+		tail[r.IntN(100)], tail[r.IntN(100)] = byte(r.IntN(256)), byte(r.IntN(256))
+		start := r.IntN(101)
+		text := tail[start : start+r.IntN(101-start)]
+		want := slices.IndexFunc(text, func(c byte) bool { return c < ' ' || c > 0x7f || c == '"' || c == '\\' })
+		if want < 0 {
+			want = len(text)
+		}
+		room := dst[len(dst)-len(text)-PlainSlack:]
+		clear(room)
+		if n := CopyPlain(room, String(text)); n != want || !slices.Equal(room[:n], text[:n]) {
+			t.Fatalf("of %q it copied %q, want %d bytes", text, room[:n], want)
+		}
+	}
+}
+
+// Copy16 is what the portable twin does.
+func TestLoad16AgreesWithItsTwinUpToTheEndOfMemory(t *testing.T) {
+	mem := guardedPage(t)
+	page := len(mem)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(mem[:page])
 	compared := 0
 	for start := page - 64; start < page; start++ {

@@ -7,3 +7,5 @@ func markWords(marks []uint64, text string, a, b, low byte) {
 		marks[i] = markWord(text[64*i:64*i+64], a, b, low)
 	}
 }
+
+func copyPlain(dst []byte, text string) int { return copyPlainWords(dst, text) }
