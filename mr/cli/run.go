@@ -99,8 +99,9 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 		config.Mentioned = code.Mentions(config.Params)
 	}
 	here := r.onThisMachine(config)
-	// The collector's threads would only take a core from another worker.
-	threads := max(runtime.GOMAXPROCS(0)/here.Workers, 1)
+	// Many threads for its collector would only take cores from other workers. But it needs one to spare: with none
+	// idle, Go's runtime hands the processor to another thread at every read and write, and polls for the next.
+	threads := max(runtime.GOMAXPROCS(0)/here.Workers, 1) + 1
 	var order bytes.Buffer
 	if err := gob.NewEncoder(&order).Encode(workerOrder{Memory: r.worker.memory, Profile: r.worker.profile, Code: code, Threads: threads}); err != nil {
 		return err
@@ -131,7 +132,7 @@ var supervisedCommand = program{
 			if len(args) != 1 || gob.NewDecoder(os.Stdin).Decode(&order) != nil {
 				return plan.Refusal("mr run starts this command; to start a worker yourself, use mrworker")
 			}
-			config := worker.Config{Memory: order.Memory, Threads: order.Threads}.On(args[0])
+			config := worker.Config{Memory: order.Memory}.On(args[0])
 			runtime.GOMAXPROCS(order.Threads)
 			// Ctrl-C reaches the whole process group, and is for the coordinator to act on.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)

@@ -65,11 +65,6 @@ type Spec struct {
 	StageDir   string // for outputs
 }
 
-// ReadsAhead reports whether the attempt would use a second core.
-func (s *Spec) ReadsAhead() bool {
-	return slices.ContainsFunc(s.Split, func(p input.Piece) bool { return p.IsHeavy(s.Heavy) })
-}
-
 // String names the attempt and its input, for people.
 func (s *Spec) String() string {
 	if s.Attempt.Task.Phase == schedule.Reduce {

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
@@ -28,7 +27,6 @@ func ballastSize(memory int64) int64 { return min(max(memory/8, 12<<20), 32<<20)
 // that the worker can leave one whose job code never returns.
 type executor struct {
 	runner  task.Runner
-	threads int
 	ballast []byte
 	idle    chan struct{} // closed while no attempt runs
 
@@ -39,7 +37,7 @@ type executor struct {
 
 func newExecutor(code job.Job, config Config) (*executor, error) {
 	memory, err := shuffle.NewMemory(config.Memory, config.Peers)
-	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk}, threads: config.Threads, ballast: make([]byte, ballastSize(config.Memory)), idle: make(chan struct{})}
+	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk}, ballast: make([]byte, ballastSize(config.Memory)), idle: make(chan struct{})}
 	close(x.idle)
 	return x, err
 }
@@ -56,9 +54,6 @@ func (x *executor) run(ctx context.Context, spec *task.Spec) (protocol.Report, e
 	defer x.abort(spec.Attempt)
 	go func() {
 		defer close(idle)
-		if x.threads > 0 && spec.ReadsAhead() {
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(x.threads + 1))
-		}
 		report.Result, report.Failure = x.runner.Run(spec, meter)
 	}()
 	if err := x.awaitIdle(ctx); err != nil {

@@ -34,8 +34,6 @@ type Config struct {
 	Disk   disk.Disk
 	// Peers is how many other workers share this process, and so its limit on open files.
 	Peers int
-	// Threads, if not 0, is this process's GOMAXPROCS. An attempt that reads ahead gets one more.
-	Threads int
 	// Say, if set, is told what the worker takes and finishes.
 	Say func(string)
 	// Leaving, if set, is called before the worker hangs up for good, after which a supervisor may kill it.
