@@ -2,6 +2,7 @@ package gojob
 
 import (
 	"reflect"
+	"strings"
 
 	"mapreduce/mr/internal/adapt"
 	"mapreduce/mr/internal/codec"
@@ -19,7 +20,7 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 	if s.traits.Records {
 		return s.mapRecords(in, sink)
 	}
-	a, name, at := s.attempt, in.File.Name, &input.Position{Reader: in}
+	a, at := s.attempt, &input.Position{Reader: in}
 	var mapLine func(name, line string)
 	if !s.guarded() {
 		mapLine = s.lineMapper(s.grouping(sink))
@@ -28,22 +29,45 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 		unguarded := s.lineMapper(s.grouping(guard.Sink()))
 		mapLine = func(name, line string) { guard.Try(func() { unguarded(name, line) }) }
 	}
-	meter := a.Meter
 	in.Transient = s.DropsLines && !s.traits.Groups // Group is handed the very keys that Map emits, and may keep them.
 	return in.Blocks(func(b input.Block) error {
 		at.Block, a.Position = b, at.String
-		for offset, line := range in.Ends.All(b.Text) {
-			at.Offset = offset
-			mapLine(name, line)
-			a.RecordsIn++
-			if err := meter.Step(); err != nil {
-				return err
-			}
+		if err := mapLines(a, at, mapLine); err != nil {
+			return err
 		}
 		sink.EndBlock()
 		a.Position = nil
 		return nil
 	})
+}
+
+// mapLines calls mapLine on each line of a position's block, and moves the position along.
+func mapLines(a *job.Attempt, at *input.Position, mapLine func(name, line string)) error {
+	name, text := at.Reader.File.Name, at.Block.Text
+	at.Offset = 0
+	// Nearly always every line ends in an LF alone, and those are found in a third of the instructions.
+	for plain := at.Reader.Ends.AreLF(text); plain; {
+		length := strings.IndexByte(text[at.Offset:], '\n')
+		if length < 0 {
+			break
+		}
+		mapLine(name, text[at.Offset:][:length])
+		a.RecordsIn++
+		if err := a.Meter.Step(); err != nil {
+			return err
+		}
+		at.Offset += length + 1
+	}
+	start := at.Offset
+	for offset, line := range at.Reader.Ends.All(text[start:]) {
+		at.Offset = start + offset
+		mapLine(name, line)
+		a.RecordsIn++
+		if err := a.Meter.Step(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lineMapper hands the sink's own function to a Map whose types are the shuffle's, which is as fast as can be.

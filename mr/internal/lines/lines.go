@@ -153,11 +153,14 @@ func (e Ends) StartFrom(block string, pos int64) int {
 	return len(block)
 }
 
+// AreLF reports whether each line end in a text is an LF alone.
+func (e Ends) AreLF(text string) bool { return e == OnlyLF || strings.IndexByte(text, '\r') < 0 }
+
 var toLF = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Normalize ends every line of a block with an LF alone.
 func (e Ends) Normalize(block string) string {
-	if e == AnyEnd && strings.IndexByte(block, '\r') >= 0 {
+	if !e.AreLF(block) {
 		block = toLF.Replace(block)
 	}
 	if block != "" && block[len(block)-1] != '\n' {
@@ -169,7 +172,7 @@ func (e Ends) Normalize(block string) string {
 // Count returns how many lines end in a text, which does not stop between a CR and its LF.
 func (e Ends) Count(text string) int64 {
 	n := strings.Count(text, "\n")
-	if e == AnyEnd && strings.IndexByte(text, '\r') >= 0 {
+	if !e.AreLF(text) {
 		n += strings.Count(text, "\r") - strings.Count(text, "\r\n")
 	}
 	return int64(n)
