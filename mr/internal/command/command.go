@@ -112,6 +112,9 @@ func (s steps) Recombine(in *shuffle.Stream, sink job.Sink) error {
 // Many a reducer prints its last key after its loop, whether it had one or not.
 func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	c, a := s.Commands, s.attempt
+	if c.Reducer == "" && !s.keys.Reorders() {
+		return out.Copy(in)
+	}
 	if c.Reducer == "" {
 		for !out.Full() && in.NextKey() {
 			for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {

@@ -96,6 +96,9 @@ func (s *steps) Direct(out *output.Writer) job.Sink {
 
 // writeValues writes every value under its key, for a job with no Reduce.
 func (s *steps) writeValues(in *shuffle.Stream, out *output.Writer) error {
+	if s.keyCells == nil && !s.traits.Groups {
+		return out.Copy(in)
+	}
 	write := s.recordWriter(out)
 	for !out.Full() && in.NextKey() {
 		order, key := in.Key(), in.Key()

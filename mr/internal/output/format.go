@@ -97,6 +97,9 @@ func (l *Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 	return append(dst, '\n'), nil
 }
 
+// joinsCells reports whether a line is only a key, a separator and a value, if they hold no control character.
+func (l *Layout) joinsCells() bool { return l.Format == Text || l.Format == TSV }
+
 // hasLineEnd counts a CR too, since a job that reads this output would.
 func (l *Layout) hasLineEnd(text []byte) bool {
 	return bytes.IndexByte(text, '\n') >= 0 || l.Ends == lines.AnyEnd && bytes.IndexByte(text, '\r') >= 0

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"mapreduce/mr/internal/disk"
@@ -92,6 +93,31 @@ func (w *Writer) WriteOrdered(order, key, value string) {
 		buf, err := w.layout.appendLine(w.buf, key, value)
 		w.add(order, buf, err)
 	}
+}
+
+// Copy writes a stream's records as they are, until the writer is full.
+func (w *Writer) Copy(in *shuffle.Stream) error {
+	joins, separator := w.layout.joinsCells() && w.Tee == nil, w.layout.Format.separator()
+	in.Drain(func(key, value string, verbatim bool) bool {
+		switch {
+		case joins && verbatim && value != "":
+			start, size := len(w.buf), len(key)+1+len(value)+1
+			w.buf = slices.Grow(w.buf, size)[:start+size]
+			line := w.buf[start:]
+			copy(line, key)
+			copy(line[len(key)+1:], value)
+			line[len(key)], line[size-1] = separator, '\n'
+			if w.Lines++; len(w.buf) >= writeSize {
+				w.flush(false)
+			}
+		case w.Tee != nil:
+			w.WriteOrdered(strings.Clone(key), key, value)
+		default:
+			w.Write(key, value)
+		}
+		return !w.Full()
+	})
+	return in.Err()
 }
 
 // WriteRow is WriteOrdered for a record of several cells.

@@ -67,15 +67,46 @@ func (b *buffer) keyAt(record uint32) (key string, chain int) {
 	return sys.String(b.bytes[pos : pos+length]), pos + length
 }
 
+// firstAt returns a record's key and first value, valid until reset, and the place of the rest of its chain.
+func (b *buffer) firstAt(record uint32) (key, value string, rest int) {
+	keyLength, keyStart := int(b.bytes[record]), int(record)+1
+	if keyLength >= 0x80 {
+		keyLength, keyStart = b.longVarintAt(int(record))
+	}
+	keyEnd := keyStart + keyLength
+	item, valueStart := int(b.bytes[keyEnd]), keyEnd+1
+	if item >= 0x80 {
+		item, valueStart = b.longVarintAt(keyEnd)
+	}
+	rest = valueStart + item - valueMark
+	return sys.String(b.bytes[keyStart:keyEnd]), sys.String(b.bytes[valueStart:rest]), rest
+}
+
 // add stores a record of one value, if there is room.
 func (b *buffer) add(key, value string) bool {
-	if keySize(key)+valueSize(value)+1+2*entrySize > b.free() {
+	const fixed = 1 + 2*entrySize // endMark, and room for the sort
+	if free := b.free() - fixed; len(key)+len(value)+2*binary.MaxVarintLen32 > free && keySize(key)+valueSize(value) > free {
 		return false
 	}
-	record := b.used
-	end := b.put(b.put(record, len(key), key), len(value)+valueMark, value)
+	record, end, prefix := b.used, 0, uint64(0)
+	if uint(len(key)-1) < maxShortKey && sys.CanLoad16(key) { // Its two words give both the copy and the prefix.
+		lo, hi := sys.Load16(key)
+		room := b.bytes[record:][:17]
+		room[0] = byte(len(key))
+		binary.LittleEndian.PutUint64(room[1:], lo)
+		binary.LittleEndian.PutUint64(room[9:], hi)
+		end, prefix = record+1+len(key), prefixOfWord(lo, len(key))
+	} else {
+		end, prefix = b.put(record, len(key), key), prefixOf(key)
+	}
+	end = b.put(end, len(value)+valueMark, value)
 	b.bytes[end], b.used = endMark, end+1
-	b.addEntry(key, uint32(record))
+	partition := 0
+	if !b.rules.Ranged {
+		partition = b.rules.partitionOf(key)
+	}
+	b.low--
+	b.entries[b.low] = entry{prefix, uint32(record), uint32(partition)}
 	return true
 }
 
@@ -127,20 +158,34 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 			if err := meter.Step(); err != nil || w.err != nil {
 				return keys, err
 			}
-			b.prefetch(sorted[min(i+3*prefetchAhead, len(sorted)):], meanSize)
+			b.prefetch(sorted[min(i+2*prefetchAhead, len(sorted)):], meanSize)
 		}
-		key, chain := b.keyAt(e.record)
-		if i == 0 || key != w.current {
+		key, value, rest := b.firstAt(e.record)
+		isNew := i == 0 || differ(key, w.current)
+		if isNew {
 			if keys > 0 && keys == b.rules.MostKeys {
 				break
 			}
-			if folded != nil && i > 0 {
+			keys++
+		}
+		switch {
+		case folded == nil && isNew:
+			w.keyAndValue(int(e.partition), key, value)
+		case folded == nil:
+			w.value(value)
+		case isNew:
+			if i > 0 {
 				w.value(folded.result())
 			}
 			w.key(int(e.partition), key)
-			keys++
+			fallthrough
+		default:
+			err = folded.add(value)
 		}
-		if err := b.writeChain(w, folded, chain, meter); err != nil {
+		if err == nil && b.bytes[rest] != endMark {
+			err = b.writeChain(w, folded, rest, meter)
+		}
+		if err != nil {
 			return keys, err
 		}
 	}
@@ -150,7 +195,12 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 	return keys, nil
 }
 
-const prefetchAhead = 4
+// differ is != for neighbours in a sort, which share their start if anything.
+func differ(a, b string) bool {
+	return len(a) != len(b) || a != "" && a[len(a)-1] != b[len(a)-1] || a != b
+}
+
+const prefetchAhead = 8
 
 // prefetch asks for the start of the first records among entries.
 func (b *buffer) prefetch(entries []entry, meanSize uint64) {

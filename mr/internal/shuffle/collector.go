@@ -9,8 +9,11 @@ const (
 	stringBatch = 8
 	// cachedBytes of records stay in the cache without help.
 	cachedBytes = 256 << 10
-	// trialGroups is how many keys are seen before judging whether they repeat.
-	trialGroups = 1 << 16
+	// trialGroups is how many keys are seen before judging whether they repeat. Unless
+	// values combine, little is lost by judging wrongly, and so it is done sooner.
+	trialGroups, shortTrialGroups = 1 << 16, 1 << 13
+	// hopelessKeys are more than any table would hold.
+	hopelessKeys = 1 << 21
 	// largeRecord bytes are too many to keep a ring full of.
 	largeRecord = 64 << 10
 )
@@ -44,7 +47,7 @@ type Collector struct {
 	buffer  buffer
 	ws      *Workspace
 
-	onTrial bool  // no sort has shown yet whether keys repeat
+	trial   int64 // how many groups end the trial, or 0 once a sort has shown whether keys repeat
 	held    int   // records taken since the last spill
 	spilled int64 // and before it
 	spills  []File
@@ -53,7 +56,10 @@ type Collector struct {
 
 // NewCollector returns a collector that has the workspace's memory until Finish.
 func (ws *Workspace) NewCollector(rules *Rules) *Collector {
-	c := &Collector{ws: ws, onTrial: true, buffer: buffer{Memory: ws.Memory, rules: rules}}
+	c := &Collector{ws: ws, trial: shortTrialGroups, buffer: buffer{Memory: ws.Memory, rules: rules}}
+	if rules.Combines() {
+		c.trial = trialGroups
+	}
 	c.table = table{buffer: &c.buffer, combine: rules.CombineNumbers, packed: rules.Packed}
 	c.buffer.reset()
 	c.table.open()
@@ -68,8 +74,11 @@ func (c *Collector) EmitString(key, value string) {
 	if c.table.slots == nil && c.emitted > 0 {
 		c.Settle()
 	}
-	if c.table.slots == nil && c.addUngrouped(key, value) {
-		return
+	if c.table.slots == nil {
+		if runsJobCode := c.buffer.rules.Partition != nil; runsJobCode && c.addGuarded(key, value) || !runsJobCode && c.buffer.add(key, value) {
+			c.held++
+			return
+		}
 	}
 	p := &c.ring[c.emitted%uint(len(c.ring))]
 	p.key, p.value = key, value
@@ -83,13 +92,9 @@ func (c *Collector) EmitString(key, value string) {
 	}
 }
 
-func (c *Collector) addUngrouped(key, value string) bool {
+func (c *Collector) addGuarded(key, value string) bool {
 	defer stopOnPanic(c.ws.Meter)
-	added := c.buffer.add(key, value)
-	if added {
-		c.held++
-	}
-	return added
+	return c.buffer.add(key, value)
 }
 
 // NumberEmitter returns the function that takes the records of a job whose values are numbers.
@@ -222,8 +227,8 @@ func (c *Collector) addGrouped(p *pair) bool {
 		return false
 	}
 	c.held++
-	if c.onTrial && t.groups == trialGroups && c.held-t.groups < trialGroups/64 {
-		// So few repeats mean more distinct keys than any table would hold.
+	// Among n keys drawn from k, about n*n/2k repeat.
+	if n := int64(t.groups); n == c.trial && int64(c.held)-n < n*n/(2*hopelessKeys) {
 		t.drain()
 	} else if t.crowded() {
 		t.grow()

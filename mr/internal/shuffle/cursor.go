@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"math/bits"
 	"os"
 	"strings"
 
@@ -84,6 +85,7 @@ func (s Segment) Verify(meter *progress.Meter) error {
 // A cursor parses one segment, a key or a value at a time.
 type cursor struct {
 	key       string
+	prefix    uint64 // of key, or endedPrefix
 	rest      string // the unparsed part of the block
 	hasValue  bool   // rest starts with a value of key
 	mayEscape bool   // the block holds a backslash
@@ -105,14 +107,33 @@ func (c *cursor) nextLine() {
 	if c.rest == "" && !c.nextBlock() {
 		return
 	}
+	// A short key with no escape is read from two words.
+	const opening, middle = keyOpening + `"`, `"` + valuesOpening
+	if line := c.rest; !c.mayEscape && len(line) > len(opening)+16+len(middle) && line[:len(opening)] == opening {
+		text := line[len(opening):]
+		word := littleEndian(text)
+		n := beforeQuote(word)
+		n += beforeQuote(littleEndian(text[8:])) & -(n >> 3)
+		if text[n:][:len(middle)] == middle {
+			c.key, c.prefix, c.rest, c.hasValue = text[:n], prefixOfWord(word, n), text[n+len(middle):], true
+			return
+		}
+	}
 	if len(c.rest) > len(keyOpening) && c.rest[:len(keyOpening)] == keyOpening {
 		key, rest, ok := cutString(c.rest[len(keyOpening):], c.mayEscape)
 		if ok && len(rest) > len(valuesOpening) && rest[:len(valuesOpening)] == valuesOpening {
-			c.key, c.rest, c.hasValue = key, rest[len(valuesOpening):], true
+			c.key, c.prefix, c.rest, c.hasValue = key, prefixOf(key), rest[len(valuesOpening):], true
 			return
 		}
 	}
 	c.fail()
+}
+
+// beforeQuote returns how many bytes of a little-endian word precede its first quote, which is 8 if it has none.
+func beforeQuote(word uint64) int {
+	const ones = 0x0101010101010101
+	word ^= '"' * ones
+	return bits.TrailingZeros64((word-ones)&^word&(0x80*ones)) / 8
 }
 
 func (c *cursor) nextBlock() bool {
@@ -121,7 +142,7 @@ func (c *cursor) nextBlock() bool {
 	}
 	block, err := c.blocks.Next()
 	if err != nil {
-		if c.ended = true; err != io.EOF {
+		if c.ended, c.prefix = true, endedPrefix; err != io.EOF {
 			c.err = err
 		}
 		return false
@@ -137,8 +158,14 @@ func (c *cursor) nextBlock() bool {
 func (c *cursor) takeValue() (string, bool) {
 	var value, rest string
 	var ok bool
-	if !c.raw {
-		value, rest, ok = cutString(c.rest, c.mayEscape)
+	switch text := c.rest; {
+	case c.raw:
+	case c.mayEscape:
+		value, rest, ok = cutString(text, true)
+	case text[0] == '"':
+		if end := 1 + strings.IndexByte(text[1:], '"'); end > 0 {
+			value, rest, ok = text[1:end], text[end+1:], true
+		}
 	}
 	if !ok {
 		end := valueLength(c.rest)
@@ -157,6 +184,6 @@ func (c *cursor) takeValue() (string, bool) {
 }
 
 func (c *cursor) fail() {
-	c.rest, c.hasValue, c.ended = "", false, true
+	c.rest, c.hasValue, c.ended, c.prefix = "", false, true, endedPrefix
 	c.err = &DamageError{c.source.Path, "holds a malformed line"}
 }

@@ -45,8 +45,10 @@ func (c *census) enter(key string) {
 			return
 		}
 	}
-	c.leave()
-	c.current = key
+	if c.values > c.Rival { // Any smaller count would change nothing.
+		c.leave()
+	}
+	c.current, c.values = key, 0
 }
 
 func (c *census) leave() {
@@ -55,5 +57,4 @@ func (c *census) leave() {
 	} else {
 		c.Rival = max(c.Rival, c.values)
 	}
-	c.values = 0
 }

@@ -49,6 +49,7 @@ const awkward = "ab\x00\x01\"\\\n\r\xff\xc3\xa9,]"
 var keyShapes = []func(*rand.Rand) string{
 	func(r *rand.Rand) string { return randomText(r, awkward, r.IntN(4)) },
 	func(r *rand.Rand) string { return randomText(r, "\x00a", r.IntN(20)) },
+	func(r *rand.Rand) string { return randomText(r, "#!", r.IntN(20)) }, // either side of the quote
 	func(r *rand.Rand) string { return strconv.FormatUint(r.Uint64()>>r.IntN(64), 36) },
 	func(r *rand.Rand) string { return strings.Repeat("shared/", 9) + strconv.Itoa(r.IntN(300)) },
 	func(r *rand.Rand) string { return strings.Repeat("x", r.IntN(700)) + "y" },
@@ -112,6 +113,7 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 	want := map[string][]string{}
 	var files []File
 	results := map[string]bool{}
+	mostlyPlain := r.IntN(2) == 0 // Text with no escapes takes other paths.
 	for task, count := range counts {
 		c := ws.NewCollector(rules)
 		emitNumber := c.NumberEmitter()
@@ -119,6 +121,8 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 			key, number, value := nextKey(r), r.Int64()>>r.IntN(64)-5, randomText(r, awkward, r.IntN(12))
 			if r.IntN(2000) == 0 {
 				value = randomText(r, awkward, 20_000)
+			} else if mostlyPlain && r.IntN(500) > 0 {
+				value = randomText(r, "ab,]}", r.IntN(1<<r.IntN(9)))
 			}
 			if rules.Values == String {
 				c.EmitString(key, value)
@@ -153,6 +157,7 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 	for partition := range rules.Partitions {
 		stream, err := ws.Merge(rules, Segments(files, partition))
 		check(t, err)
+		var records [][2]string
 		for _, key := range sorted {
 			if rules.partitionOf(key)+rangeOf(rules.Ranges, key) != partition {
 				continue
@@ -167,14 +172,33 @@ func checkShuffle(t *testing.T, r *rand.Rand, budget int64, rules *Rules, nextKe
 			if !slices.Equal(got, want[key]) {
 				t.Fatalf("the key %q has %.200q, want %.200q", key, got, want[key])
 			}
+			for _, value := range got {
+				records = append(records, [2]string{key, value})
+			}
 		}
 		if stream.NextKey() {
 			t.Fatalf("partition %d has the extra key %q", partition, stream.Key())
 		}
 		check(t, errors.Join(stream.Err(), stream.Close()))
+		checkDrain(t, ws, rules, Segments(files, partition), records)
 	}
 	if spills, _ := filepath.Glob(ws.TempPrefix + "*"); slices.ContainsFunc(spills, func(path string) bool { return !results[path] }) {
 		t.Errorf("left behind: %v", spills)
+	}
+}
+
+func checkDrain(t *testing.T, ws *Workspace, rules *Rules, segments []Segment, want [][2]string) {
+	stream, err := ws.Merge(rules, segments)
+	check(t, err)
+	stream.Drain(func(key, value string, verbatim bool) bool {
+		if len(want) == 0 || want[0] != [2]string{key, value} || verbatim && strings.ContainsAny(key+value, "\x00\t\r\n") {
+			t.Fatalf("drained %q and %.200q, verbatim %v, with %d records to go", key, value, verbatim, len(want))
+		}
+		want = want[1:]
+		return true
+	})
+	if check(t, errors.Join(stream.Err(), stream.Close())); len(want) > 0 {
+		t.Fatalf("%d records were not drained", len(want))
 	}
 }
 
@@ -201,17 +225,29 @@ func checkIsJSONLines(t *testing.T, path string) {
 }
 
 func TestEveryChangedByteIsNoticed(t *testing.T) {
+	byKey := func(s *Stream) {
+		for s.NextKey() {
+		}
+	}
+	drain := func(s *Stream) { s.Drain(func(string, string, bool) bool { return true }) }
+	for _, read := range []func(*Stream){byKey, drain} {
+		checkEveryChangedByte(t, "pl\"um", read)
+		checkEveryChangedByte(t, "plum", read)
+	}
+}
+
+func checkEveryChangedByte(t *testing.T, plum string, read func(*Stream)) {
 	ws, dir := newWorkspace(t, MinMemory)
 	rules := &Rules{Partitions: 1}
 	c := ws.NewCollector(rules)
-	for _, key := range []string{"pear", "pl\"um", "pear"} {
+	for _, key := range []string{"pear", plum, "pear"} {
 		c.EmitString(key, "ripe")
 	}
 	file, err := c.Finish(filepath.Join(dir, "mr-0"))
 	check(t, err)
 	data, err := os.ReadFile(file.Path)
 	check(t, err)
-	if want := `{"Key":"pear","Values":["ripe","ripe"]}` + "\n" + `{"Key":"pl\"um","Values":["ripe"]}` + "\n"; string(data) != want {
+	if want := `{"Key":"pear","Values":["ripe","ripe"]}` + "\n" + `{"Key":` + strconv.Quote(plum) + `,"Values":["ripe"]}` + "\n"; string(data) != want {
 		t.Fatalf("the file holds %s", data)
 	}
 	for i := range data {
@@ -219,8 +255,7 @@ func TestEveryChangedByteIsNoticed(t *testing.T) {
 			check(t, os.WriteFile(file.Path, damaged, 0o666))
 			stream, err := ws.Merge(rules, Segments([]File{file}, 0))
 			if err == nil {
-				for stream.NextKey() {
-				}
+				read(stream)
 				err = errors.Join(stream.Err(), stream.Close())
 			}
 			if _, ok := errors.AsType[*DamageError](err); !ok {

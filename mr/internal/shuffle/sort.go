@@ -38,7 +38,12 @@ func shortPrefixOf(key string) uint64 {
 	} else {
 		word, _ = sys.Copy16(key)
 	}
-	return bits.ReverseBytes64(word&keyMasks[len(key)&15].lo) | uint64(len(key))
+	return prefixOfWord(word, len(key))
+}
+
+// prefixOfWord is prefixOf a key that starts with the bytes of a little-endian word.
+func prefixOfWord(word uint64, length int) uint64 {
+	return bits.ReverseBytes64(word&keyMasks[min(length, prefixBytes)&15].lo) | uint64(min(length, prefixBytes+1))
 }
 
 // isWholeKey reports whether keys with this prefix are all equal.

@@ -67,7 +67,7 @@ func (c *Collector) spill() {
 	c.keep(file, err)
 	repeated := 4*keys < 3*c.held
 	c.spilled += int64(c.held)
-	c.held, c.onTrial, c.table.slots = 0, false, nil
+	c.held, c.trial, c.table.slots = 0, 0, nil
 	c.buffer.reset()
 	if repeated {
 		c.table.open()

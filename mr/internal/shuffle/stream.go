@@ -3,6 +3,7 @@ package shuffle
 import (
 	"errors"
 	"math"
+	"math/bits"
 	"os"
 	"strings"
 
@@ -43,13 +44,13 @@ type contender struct {
 
 const endedPrefix = math.MaxUint64 // after every key's
 
+// contender moves a cursor to its next line.
 func (s *Stream) contender(index int) contender {
 	c := s.cursors[index]
-	if !c.ended {
-		return contender{prefixOf(c.key), index}
+	if c.nextLine(); c.ended {
+		s.Fail(c.err)
 	}
-	s.Fail(c.err)
-	return contender{endedPrefix, index}
+	return contender{c.prefix, index}
 }
 
 // winsTie decides between equal prefixes. Equal keys go in the order of their segments.
@@ -65,9 +66,7 @@ func (s *Stream) winsTie(a, b contender) bool {
 // play fills in the subtree at node, and returns its winner.
 func (s *Stream) play(node int) contender {
 	if node >= len(s.cursors) {
-		index := node - len(s.cursors)
-		s.cursors[index].nextLine()
-		return s.contender(index)
+		return s.contender(node - len(s.cursors))
 	}
 	a, b := s.play(2*node), s.play(2*node+1)
 	if b.prefix < a.prefix || b.prefix == a.prefix && s.winsTie(b, a) {
@@ -79,24 +78,18 @@ func (s *Stream) play(node int) contender {
 
 // advance moves the winner to its next line, and replays its matches.
 func (s *Stream) advance() {
-	s.winner.nextLine()
+	best := s.contender(s.tree[0].index)
 	tree := s.tree
-	best := s.contender(tree[0].index)
-	for node := (best.index + len(tree)) >> 1; node > 0; node >>= 1 {
-		other := tree[node]
-		if other.prefix == best.prefix {
-			if s.winsTie(other, best) {
-				tree[node], best = best, other
-			}
-			continue
+	for node := uint(best.index+len(tree)) >> 1; node > 0; node >>= 1 {
+		other := &tree[node]
+		// The outcome is a coin toss, so the two trade places by a mask and not by a branch.
+		_, swaps := bits.Sub64(other.prefix, best.prefix, 0)
+		if other.prefix == best.prefix && s.winsTie(*other, best) {
+			swaps = 1
 		}
-		// Written so that it compiles to conditional moves: the outcome is a coin toss.
-		winner := best.index
-		if other.prefix < best.prefix {
-			winner = other.index
-		}
-		tree[node] = contender{max(other.prefix, best.prefix), other.index ^ best.index ^ winner}
-		best = contender{min(other.prefix, best.prefix), winner}
+		prefixes, indexes := (other.prefix^best.prefix)&-swaps, (other.index^best.index)&-int(swaps)
+		*other = contender{other.prefix ^ prefixes, other.index ^ indexes}
+		best = contender{best.prefix ^ prefixes, best.index ^ indexes}
 	}
 	tree[0], s.winner = best, s.cursors[best.index]
 	s.inKey = best.prefix == s.prefix && s.err == nil && (isWholeKey(best.prefix) || s.winner.key == s.key)
@@ -151,6 +144,33 @@ func (s *Stream) nextStored() (string, bool) {
 		s.advance()
 	}
 	return value, ok
+}
+
+// Drain takes the place of NextKey and NextValue for a reader that keeps no string, and is faster, since memory
+// is used again. It visits each key with each of its values, until visit returns false or the stream fails.
+// verbatim promises that neither holds a control character.
+func (s *Stream) Drain(visit func(key, value string, verbatim bool) bool) {
+	if s.fold != nil {
+		for s.NextKey() {
+			if value, ok := s.NextValue(); ok && !visit(s.key, value, false) {
+				return
+			}
+		}
+		return
+	}
+	for _, c := range s.cursors {
+		c.blocks.Reuse = true
+	}
+	for c := s.winner; c != nil && !c.ended && s.err == nil; c = s.winner {
+		value, ok := c.takeValue()
+		if s.Values++; ok && !visit(c.key, value, !c.mayEscape) {
+			return
+		}
+		if !c.hasValue {
+			s.advance()
+		}
+		s.Fail(s.meter.Step())
+	}
 }
 
 // Fail ends the stream, unless err is nil.

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"mapreduce/mr/internal/disk"
+	"mapreduce/mr/internal/sys"
 )
 
 const (
@@ -81,6 +82,27 @@ func (w *writer) key(partition int, key string) {
 	}
 	w.current = key
 	w.census.enter(key)
+}
+
+// keyAndValue is key and then value, in a fraction of the time for short strings that need no escape.
+func (w *writer) keyAndValue(partition int, key, value string) {
+	const opening, middle = lineClosing + keyOpening + `"`, `"` + valuesOpening + `"`
+	start := len(w.buf)
+	keyEnd := start + len(opening) + len(key)
+	valueEnd := keyEnd + len(middle) + len(value)
+	if buf := w.buf[:cap(w.buf)]; w.open && w.values == String && partition == w.span.Partition &&
+		start < writeSize && valueEnd < min(start+lineSize, len(buf)-sys.PlainSlack) &&
+		sys.CopyPlain(buf[start+len(opening):], key) == len(key) && sys.CopyPlain(buf[keyEnd+len(middle):], value) == len(value) {
+		copy(buf[start:][:len(opening)], opening)
+		copy(buf[keyEnd:][:len(middle)], middle)
+		buf[valueEnd] = '"'
+		w.buf, w.current, w.room = w.buf[:valueEnd+1], key, lineSize-len(value)-len(`"",`)
+		w.census.enter(key)
+		w.census.values++
+		return
+	}
+	w.key(partition, key)
+	w.value(value)
 }
 
 func (w *writer) value(value string) {

@@ -89,6 +89,9 @@ func (k *Keys) AsPrinted(key string) string {
 	return key
 }
 
+// Reorders reports whether a key of the shuffle differs from the one that was printed.
+func (k *Keys) Reorders() bool { return k.order != nil }
+
 // Partitions reports whether only some of each key decides its partition.
 func (k *Keys) Partitions() bool { return k.partition != nil }
 
