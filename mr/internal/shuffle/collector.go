@@ -39,10 +39,11 @@ type pair struct {
 // its slot, and is prefetched halfway through that wait.
 type Collector struct {
 	ring    [MostHeld]pair
-	emitted uint                  // records, since the ring was last empty
-	turned  uint                  // those of them that turnRing has taken
-	offsets [2 * batchSize]uint64 // to prefetch
-	waiting []pair                // the batch that is being prefetched
+	emitted uint              // records, since the ring was last empty
+	turned  uint              // those of them that turnRing has taken
+	offsets [batchSize]uint64 // of the newest batch's slots
+	waiting []pair            // the batch that is being prefetched
+	keyBuf  [16]byte          // spells a short key that needs more than its tag
 	table   table
 	buffer  buffer
 	ws      *Workspace
@@ -98,13 +99,26 @@ func (c *Collector) addGuarded(key, value string) bool {
 }
 
 // NumberEmitter returns the function that takes the records of a job whose values are numbers.
+// It leaves a short key out of the ring, since its tag says all.
+// Were this inlined, the compiler would copy that function, and inline nothing into the copy.
+//
+//go:noinline
 func (c *Collector) NumberEmitter() func(key string, value Number) {
 	if c.table.combine == nil {
 		return func(key string, value Number) { c.EmitString(key, c.buffer.rules.Values.Format(value)) }
 	}
 	return func(key string, value Number) {
-		p := &c.ring[c.emitted%uint(len(c.ring))]
-		p.key, p.number = key, value
+		var t tag
+		if uint(len(key)-1) < maxShortKey && sys.CanLoad16(key) {
+			lo, hi := sys.Load16(key)
+			t = shortTag(lo, hi, len(key))
+		} else {
+			t = tagOf(key)
+			c.ring[c.emitted%MostHeld].key = key
+		}
+		p, hash := &c.ring[c.emitted%MostHeld], t.hash()
+		p.tag, p.hash, p.number = t, hash, value
+		c.offsets[c.emitted%batchSize] = hash >> (c.table.shift & 63) * slotSize
 		if c.emitted++; c.emitted%batchSize == 0 {
 			c.turnRing()
 		}
@@ -115,7 +129,18 @@ func (c *Collector) NumberEmitter() func(key string, value Number) {
 func (c *Collector) turnRing() {
 	batch := c.ring[c.turned%uint(len(c.ring)):][:c.emitted-c.turned]
 	c.turned = c.emitted
-	offsets, shift := &c.offsets, c.table.shift&63
+	if c.table.combine == nil {
+		c.hashKeys(batch)
+	}
+	if slots := c.table.slots; slots != nil {
+		sys.Prefetch(slots, c.offsets[:len(batch)])
+		sys.Prefetch(slots[1:], c.offsets[:len(batch)]) // A probe that passes its first slot mostly ends at the next.
+	}
+	c.storeWaiting()
+	c.waiting = batch
+}
+
+func (c *Collector) hashKeys(batch []pair) {
 	for i := range batch {
 		p := &batch[i]
 		var t tag
@@ -126,13 +151,8 @@ func (c *Collector) turnRing() {
 			t = tagOf(p.key)
 		}
 		p.tag, p.hash = t, t.hash()
-		// A probe that passes its first slot mostly ends at the next.
-		offset := p.hash >> shift * slotSize
-		offsets[2*i], offsets[2*i+1] = offset, offset+slotSize
+		c.offsets[i] = p.hash >> (c.table.shift & 63) * slotSize
 	}
-	sys.Prefetch(c.table.slots, offsets[:2*len(batch)])
-	c.storeWaiting()
-	c.waiting = batch
 }
 
 // Settle stores every record that has been emitted, and lets go of its strings.
@@ -151,7 +171,11 @@ func (c *Collector) storeWaiting() {
 	defer stopOnPanic(c.ws.Meter)
 	batch := c.waiting
 	c.waiting = nil
-	c.store(batch)
+	if c.table.combine != nil {
+		c.storeNumbers(batch)
+	} else {
+		c.store(batch)
+	}
 }
 
 func (c *Collector) prefetchRecords(batch []pair) {
@@ -160,20 +184,26 @@ func (c *Collector) prefetchRecords(batch []pair) {
 	}
 }
 
+func (c *Collector) storeNumbers(batch []pair) {
+	c.prefetchRecords(batch) // for long keys
+	for t := &c.table; len(batch) > 0; batch = batch[1:] {
+		found := t.combineFound(batch)
+		if c.held, batch = c.held+found, batch[found:]; len(batch) == 0 {
+			return
+		}
+		if p := &batch[0]; p.hi != longKey {
+			p.key = p.shortKey(&c.keyBuf)
+		}
+		c.add(&batch[0])
+	}
+}
+
 func (c *Collector) store(batch []pair) {
 	t := &c.table
-	if t.combine != nil {
-		c.prefetchRecords(batch) // for long keys
-	}
 	for i := range batch {
 		p := &batch[i]
 		if index := p.hash >> (t.shift & 63); index < uint64(len(t.slots)) {
 			if s := &t.slots[index]; s.lo == p.lo && s.hi == p.hi && p.hi != longKey {
-				if t.combine != nil {
-					s.value = t.combine(s.value, p.number)
-					c.held++
-					continue
-				}
 				if t.packed != nil {
 					t.combinePacked(s, p.value)
 					c.held++

@@ -151,6 +151,23 @@ func (t *table) prefetchRecords(batch []pair) {
 	sys.Prefetch(t.buffer.bytes, offsets[:2*len(batch)])
 }
 
+// combineFound combines pairs for as long as each has a short key that is in its first slot, and returns how many.
+func (t *table) combineFound(batch []pair) int {
+	for i := range batch {
+		p := &batch[i]
+		index := p.hash >> (t.shift & 63)
+		if index >= uint64(len(t.slots)) {
+			return i
+		}
+		s := &t.slots[index]
+		if s.lo != p.lo || s.hi != p.hi || p.hi == longKey {
+			return i
+		}
+		s.value = t.combine(s.value, p.number)
+	}
+	return len(batch)
+}
+
 // find returns the key's slot, or the empty one where it belongs. It moves a
 // key that it finds to the front of its probe, so hot keys stay there.
 func (t *table) find(p *pair) *slot {
