@@ -158,7 +158,7 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 			if err := meter.Step(); err != nil || w.err != nil {
 				return keys, err
 			}
-			b.prefetch(sorted[min(i+2*prefetchAhead, len(sorted)):], meanSize)
+			b.prefetch(sorted[min(i+8*prefetchAhead, len(sorted)):], meanSize)
 		}
 		key, value, rest := b.firstAt(e.record)
 		isNew := i == 0 || differ(key, w.current)
@@ -200,7 +200,7 @@ func differ(a, b string) bool {
 	return len(a) != len(b) || a != "" && a[len(a)-1] != b[len(a)-1] || a != b
 }
 
-const prefetchAhead = 8
+const prefetchAhead = 4
 
 // prefetch asks for the start of the first records among entries.
 func (b *buffer) prefetch(entries []entry, meanSize uint64) {

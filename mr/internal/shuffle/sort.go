@@ -53,6 +53,12 @@ func isWholeKey(prefix uint64) bool { return byte(prefix) <= prefixBytes }
 func (b *buffer) sort(meter *progress.Meter) []entry {
 	entries := b.entries[b.low:b.top]
 	sorted := b.entries[b.low-len(entries) : b.low]
+	s := sorter{records: b, meter: meter}
+	if b.rules.Ranged || b.rules.Partitions == 1 { // Every entry is in the first partition.
+		slices.Reverse(entries)
+		s.sort(entries, sorted, 0, 0)
+		return entries
+	}
 	next := make([]int, b.rules.Partitions+1)
 	for _, e := range entries {
 		next[e.partition+1]++
@@ -65,7 +71,6 @@ func (b *buffer) sort(meter *progress.Meter) []entry {
 		sorted[next[e.partition]] = e
 		next[e.partition]++
 	}
-	s := sorter{records: b, meter: meter}
 	start := 0
 	for _, end := range next {
 		s.sort(sorted[start:end], entries[:end-start], 0, 0)
@@ -120,9 +125,9 @@ func (s *sorter) distribute(entries, spare []entry, highBit, depth, level int) {
 	for _, e := range entries {
 		next[e.prefix>>shift&mask]++
 	}
-	var sum uint32
+	var sum, most uint32
 	for digit, count := range next[:mask+1] {
-		next[digit], sum = sum, sum+count
+		next[digit], sum, most = sum, sum+count, max(most, count)
 	}
 	for _, e := range entries {
 		digit := e.prefix >> shift & mask
@@ -130,6 +135,10 @@ func (s *sorter) distribute(entries, spare []entry, highBit, depth, level int) {
 		next[digit]++
 	}
 	copy(entries, spare)
+	if most <= insertionSize { // No entry is far from its place.
+		s.insertionSort(entries, depth)
+		return
+	}
 	var start uint32
 	for _, end := range next[:mask+1] {
 		if end-start > 1 {
