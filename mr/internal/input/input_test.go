@@ -118,6 +118,26 @@ func TestNaturalOrder(t *testing.T) {
 	}
 }
 
+func TestDefaultSplitSizes(t *testing.T) {
+	for _, c := range []struct {
+		cutting       Cutting
+		mib, splitMiB int64
+	}{
+		{Cutting{}, 1024, 128},
+		{Cutting{Workers: 2}, 64, 8},
+		{Cutting{Workers: 2}, 1024, 32},
+		{Cutting{Workers: 2}, 8 << 10, 64},
+		{Cutting{Workers: 2}, 100 << 10, 128},
+		{Cutting{Workers: 32}, 1024, 16},
+		{Cutting{Workers: 2, Condenses: true}, 4096, 256},
+		{Cutting{Workers: 32, Condenses: true}, 1024, 16},
+	} {
+		if got := c.cutting.For([]File{{Size: c.mib << 20}}).Size; got != c.splitMiB<<20 {
+			t.Errorf("%+v cuts %d MiB every %d bytes, want %d MiB", c.cutting, c.mib, got, c.splitMiB)
+		}
+	}
+}
+
 func TestManySmallFilesShareFewTasks(t *testing.T) {
 	files := slices.Repeat([]File{{Name: "small", Size: 100}}, 20_000)
 	splits, err := Cutting{Share: true}.Splits(files)

@@ -101,6 +101,9 @@ func (c Cutting) For(files []File) Cutting {
 	tasks, largest := max(2*c.Workers, 8), int64(128<<20) // The largest still sorts in the default memory.
 	if c.Condenses && c.Workers > 0 {
 		tasks, largest = 2*c.Workers, 2*largest
+	} else if c.Workers > 0 {
+		// Records are sorted faster in less memory, for as long as a reduce can still merge all the maps at once.
+		largest = min(max(TextSize(files)/128, 32<<20), largest)
 	}
 	c.Size = cmp.Or(min(c.Size, 1<<60), min(max(TextSize(files)/int64(tasks), 1<<20), largest))
 	return c
