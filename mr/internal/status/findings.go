@@ -24,7 +24,8 @@ const (
 func (m *Model) findings(attempts []attempt) []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, schedule.Map), dominantTask(attempts, schedule.Reduce)}
+	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, schedule.Map), dominantTask(attempts, schedule.Reduce),
+		tooFewReduces(attempts, m.summary.Reduces.Total)}
 	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
 }
 
@@ -101,4 +102,24 @@ func dominantTask(attempts []attempt, phase schedule.Phase) string {
 	}
 	return fmt.Sprintf("The task %s dominates its phase: %s, against %s on average for the %s that finished.",
 		name, display.Duration(took), display.Duration(total/time.Duration(finished)), display.Count(finished, "other"))
+}
+
+// tooFewReduces counts as workers the maps that were running when the last one started. A single reduce is somebody's choice.
+func tooFewReduces(attempts []attempt, reduces int) string {
+	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Attempt.Task.Phase == schedule.Reduce })
+	if first < 1 || reduces < 2 {
+		return ""
+	}
+	workers, end := 0, time.Duration(0)
+	for i, a := range attempts {
+		if end = max(end, a.end); i < first && a.end > attempts[first-1].start {
+			workers++
+		}
+	}
+	took := end - attempts[first].start
+	if workers < 2*reduces || took < notableTime || took < end/4 {
+		return ""
+	}
+	return fmt.Sprintf("The %d reduces left %d of the %d workers idle for %s. With -reduces %[3]d, all would have work.",
+		reduces, workers-reduces, workers, display.Duration(took))
 }

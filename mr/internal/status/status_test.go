@@ -78,6 +78,26 @@ func TestDominanceIsSaidOnlyWhenItIsSo(t *testing.T) {
 	}
 }
 
+func TestIdleWorkersAreSaidOnlyWhenReducesHoldTheJobUp(t *testing.T) {
+	found := func(workers, reduces int, reduceTime time.Duration) string {
+		var attempts []attempt
+		add := func(phase schedule.Phase, n int, start, end time.Duration) {
+			launched := Launched{Attempt: schedule.AttemptID{Task: schedule.TaskID{Phase: phase}}}
+			attempts = append(attempts, slices.Repeat([]attempt{{Launched: launched, start: start, end: end}}, n)...)
+		}
+		add(schedule.Map, workers, 0, time.Second)
+		add(schedule.Map, workers, time.Second, 2*time.Second)
+		add(schedule.Reduce, reduces, 2*time.Second, 2*time.Second+reduceTime)
+		return tooFewReduces(attempts, reduces)
+	}
+	if got, want := found(32, 10, 3*time.Second), "The 10 reduces left 22 of the 32 workers idle for 3s. With -reduces 32, all would have work."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := found(12, 10, 3*time.Second) + found(32, 10, 300*time.Millisecond) + found(32, 1, 3*time.Second); got != "" {
+		t.Errorf("it says %q", got)
+	}
+}
+
 func TestTenThousandTasksMakeASmallPageThatStillShowsALoss(t *testing.T) {
 	page := reportOf(t, slices.Repeat([]time.Duration{time.Millisecond}, 10_000), 7777, make([]int64, 10_000)...)
 	if len(page) > 200<<10 || strings.Count(page, `class="attempt map lost"`) != 1 || !strings.Contains(page, "map 7777, attempt 1: lost") {
