@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"syscall"
@@ -78,6 +79,9 @@ func (c contestant) run(dir string, rules contest) (measurement, answer, error) 
 			return measurement{}, answer{}, fmt.Errorf("before %s: %w\n%s", c.name, err, said)
 		}
 	}
+	if err := forgetPeak(); err != nil {
+		return measurement{}, answer{}, err
+	}
 	syscall.Sync() // Nobody pays for the writes of the one before.
 	cmd := exec.Command(c.command[0], c.command[1:]...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "LC_ALL=C", "TMPDIR="+dir)
@@ -107,6 +111,14 @@ func (c contestant) run(dir string, rules contest) (measurement, answer, error) 
 		return m, a, fmt.Errorf("%s: %w", c.name, err)
 	}
 	return m, a, os.RemoveAll(dir)
+}
+
+// forgetPeak lowers this process's peak memory to what it needs now, since Linux never reports a child's as less.
+func forgetPeak() error {
+	if debug.FreeOSMemory(); runtime.GOOS != "linux" {
+		return nil
+	}
+	return os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }
 
 var lineSeed = maphash.MakeSeed()
