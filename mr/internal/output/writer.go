@@ -17,13 +17,7 @@ import (
 	"mapreduce/mr/internal/sys"
 )
 
-const (
-	writeSize     = 256 << 10
-	writebackSize = 4 << 20
-	// Only the last cachedSize of a part stays in the page cache. The rest would
-	// push out the intermediate files that other reduces have yet to read.
-	cachedSize = 8 << 20
-)
+const writeSize = 256 << 10
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -52,15 +46,15 @@ func (Local) Holds(p Part) bool {
 
 // A Writer writes one part. An error stops its meter, and Commit returns it.
 type Writer struct {
-	layout   Layout
-	meter    *progress.Meter
-	file     *disk.File
-	part     Part
-	buf      []byte
-	zipper   *gzip.Writer // if set, takes buf on its way to the file
-	zipped   bytes.Buffer
-	flushing int64 // how much the disk has been asked to take
-	midLine  bool  // Print left a line open
+	layout  Layout
+	meter   *progress.Meter
+	file    *disk.File
+	drain   drain
+	part    Part
+	buf     []byte
+	zipper  *gzip.Writer // if set, takes buf on its way to the file
+	zipped  bytes.Buffer
+	midLine bool // Print left a line open
 
 	// Lines counts what has been written.
 	Lines int64
@@ -76,7 +70,7 @@ func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Wr
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{layout: layout, meter: meter, file: file, part: Part{Path: path}, buf: layout.Header()}
+	w := &Writer{layout: layout, meter: meter, file: file, drain: drain{file: file}, part: Part{Path: path}, buf: layout.Header()}
 	if layout.Compress {
 		w.zipper, _ = gzip.NewWriterLevel(&w.zipped, gzip.BestSpeed) // The level is valid.
 		w.zipper.Comment = gzipComment
@@ -185,16 +179,11 @@ func (w *Writer) flush(last bool) {
 		}
 		buf = w.zipped.Bytes()
 	}
-	if _, err := w.file.Write(buf); err != nil {
-		w.meter.Stop(err)
-	}
-	w.part.Checksum = crc32.Update(w.part.Checksum, castagnoli, buf)
+	_, err := w.file.Write(buf)
+	w.part.Size, w.part.Checksum = w.part.Size+int64(len(buf)), crc32.Update(w.part.Checksum, castagnoli, buf)
 	w.buf = append(w.buf, rest...)
-	if w.part.Size += int64(len(buf)); w.part.Size-w.flushing >= writebackSize {
-		sys.StartWriteback(w.file.File, w.flushing, writebackSize)
-		if w.flushing += writebackSize; w.flushing > cachedSize {
-			sys.Uncache(w.file.File, w.flushing-cachedSize)
-		}
+	if err := cmp.Or(err, w.drain.follow(w.part.Size)); err != nil {
+		w.meter.Stop(err)
 	}
 }
 
@@ -209,7 +198,7 @@ func (w *Writer) Commit() (Part, error) {
 	file := w.file
 	w.file = nil
 	info, err := file.Stat()
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+	if err := cmp.Or(err, file.Sync(), w.drain.wait(), file.Close()); err != nil {
 		return Part{}, errors.Join(err, os.Remove(w.part.Path))
 	}
 	w.part.ModTime = info.ModTime().UnixNano()
@@ -223,5 +212,5 @@ func (w *Writer) Discard() error {
 	}
 	file := w.file
 	w.file = nil
-	return errors.Join(file.Close(), os.Remove(w.part.Path))
+	return errors.Join(w.drain.wait(), file.Close(), os.Remove(w.part.Path))
 }
