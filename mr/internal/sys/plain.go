@@ -9,7 +9,7 @@ const PlainSlack = 16
 // and returns how many bytes precede that. It may leave anything in the rest of dst[:len(text)+PlainSlack].
 func CopyPlain(dst []byte, text string) int { return copyPlain(dst[:len(text)+PlainSlack], text) }
 
-// copyPlainWords is CopyPlain eight bytes at a time.
+// copyPlainWords is CopyPlain eight bytes at a time. The assembly jumps to it near the end of a page.
 func copyPlainWords(dst []byte, text string) int {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	n := 0

@@ -39,9 +39,11 @@ func TestCopyPlainStopsAtEachSpecialByteUpToTheEndOfMemory(t *testing.T) {
 			want = len(text)
 		}
 		room := dst[len(dst)-len(text)-PlainSlack:]
-		clear(room)
-		if n := CopyPlain(room, String(text)); n != want || !slices.Equal(room[:n], text[:n]) {
-			t.Fatalf("of %q it copied %q, want %d bytes", text, room[:n], want)
+		for twin, copyPlain := range []func([]byte, string) int{CopyPlain, copyPlainWords} {
+			clear(room)
+			if n := copyPlain(room, String(text)); n != want || !slices.Equal(room[:n], text[:n]) {
+				t.Fatalf("of %q, twin %d copied %q, want %d bytes", text, twin, room[:n], want)
+			}
 		}
 	}
 }
