@@ -7,8 +7,10 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/version"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"mapreduce/mr/internal/adapt"
@@ -17,11 +19,25 @@ import (
 // probedLine is the parameter that the compiler is asked about.
 const probedLine = adapt.Prefix + "Line"
 
-// dropsLines reports whether the compiler proves that no part of a line outlives Map's call, unless by way of emit.
-// That is the proof by which Go itself may put a string on the stack, and it lets the engine use a line's memory again.
+// A job is probed only if it is built by auditedGo, and imports only auditedPackages.
+// Those never join a caller's string to others that may all be empty, as a test finds in their source.
+const auditedGo = "go1.26"
+
+var auditedPackages = []string{"bytes", "errors", "math", "strconv", "strings", "unicode", "unicode/utf8"}
+
+// dropsLines reports whether it is proven that no part of a line outlives Map's call, unless by way of emit.
+// That lets the engine use a line's memory again.
 //
-// What is passed to an unknown function always escapes, so the question is put about a copy of Map whose emit does nothing.
+// The proof is Go's escape analysis. What is passed to an unknown function always escapes, so the
+// question is put about a copy of Map whose emit does nothing.
+//
+// "Does not escape" means only that the line could safely lie on the stack, and in one place the runtime
+// looks whether it does: "" + line is a copy of a line on the stack, but any other line itself.
+// So the job's machine code must also hold no concatenation.
 func (t toolchain) dropsLines(ctx context.Context, s source) (bool, error) {
+	if version.Lang(release(host().goVersion)) != auditedGo {
+		return false, nil
+	}
 	paths, _ := s.files() // The build will say what is wrong.
 	probed := overlay{}
 	for _, path := range paths {
@@ -38,8 +54,13 @@ func (t toolchain) dropsLines(ctx context.Context, s source) (bool, error) {
 	if err := t.show(probed); err != nil {
 		return false, err
 	}
-	_, said, _ := t.runAloud(ctx, t.withTargets("list", "-export", "-v", "-buildmode=plugin", "-gcflags=-m")...)
-	return strings.Contains(said, ": "+probedLine+" does not escape\n"), nil
+	imports, said, err := t.runAloud(ctx, t.withTargets("list", "-export", "-v", "-buildmode=plugin", "-gcflags=-m -S", "-f", `{{join .Imports " "}}`)...)
+	unaudited := func(path string) bool { return !slices.Contains(auditedPackages, path) }
+	if err != nil || slices.ContainsFunc(strings.Fields(string(imports)), unaudited) {
+		return false, nil
+	}
+	listsCode := strings.Contains(said, adapt.Prefix+"Probe STEXT")
+	return listsCode && !strings.Contains(said, "runtime.concatstring") && strings.Contains(said, ": "+probedLine+" does not escape\n"), nil
 }
 
 // probeOf returns that copy for a file that declares a Map of lines, and otherwise "".
