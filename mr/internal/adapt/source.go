@@ -22,7 +22,8 @@ const Symbol = Prefix + "ers"
 const IgnoresNames = Prefix + "IgnoresNames"
 
 // DropsLines is a variable that a plugin has if its Map is proven to keep nothing of a line but what it emits.
-const DropsLines = Prefix + "DropsLines"
+// The name must change whenever the proof gets stricter, so that no plugin is trusted on an earlier one.
+const DropsLines = Prefix + "KeepsNoLine"
 
 // A ContractError is a panic by which the engine refuses what job code returned.
 type ContractError string

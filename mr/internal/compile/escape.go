@@ -42,6 +42,9 @@ func (t toolchain) dropsLines(ctx context.Context, s source) (bool, error) {
 	probed := overlay{}
 	for _, path := range paths {
 		own, _ := os.ReadFile(path)
+		if strings.Contains(string(own), probedLine) { // The compiler's answer might then be about another variable.
+			return false, nil
+		}
 		text := cmp.Or(t.overlay[path], string(own))
 		if probe := probeOf(text); probe != "" {
 			probed[path] = text + probe
@@ -54,9 +57,10 @@ func (t toolchain) dropsLines(ctx context.Context, s source) (bool, error) {
 	if err := t.show(probed); err != nil {
 		return false, err
 	}
-	imports, said, err := t.runAloud(ctx, t.withTargets("list", "-export", "-v", "-buildmode=plugin", "-gcflags=-m -S", "-f", `{{join .Imports " "}}`)...)
+	const importsAndAssembly = `{{join .Imports " "}} {{join .SFiles " "}}`
+	uses, said, err := t.runAloud(ctx, t.withTargets("list", "-export", "-v", "-buildmode=plugin", "-gcflags=-m -S", "-f", importsAndAssembly)...)
 	unaudited := func(path string) bool { return !slices.Contains(auditedPackages, path) }
-	if err != nil || slices.ContainsFunc(strings.Fields(string(imports)), unaudited) {
+	if err != nil || slices.ContainsFunc(strings.Fields(string(uses)), unaudited) {
 		return false, nil
 	}
 	listsCode := strings.Contains(said, adapt.Prefix+"Probe STEXT")

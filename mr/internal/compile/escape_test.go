@@ -27,7 +27,7 @@ func TestAuditedPackagesNeverJoinAStringToNothing(t *testing.T) {
 	}
 	files := token.NewFileSet()
 	config := types.Config{Importer: importer.ForCompiler(files, "source", nil)}
-	joins := 0
+	joins, inLongerSum := 0, map[ast.Node]bool{}
 	for path := range strings.FieldsSeq(string(paths)) {
 		if path == "unsafe" || strings.Contains(path, "runtime") {
 			continue
@@ -61,13 +61,16 @@ func TestAuditedPackagesNeverJoinAStringToNothing(t *testing.T) {
 						operands = []ast.Expr{n.Lhs[0], n.Rhs[0]}
 					}
 				}
-				if operands == nil || isNumber(info.TypeOf(operands[0])) {
+				if operands == nil || inLongerSum[n] || isNumber(info.TypeOf(operands[0])) {
 					return true
 				}
 				if joins++; !addsText(info, operands[0]) && !addsText(info, operands[1]) {
 					t.Errorf("%s may give one of its operands", files.Position(n.Pos()))
 				}
-				return false
+				for left, ok := operands[0].(*ast.BinaryExpr); ok; left, ok = left.X.(*ast.BinaryExpr) {
+					inLongerSum[left] = true
+				}
+				return true
 			})
 		}
 	}

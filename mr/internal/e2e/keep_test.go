@@ -35,6 +35,7 @@ func Map(_, line string, emit func(string, int64)) {
 		"concatenation": {body: `keep(empty+line, 1)`},
 		"helper":        {body: `keep(join("", line), 1)`, more: "//go:noinline\nfunc join(a, b string) string { return a + b }"},
 		"unaudited":     {imports: `import "net/textproto"`, body: `keep(strings.Clone(line), 1); _ = textproto.TrimString(line)`},
+		"namesake":      {body: `keep(line, 1)`, more: "func size(" + adapt.Prefix + "Line string) int { return 0 }"},
 		"group":         {body: `if line == "first" { emit(line, 0) }`, more: `func Group(key string) string { keep(key, 1); return "" }`, proven: true},
 	} {
 		u.write(files{name + ".go": fmt.Sprintf(template, job.imports, job.body, job.more)})
