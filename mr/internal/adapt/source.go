@@ -21,9 +21,5 @@ const Symbol = Prefix + "ers"
 // IgnoresNames is a variable that a plugin has if the first parameter of its Map is blank.
 const IgnoresNames = Prefix + "IgnoresNames"
 
-// DropsLines is a variable that a plugin has if its Map is proven to keep nothing of a line but what it emits.
-// The name must change whenever the proof gets stricter, so that no plugin is trusted on an earlier one.
-const DropsLines = Prefix + "KeepsNoLine"
-
 // A ContractError is a panic by which the engine refuses what job code returned.
 type ContractError string

@@ -125,11 +125,6 @@ func (t toolchain) buildWithAdapters(ctx context.Context, s source, output strin
 	if s.ignoresNames() {
 		text += "var " + adapt.IgnoresNames + " struct{}\n"
 	}
-	if drops, err := t.dropsLines(ctx, s); err != nil {
-		return err
-	} else if drops {
-		text += "var " + adapt.DropsLines + " struct{}\n"
-	}
 	if text != "" {
 		typed := t
 		typed.overlay = maps.Clone(t.overlay)

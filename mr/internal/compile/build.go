@@ -29,7 +29,7 @@ func (c Cache) Build(ctx context.Context, path string, buildsLibrary func()) (pl
 	if err != nil {
 		return "", err
 	}
-	recipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames, adapt.DropsLines}, host().flags(), host().environment(), userSettings())
+	recipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames}, host().flags(), host().environment(), userSettings())
 	listPath := c.Path(".sources", recipe...)
 	if list, err := os.ReadFile(listPath); err == nil {
 		if plugin := c.Path(".so", append(recipe, fingerprint(strings.Split(string(list), "\x00")))...); has(plugin) && has(listPath) {

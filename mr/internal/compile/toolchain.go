@@ -52,27 +52,23 @@ func (l *buildLog) Write(text []byte) (int, error) {
 
 func (l *buildLog) String() string { return string(l.rest) + string(l.line) }
 
+// run runs the go command, and returns what it prints.
 func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
-	out, said, err := t.runAloud(ctx, args...)
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("compiling was interrupted: %w", ctx.Err())
-	}
-	if said = strings.TrimPrefix(said, "# command-line-arguments\n"); err != nil && said != "" {
-		return nil, fmt.Errorf("go %s failed:\n%s", args[0], strings.TrimSpace(said))
-	}
-	return out, err
-}
-
-// runAloud also returns what the command said on its standard error.
-func (t toolchain) runAloud(ctx context.Context, args ...string) (out []byte, said string, err error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	stderr := buildLog{compiling: t.compiling}
 	cmd.Dir, cmd.Stderr = t.dir, &stderr
 	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env, []string{"GOTMPDIR=" + t.temp, "TMPDIR=" + t.temp})
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that an interruption reaches the compilers
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // An interruption must reach the compilers too.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	out, err = cmd.Output()
-	return out, stderr.String(), err
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("compiling was interrupted: %w", ctx.Err())
+	}
+	said := strings.TrimPrefix(stderr.String(), "# command-line-arguments\n")
+	if err != nil && said != "" {
+		return nil, fmt.Errorf("go %s failed:\n%s", args[0], strings.TrimSpace(said))
+	}
+	return out, err
 }
 
 // withTargets completes the arguments of a command that works on the job. Its own flags have the last word.

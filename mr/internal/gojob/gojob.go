@@ -41,8 +41,6 @@ type Funcs struct {
 	Setup  func(params map[string]string, count func(string, int64)) error
 	// IgnoresNames says that Map is known not to use its first parameter.
 	IgnoresNames bool
-	// DropsLines says that Map is known to keep nothing of a line but what it emits.
-	DropsLines bool
 }
 
 // Names returns those of the functions as the compiler knows them, Map's first. It fails for one that is nil.

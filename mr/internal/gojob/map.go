@@ -29,7 +29,6 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 		unguarded := s.lineMapper(s.grouping(guard.Sink()))
 		mapLine = func(name, line string) { guard.Try(func() { unguarded(name, line) }) }
 	}
-	in.Transient = s.DropsLines && !s.traits.Groups // Group is handed the very keys that Map emits, and may keep them.
 	return in.Blocks(func(b input.Block) error {
 		at.Block, a.Position = b, at.String
 		if err := mapLines(a, at, mapLine); err != nil {
