@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"mapreduce/mr/internal/keyhash"
 	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/sys"
 )
@@ -89,7 +90,7 @@ func (b *buffer) add(key, value string) bool {
 		return false
 	}
 	record, end, prefix := b.used, 0, uint64(0)
-	if uint(len(key)-1) < maxShortKey && sys.CanLoad16(key) { // Its two words give both the copy and the prefix.
+	if uint(len(key)-1) < keyhash.MaxShort && sys.CanLoad16(key) { // Its two words give both the copy and the prefix.
 		lo, hi := sys.Load16(key)
 		room := b.bytes[record:][:17]
 		room[0] = byte(len(key))

@@ -1,6 +1,9 @@
 package shuffle
 
-import "mapreduce/mr/internal/sys"
+import (
+	"mapreduce/mr/internal/keyhash"
+	"mapreduce/mr/internal/sys"
+)
 
 const (
 	batchSize = 32
@@ -109,14 +112,14 @@ func (c *Collector) NumberEmitter() func(key string, value Number) {
 	}
 	return func(key string, value Number) {
 		var t tag
-		if uint(len(key)-1) < maxShortKey && sys.CanLoad16(key) {
+		if uint(len(key)-1) < keyhash.MaxShort && sys.CanLoad16(key) {
 			lo, hi := sys.Load16(key)
 			t = shortTag(lo, hi, len(key))
 		} else {
 			t = tagOf(key)
 			c.ring[c.emitted%MostHeld].key = key
 		}
-		p, hash := &c.ring[c.emitted%MostHeld], t.hash()
+		p, hash := &c.ring[c.emitted%MostHeld], t.Mix(0)
 		p.tag, p.hash, p.number = t, hash, value
 		c.offsets[c.emitted%batchSize] = hash >> (c.table.shift & 63) * slotSize
 		if c.emitted++; c.emitted%batchSize == 0 {
@@ -144,13 +147,13 @@ func (c *Collector) hashKeys(batch []pair) {
 	for i := range batch {
 		p := &batch[i]
 		var t tag
-		if uint(len(p.key)-1) < maxShortKey && sys.CanLoad16(p.key) {
+		if uint(len(p.key)-1) < keyhash.MaxShort && sys.CanLoad16(p.key) {
 			lo, hi := sys.Load16(p.key)
 			t = shortTag(lo, hi, len(p.key))
 		} else {
 			t = tagOf(p.key)
 		}
-		p.tag, p.hash = t, t.hash()
+		p.tag, p.hash = t, t.Mix(0)
 		c.offsets[i] = p.hash >> (c.table.shift & 63) * slotSize
 	}
 }
@@ -191,8 +194,8 @@ func (c *Collector) storeNumbers(batch []pair) {
 		if c.held, batch = c.held+found, batch[found:]; len(batch) == 0 {
 			return
 		}
-		if p := &batch[0]; p.hi != longKey {
-			p.key = p.shortKey(&c.keyBuf)
+		if p := &batch[0]; p.Hi != longKey {
+			p.key = shortKey(p.tag, &c.keyBuf)
 		}
 		c.add(&batch[0])
 	}
@@ -203,7 +206,7 @@ func (c *Collector) store(batch []pair) {
 	for i := range batch {
 		p := &batch[i]
 		if index := p.hash >> (t.shift & 63); index < uint64(len(t.slots)) {
-			if s := &t.slots[index]; s.lo == p.lo && s.hi == p.hi && p.hi != longKey {
+			if s := &t.slots[index]; s.Lo == p.Lo && s.Hi == p.Hi && p.Hi != longKey {
 				if t.packed != nil {
 					t.combinePacked(s, p.value)
 					c.held++
@@ -245,7 +248,7 @@ func (c *Collector) addGrouped(p *pair) bool {
 	t := &c.table
 	s := t.find(p)
 	switch {
-	case s.hi == 0:
+	case s.Hi == 0:
 		if !t.insert(s, p) {
 			return false
 		}

@@ -1,11 +1,12 @@
 package shuffle
 
 import (
-	"hash/maphash"
 	"math/rand/v2"
 	"slices"
 	"sort"
 	"strings"
+
+	"mapreduce/mr/internal/keyhash"
 )
 
 const (
@@ -43,7 +44,7 @@ func (s *Sampler) Add(key string) {
 	const maxKnown = 1 << 18
 	key = key[:min(len(key), maxSampledKey)]
 	if s.known != nil {
-		hash := maphash.String(longKeySeed, key)
+		hash := keyhash.Long(key)
 		if s.known[hash] {
 			return
 		}

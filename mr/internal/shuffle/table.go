@@ -2,56 +2,33 @@ package shuffle
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math/bits"
 
+	"mapreduce/mr/internal/keyhash"
 	"mapreduce/mr/internal/sys"
 )
 
-// A tag is a key as the table compares it. A key of up to 15 bytes is its own
-// tag, with its length plus one in the last byte. A longer key's tag is its
-// hash and longKey, and a match must be checked against its record.
-type tag struct{ lo, hi uint64 }
+// A tag's last byte is the length of a short key plus one, or else all ones. So no tag is zero.
+type tag = keyhash.Tag
 
-const (
-	maxShortKey = 15
-	longKey     = 0xff << 56
-)
+// longKey is the high word of every long key's tag.
+const longKey = 0xff << 56
 
-// keyMasks[n] keeps the first n bytes of a tag.
-var keyMasks = func() (masks [maxShortKey + 1]tag) {
-	for n := range masks {
-		masks[n] = tag{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-var longKeySeed = maphash.MakeSeed()
-
-func shortTag(lo, hi uint64, length int) tag {
-	mask := &keyMasks[length&maxShortKey]
-	return tag{lo & mask.lo, hi&mask.hi | uint64(length+1)<<56}
-}
+func shortTag(lo, hi uint64, length int) tag { return keyhash.Short(lo, hi, length, uint64(length+1)) }
 
 func tagOf(key string) tag {
-	if len(key) > maxShortKey {
-		return tag{maphash.String(longKeySeed, key), longKey}
+	if len(key) > keyhash.MaxShort {
+		return tag{Lo: keyhash.Long(key), Hi: longKey}
 	}
 	lo, hi := sys.Copy16(key)
 	return shortTag(lo, hi, len(key))
 }
 
-// hash is good in its high bits, which choose the slot.
-func (t tag) hash() uint64 {
-	hi, lo := bits.Mul64(t.lo^0x9e3779b97f4a7c15, t.hi^0xd6e8feb86659fd93)
-	return (hi ^ lo) * 0xbf58476d1ce4e5b9
-}
-
-// shortKey spells a short tag's key in buf.
-func (t tag) shortKey(buf *[16]byte) string {
-	binary.LittleEndian.PutUint64(buf[:], t.lo)
-	binary.LittleEndian.PutUint64(buf[8:], t.hi)
-	return sys.String(buf[:buf[maxShortKey]-1])
+// shortKey writes the key of a short tag in buf, and returns it.
+func shortKey(t tag, buf *[16]byte) string {
+	binary.LittleEndian.PutUint64(buf[:], t.Lo)
+	binary.LittleEndian.PutUint64(buf[8:], t.Hi)
+	return sys.String(buf[:buf[keyhash.MaxShort]-1])
 }
 
 // A slot is one key's group, in half a cache line. The zero slot is empty.
@@ -89,7 +66,7 @@ type table struct {
 func (t *table) open() {
 	t.groups, t.groupCost = 0, 2*entrySize
 	if t.combine != nil {
-		t.groupCost += 1 + maxShortKey + 1 + maxNumberLength + 1
+		t.groupCost += 1 + keyhash.MaxShort + 1 + maxNumberLength + 1
 	}
 	t.resize(min(firstSlots, 1<<(bits.Len(uint(len(t.buffer.slots)))-3)))
 }
@@ -115,14 +92,14 @@ func (t *table) grow() bool {
 	}
 	waiting := t.buffer.slots[(t.buffer.used+slotSize-1)/slotSize:][:0]
 	for i := range t.slots {
-		if t.slots[i].hi != 0 {
+		if t.slots[i].Hi != 0 {
 			waiting = append(waiting, t.slots[i])
 		}
 	}
 	t.resize(2 * len(t.slots))
 	for _, s := range waiting {
-		i := s.hash() >> t.shift
-		for t.slots[i].hi != 0 {
+		i := s.Mix(0) >> t.shift
+		for t.slots[i].Hi != 0 {
 			i = (i + 1) & uint64(len(t.slots)-1)
 		}
 		t.slots[i] = s
@@ -139,8 +116,8 @@ func (t *table) prefetchRecords(batch []pair) {
 		p := &batch[i]
 		index := p.hash >> (t.shift & 63)
 		s := &t.slots[index]
-		for other := s; other.hi != 0; other = &t.slots[index] {
-			if other.lo == p.lo && other.hi == p.hi {
+		for other := s; other.Hi != 0; other = &t.slots[index] {
+			if other.Lo == p.Lo && other.Hi == p.Hi {
 				*s, *other = *other, *s
 				break
 			}
@@ -160,7 +137,7 @@ func (t *table) combineFound(batch []pair) int {
 			return i
 		}
 		s := &t.slots[index]
-		if s.lo != p.lo || s.hi != p.hi || p.hi == longKey {
+		if s.Lo != p.Lo || s.Hi != p.Hi || p.Hi == longKey {
 			return i
 		}
 		s.value = t.combine(s.value, p.number)
@@ -174,13 +151,13 @@ func (t *table) find(p *pair) *slot {
 	first := p.hash >> t.shift
 	for i := first; ; i = (i + 1) & uint64(len(t.slots)-1) {
 		s := &t.slots[i]
-		if s.hi == 0 {
+		if s.Hi == 0 {
 			return s
 		}
 		if s.tag != p.tag {
 			continue
 		}
-		if s.hi == longKey {
+		if s.Hi == longKey {
 			if stored, _ := t.buffer.keyAt(s.record); stored != p.key {
 				continue
 			}
@@ -204,7 +181,7 @@ func (t *table) insert(s *slot, p *pair) bool {
 	}
 	t.groups++
 	*s = slot{tag: p.tag, value: p.number}
-	if t.combine != nil && p.hi != longKey {
+	if t.combine != nil && p.Hi != longKey {
 		return true
 	}
 	b := t.buffer
@@ -245,18 +222,18 @@ func (t *table) drain() {
 	b := t.buffer
 	for i := range t.slots {
 		s := &t.slots[i]
-		if s.hi == 0 {
+		if s.Hi == 0 {
 			continue
 		}
 		var key string
-		if s.hi == longKey {
+		if s.Hi == longKey {
 			key, _ = b.keyAt(s.record)
 		} else {
-			key = s.shortKey(&t.keyBuf)
+			key = shortKey(s.tag, &t.keyBuf)
 		}
 		if t.combine != nil {
 			value := t.spell(s.value)
-			if s.hi != longKey {
+			if s.Hi != longKey {
 				b.add(key, value) // groupCost kept the room.
 				continue
 			}

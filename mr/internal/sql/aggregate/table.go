@@ -3,54 +3,35 @@ package aggregate
 import (
 	"encoding/binary"
 	"errors"
-	"hash/maphash"
 	"math/bits"
 
+	"mapreduce/mr/internal/keyhash"
 	"mapreduce/mr/internal/sql/value"
 	"mapreduce/mr/internal/sys"
 )
 
 // A tag is a cell in two words. Up to 15 bytes of text are in the tag itself, and its
-// last byte has the form plus one, and the length. For a longer text, lo is its
-// hash, and hi has longMark, the form, and where the table keeps the text.
-type tag struct{ lo, hi uint64 }
+// last byte has the form plus one, and the length. For a longer text, Lo is its
+// hash, and Hi has longMark, the form, and where the table keeps the text.
+type tag = keyhash.Tag
 
 const (
 	tagWords = 2
-	maxShort = 15
 	longMark = 0xf << 60
 	// placeBits are those of a long tag that say where its text is. They are 0 until it is kept.
 	placeBits = 1<<56 - 1
 )
 
-var (
-	seed = maphash.MakeSeed()
-	// textMasks[n] keeps the first n bytes of a tag.
-	textMasks = func() (masks [maxShort + 1]tag) {
-		for n := range masks {
-			masks[n] = tag{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
-		}
-		return masks
-	}()
-)
-
 func shortTag(lo, hi uint64, c *value.Cell) tag {
-	mask := &textMasks[len(c.Text)&maxShort]
-	return tag{lo & mask.lo, hi&mask.hi | uint64(c.Form+1)<<60 | uint64(len(c.Text))<<56}
+	return keyhash.Short(lo, hi, len(c.Text), uint64(c.Form+1)<<4|uint64(len(c.Text)))
 }
 
 func tagOf(c *value.Cell) tag {
-	if len(c.Text) > maxShort {
-		return tag{maphash.String(seed, c.Text), longMark | uint64(c.Form)<<56}
+	if len(c.Text) > keyhash.MaxShort {
+		return tag{Lo: keyhash.Long(c.Text), Hi: longMark | uint64(c.Form)<<56}
 	}
 	lo, hi := sys.Copy16(c.Text)
 	return shortTag(lo, hi, c)
-}
-
-// mix adds a tag to a hash, which is good in its high bits.
-func mix(hash uint64, t tag) uint64 {
-	hi, lo := bits.Mul64(t.lo^hash^0x9e3779b97f4a7c15, t.hi^0xd6e8feb86659fd93)
-	return (hi ^ lo) * 0xbf58476d1ce4e5b9
 }
 
 // A slot has a group's number in its low bits, and some of its hash above them. 0 is empty.
@@ -150,13 +131,13 @@ func (t *table) find(keys [][]value.Cell, n int) []int {
 		tags := t.tags[k][:n]
 		for i := range cells[:n] {
 			var g tag
-			if c := &cells[i]; uint(len(c.Text)-1) < maxShort && sys.CanLoad16(c.Text) {
+			if c := &cells[i]; uint(len(c.Text)-1) < keyhash.MaxShort && sys.CanLoad16(c.Text) {
 				lo, hi := sys.Load16(c.Text)
 				g = shortTag(lo, hi, c)
 			} else {
 				g = tagOf(c)
 			}
-			tags[i], hashes[i] = g, mix(hashes[i], g)
+			tags[i], hashes[i] = g, g.Mix(hashes[i])
 		}
 	}
 	t.guess(hashes, found)
@@ -164,7 +145,7 @@ func (t *table) find(keys [][]value.Cell, n int) []int {
 	for k := range keys {
 		tags := t.tags[k][:n]
 		for i, at := range found {
-			if rows[at+k*tagWords] != tags[i].lo || rows[at+k*tagWords+1] != tags[i].hi {
+			if rows[at+k*tagWords] != tags[i].Lo || rows[at+k*tagWords+1] != tags[i].Hi {
 				found[i] = 0
 			}
 		}
@@ -229,14 +210,14 @@ func (t *table) hasKeys(row []uint64, keys [][]value.Cell, i int) bool {
 // placeless returns a stored tag as tagOf gave it.
 func placeless(stored []uint64) tag {
 	if stored[1] >= longMark {
-		return tag{stored[0], stored[1] &^ placeBits}
+		return tag{Lo: stored[0], Hi: stored[1] &^ placeBits}
 	}
-	return tag{stored[0], stored[1]}
+	return tag{Lo: stored[0], Hi: stored[1]}
 }
 
 // keep stores a tag in two words, and its text if that is long.
 func (t *table) keep(into []uint64, g tag, text string) {
-	if into[0], into[1] = g.lo, g.hi; g.hi >= longMark {
+	if into[0], into[1] = g.Lo, g.Hi; g.Hi >= longMark {
 		t.texts = binary.LittleEndian.AppendUint32(t.texts, uint32(len(text)))
 		into[1] |= uint64(len(t.texts))
 		t.texts = append(t.texts, text...)
@@ -255,7 +236,7 @@ func (t *table) cell(stored []uint64, room *[16]byte) value.Cell {
 	}
 	binary.LittleEndian.PutUint64(room[:], stored[0])
 	binary.LittleEndian.PutUint64(room[8:], stored[1])
-	return value.Cell{Text: sys.String(room[:room[15]&maxShort]), Form: value.Form(room[15]>>4) - 1}
+	return value.Cell{Text: sys.String(room[:room[15]&keyhash.MaxShort]), Form: value.Form(room[15]>>4) - 1}
 }
 
 func (t *table) grow() {
@@ -265,7 +246,7 @@ func (t *table) grow() {
 	for group := 1; group <= t.groups; group++ {
 		var hash uint64
 		for k := range t.keys {
-			hash = mix(hash, placeless(t.row(group)[k*tagWords:]))
+			hash = placeless(t.row(group)[k*tagWords:]).Mix(hash)
 		}
 		index := int(hash >> shift)
 		for t.slots[index] != 0 {
