@@ -165,7 +165,7 @@ func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {
 	checkedFlag(flags, &f.commands.Mapper, "mapper", "", "shell `CMD` that reads lines and prints key<TAB>value", notEmpty)
 	checkedFlag(flags, &f.commands.Combiner, "combiner", "", "shell `CMD` that shrinks one map's sorted pairs", notEmpty)
 	checkedFlag(flags, &f.commands.Reducer, "reducer", "", "shell `CMD` that reads sorted pairs and prints the output", notEmpty)
-	flags.BoolVar(&f.commands.Pipefail, "pipefail", false, "run commands with bash, and fail if any part of a pipeline does")
+	flags.BoolVar(&f.commands.Pipefail, "pipefail", false, "run commands with bash, and fail on any status but 0 in a pipeline, even grep's or SIGPIPE")
 	flags.StringVar(&f.profile, "cpuprofile", "", profileUsage)
 	return f
 }

@@ -93,7 +93,7 @@ func (s steps) Map(in input.Reader, sink job.Sink) error {
 		})
 	}, func(stdout io.Reader) error { return readPairs(a, s.keys, stdout, sink) })
 	// A filter such as grep may fail on a sample only because nothing in it matched.
-	if exit, ok := errors.AsType[*exitError](err); err == nil || ok && a.Sample && exit.state.Exited() {
+	if exit, ok := errors.AsType[*exitError](err); err == nil || ok && a.Sample && (exit.state == nil || exit.state.Exited()) {
 		a.Position = nil
 		return nil
 	}

@@ -59,10 +59,15 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 		return fmt.Errorf("start the %s: %w", p.role, err)
 	}
 	defer func() { err = cmp.Or(err, clearUp()) }()
-	cmd := exec.Command("/bin/sh", "-c", script)
-	if p.job.Pipefail { // Not every sh has the option.
-		cmd = exec.Command("bash", append([]string{"-o", "pipefail"}, cmd.Args[1:]...)...)
+	watched, shell := &watchedScript{text: script}, []string{"bash", "-o", "pipefail"} // Not every sh has that option.
+	if !p.job.Pipefail {
+		shell = []string{"/bin/sh"}
+		if watched, err = watchPipelines(script); err != nil {
+			return fmt.Errorf("start the %s: %w", p.role, err)
+		}
 	}
+	defer func() { err = cmp.Or(err, watched.remove()) }()
+	cmd := exec.Command(shell[0], append(shell[1:], "-c", watched.text)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, append(p.environment(), path...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 	if err := cmd.Start(); err != nil {
@@ -107,10 +112,14 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 		return err
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
-		return &exitError{p, exit.ProcessState, tail.String()}
+		return &exitError{process: p, state: exit.ProcessState, stderr: tail.String()}
+	}
+	stage, status, err := watched.failure()
+	if stage != "" || err != nil {
+		return cmp.Or(err, error(&exitError{process: p, stage: stage, stageStatus: status, stderr: tail.String()}))
 	}
 	if text := tail.String(); text != "" && !p.attempt.Sample {
-		p.attempt.Stderr.Add(job.Stderr{Lines: tail.count, First: display.Line(tail.first), MayHideFailure: !p.job.Pipefail && hasPipeline(p.command)})
+		p.attempt.Stderr.Add(job.Stderr{Lines: tail.count, First: display.Line(tail.first)})
 		fmt.Fprintf(os.Stderr, "%s %d printed on standard error:%s\n", p.role, p.attempt.Task, display.Text(text))
 	}
 	return waitErr
@@ -180,19 +189,27 @@ func (f *feeder) WriteString(s string) (int, error) {
 	return len(s), nil
 }
 
-// An exitError is a command that did not exit with status 0.
+// An exitError is a command that did not exit with status 0, or one of whose stages failed.
 type exitError struct {
-	process process
-	state   *os.ProcessState
-	stderr  string
+	process     process
+	state       *os.ProcessState // nil if a stage is to blame
+	stage       string
+	stageStatus int
+	stderr      string
 }
 
 func (e *exitError) Error() string {
 	text := fmt.Sprintf("the %s `%s` ended with %v", e.process.role, e.process.command, e.state)
+	if e.state == nil {
+		text = fmt.Sprintf("in the %s's pipeline, `%s` ended with exit status %d", e.process.role, e.stage, e.stageStatus)
+	}
 	if e.stderr != "" {
 		text += "; the end of its standard error:" + e.stderr
 	}
-	if e.state.ExitCode() == 1 && e.stderr == "" {
+	switch {
+	case e.state == nil:
+		text += "\nIf that stage may fail, write it as { STAGE || true; }."
+	case e.state.ExitCode() == 1 && e.stderr == "":
 		text += "\nIf that only means no match, as with grep, accept it with { grep WORD || true; }."
 	}
 	return text

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -59,6 +58,3 @@ func nestedCommands(script string) (commands [][]string) {
 	}
 	return commands
 }
-
-// hasPipeline matches a lone | that is outside quotes.
-var hasPipeline = regexp.MustCompile(`^(?:[^|'"\\]|\|\||\\.|'[^']*'|"(?:[^"\\]|\\.)*")*\|[^|]`).MatchString

@@ -18,14 +18,22 @@ func TestAnEmptyPartitionPrintsNothing(t *testing.T) {
 	u.equal(u.printed("-mapper", "grep z || true", "-reducer", "wc -l", "in"), "0\n")
 }
 
-func TestAFailureInAPipelineIsTold(t *testing.T) {
+func TestAFailedStageFailsTheJob(t *testing.T) {
 	u := newUser(t, files{"in": "a\n"})
-	const mapper = "{ cat; echo bad line >&2; echo stopping >&2; false; } | sed s/x/y/"
-	const told = "2 lines from 1 task, first: bad line"
-	u.run("-mapper", mapper, "in").exits(0, told, "-pipefail")
-	u.contains(u.ok("mr", "status").out, told)
-	u.run("-overwrite", "-pipefail", "-mapper", mapper, "in").exits(1, "status 1", "bad line")
-	u.lacks(u.run("-overwrite", "-mapper", "echo note >&2; cat || true", "in").exits(0, "first: note").err, "-pipefail")
+	const crash = "{ cat; echo bad line >&2; false; }"
+	u.run("-mapper", crash+" | sed s/x/y/", "in").exits(1, "`"+crash+"` ended with exit status 1", "\n  bad line")
+	u.run("-mapper", "cat", "-reducer", "(exit 3) | sort", "in").exits(1, "reducer's pipeline", "status 3")
+	u.absent("mr-output/_SUCCESS")
+	u.equal(u.printed("-mapper", `grep x | cut -f1; yes | head -1; echo "a\tb"`, "in"), u.ok("sh", "-c", `echo "a\tb"; echo y`).out)
+	u.run("-overwrite", "-pipefail", "-mapper", "grep x | cut -f1", "in").exits(1, "status 1")
+	u.run("-overwrite", "-mapper", "{ echo note >&2; cat; } | cat", "in").exits(0, "1 line from 1 task, first: note")
+}
+
+func TestAReducerSeesEverythingByDefault(t *testing.T) {
+	u := newUser(t, files{"in": numberedLines(100)})
+	u.equal(u.printed("-mapper", "cat", "-reducer", "wc -l", "in"), "100\n")
+	u.printed("-D", "mapreduce.job.reduces=3", "-mapper", "cat", "-reducer", "wc -l", "in")
+	u.equal(fmt.Sprint(len(u.parts("mr-output"))), "3")
 }
 
 func TestAChildThatHoldsTheOutputIsAwaitedAndNamed(t *testing.T) {

@@ -46,13 +46,11 @@ type Attempt struct {
 type Stderr struct {
 	Lines int64  `json:"lines"`
 	First string `json:"first"`
-	// MayHideFailure says that one was a pipeline, of which only the last part's status counts.
-	MayHideFailure bool `json:"may_hide_failure,omitempty"`
 }
 
 // Add takes in what a later command printed.
 func (s *Stderr) Add(later Stderr) {
-	*s = Stderr{s.Lines + later.Lines, cmp.Or(s.First, later.First), s.MayHideFailure || later.MayHideFailure}
+	*s = Stderr{s.Lines + later.Lines, cmp.Or(s.First, later.First)}
 }
 
 // EnginePrefix starts the name of each of the engine's own counters.

@@ -165,11 +165,7 @@ func (s Summary) tasksText() string {
 }
 
 func (s Stderr) text() string {
-	text := display.Count(int(s.Lines), "line") + " from " + display.Count(s.Tasks, "task") + ", first: " + display.Line(s.First)
-	if s.MayHideFailure {
-		text += " (if a part of a pipeline failed, rows may be missing; -pipefail makes that an error)"
-	}
-	return text
+	return display.Count(int(s.Lines), "line") + " from " + display.Count(s.Tasks, "task") + ", first: " + display.Line(s.First)
 }
 
 func (s Summary) reusedText() string {
