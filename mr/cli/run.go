@@ -46,7 +46,7 @@ type runFlags struct {
 
 func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
 	r := &runFlags{
-		jobFlags: defineJobFlags(flags, outputDir, "10; more above 2 GiB of input"),
+		jobFlags: defineJobFlags(flags, outputDir, "10; more above 2 GiB of input; 1 with -reducer"),
 		worker:   defineWorkerFlags(flags, "write each worker's CPU profile to `FILE`.PID"),
 	}
 	r.Reduces = plan.AutoReduces
@@ -66,6 +66,9 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	config, err := r.config(inputs)
 	if err != nil {
 		return err
+	}
+	if r.worker.commands.Reducer != "" && config.Reduces == plan.AutoReduces {
+		config.Reduces = 1 // A reducer may print a grand total, which is right only if it sees every pair.
 	}
 	if r.toStdout {
 		config.Stdout = os.Stdout

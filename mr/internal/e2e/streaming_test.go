@@ -11,11 +11,11 @@ import (
 func TestAnEmptyPartitionPrintsNothing(t *testing.T) {
 	u := newUser(t, files{"in": "a\nb\na\nc\nd\n", "none": ""})
 	const lastKey = `awk '$1 != key && NR > 1 { print key, n; n = 0 } { key = $1; n++ } END { print NR ? key : "None", n + 0; print "reporter:counter:ran,reducers,1" > "/dev/stderr" }'`
-	u.printed("-mapper", "cat", "-reducer", lastKey, "in")
+	u.printed("-reduces", "10", "-mapper", "cat", "-reducer", lastKey, "in")
 	u.equal(u.result("mr-output"), "a 2\nb 1\nc 1\nd 1\n")
 	u.counter("ran.reducers", 10)
-	u.equal(u.printed("-mapper", "cat", "-reducer", "wc -l", "none"), "0\n")
-	u.equal(u.printed("-mapper", "grep z || true", "-reducer", "wc -l", "in"), "0\n")
+	u.equal(u.printed("-reduces", "10", "-mapper", "cat", "-reducer", "wc -l", "none"), "0\n")
+	u.equal(u.printed("-reduces", "10", "-mapper", "grep z || true", "-reducer", "wc -l", "in"), "0\n")
 }
 
 func TestAFailedStageFailsTheJob(t *testing.T) {

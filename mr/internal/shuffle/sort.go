@@ -44,7 +44,7 @@ func shortPrefixOf(key string) uint64 {
 
 // prefixOfWord is prefixOf a key that starts with the bytes of a little-endian word.
 func prefixOfWord(word uint64, length int) uint64 {
-	return bits.ReverseBytes64(keyhash.Short(word, 0, min(length, prefixBytes)&15, 0).Lo) | uint64(min(length, prefixBytes+1))
+	return bits.ReverseBytes64(keyhash.Short(word, 0, min(length, prefixBytes), 0).Lo) | uint64(min(length, prefixBytes+1))
 }
 
 // isWholeKey reports whether keys with this prefix are all equal.
