@@ -81,11 +81,12 @@ func TestSecondarySortByKeyFields(t *testing.T) {
 
 func TestASettingWithNoEffectOrNoMeaningIsTold(t *testing.T) {
 	u := newUser(t, files{"in": "a\n"})
-	said := u.run("-D", "mapreduce.job.name=x", "-D", "my.own=y", "-param", "mapred.reduce.tasks=1", "-mapper", "cat", "in").
-		exits(0, "mapreduce.job.name has no effect here", "mapred.reduce.tasks has no effect as a -param; give it with -D").err
+	said := u.run("-D", "mapreduce.job.name=x", "-D", "xmlinput.start=<a>", "-param", "my.own=y", "-param", "mapred.reduce.tasks=1", "-mapper", "cat", "in").
+		exits(0, "mapreduce.job.name has no effect here", "xmlinput.start has no effect here", "mapred.reduce.tasks has no effect as a -param; give it with -D").err
 	u.lacks(said, "my.own")
 	for setting, cause := range map[string]string{
 		"mapred.reduce.tasks=x": "whole number", "num.key.fields.for.partition=0": "from 1", "mapred.text.key.comparator.options=-k2,2g": "-k2,2g",
+		"textinputformat.record.delimiter=|": "a record is always a line",
 	} {
 		u.run("-D", setting, "-mapper", "cat", "in").exits(2, cause)
 	}

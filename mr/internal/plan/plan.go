@@ -139,13 +139,14 @@ func (o Options) Check(traits job.Traits) error {
 	return nil
 }
 
-// Warnings names each of Hadoop's settings that a command job was given in vain.
+// Warnings names each -D that has no effect, and each of Hadoop's settings that was given as a -param in vain.
 func (o Options) Warnings(traits job.Traits) (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
-		switch _, isDefined := o.Defines[streaming.PresentName(name)]; {
-		case !traits.ParamsAreVariables || !streaming.IsHadoops(name):
+		_, isDefined := o.Defines[streaming.PresentName(name)]
+		switch {
+		case !traits.ParamsAreVariables || !isDefined && !streaming.IsHadoops(name):
 		case !streaming.HasEffect(name):
-			warnings = append(warnings, "Hadoop's setting "+display.Line(name)+" has no effect here, beyond its variable")
+			warnings = append(warnings, "the setting "+display.Line(name)+" has no effect here, beyond its variable")
 		case !isDefined:
 			warnings = append(warnings, "Hadoop's setting "+name+" has no effect as a -param; give it with -D")
 		}

@@ -22,6 +22,9 @@ const (
 	partitionOptions = "mapreduce.partition.keypartitioner.options"
 	partitionFields  = "num.key.fields.for.partition"
 	orderOptions     = "mapreduce.partition.keycomparator.options"
+
+	// recordDelimiter is refused, unless it is what ends a line anyway. To ignore it would give the mapper other records.
+	recordDelimiter = "textinputformat.record.delimiter"
 )
 
 var renamed = map[string]string{
@@ -40,13 +43,16 @@ func HasEffect(name string) bool {
 	return slices.Contains([]string{Reduces, Compress, keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions}, PresentName(name))
 }
 
-var hadoopName = regexp.MustCompile(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|ipc)\.`)
+var hadoopName = regexp.MustCompile(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|ipc|textinputformat)\.`)
 
 // IsHadoops tells a setting of Hadoop's from a name that a user has made up for their own script.
 func IsHadoops(name string) bool { return HasEffect(name) || hadoopName.MatchString(name) }
 
 // ParseKeys returns the Keys of some settings, which are by their present names.
 func ParseKeys(settings map[string]string) (*Keys, error) {
+	if delimiter, given := settings[recordDelimiter]; given && delimiter != "\n" {
+		return nil, errors.New("-D " + recordDelimiter + " is not supported, since a record is always a line; turn the delimiter into line ends first, as with tr")
+	}
 	k := &Keys{fields: 1, lineSeparator: "\t", fieldSeparator: "\t"}
 	// The count comes after the options, since Hadoop lets it override them.
 	for _, name := range []string{keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions} {
