@@ -35,10 +35,10 @@ func TestCompressionIsKnownByItsFirstBytes(t *testing.T) {
 	want := u.printed("-mapper", "cat", "in")
 	const skippable = `printf '\x50\x2a\x4d\x18\x01\0\0\0x'; `
 	for _, pack := range []string{
-		"gzip", "bzip2", "zstd", "xz", "lz4", skippable + "zstd", "gzip; head -c 1 /dev/zero", "gzip; head -c 99999 /dev/zero",
+		"gzip", "bzip2", "zstd", "xz", "lz4", skippable + "zstd", "zstd --long=28", "gzip; head -c 1 /dev/zero", "gzip; head -c 99999 /dev/zero",
 		"bzip2; head -c 1 /dev/zero", "bzip2; head -c 99999 /dev/zero",
 	} {
-		u.equal(u.shell("{ "+pack+"; } < in | mr run -overwrite -stdout -split 1K -mapper cat -").exits(0).out, want)
+		u.equal(u.shell("{ "+pack+"; } < in | XZ_OPT=-v mr run -overwrite -stdout -split 1K -mapper cat -").exits(0).out, want)
 	}
 	for _, program := range []string{"gzip", "bzip2", "zstd", "xz", "lz4"} {
 		u.shell(program + " < in > whole; head -c -9 whole > cut; { cat whole; echo appended text; } > more; cp whole changed; printf XXXX | dd of=changed bs=1 seek=999 conv=notrunc").exits(0)
@@ -96,3 +96,8 @@ func TestCompressedOutput(t *testing.T) {
 }
 
 func TestTheGuideToRecords(t *testing.T) { newUser(t, nil).follow("records.md", 2) }
+
+func TestAnEmptyCompressedFileIsTold(t *testing.T) {
+	u := newUser(t, files{"in/a": "k\n1\n", "in/b.gz": ""})
+	u.equal(u.start("mr", "sql", "select k", "in").exits(0, "in/b.gz has 0 bytes").out, "k\n1\n")
+}

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,6 +52,10 @@ func compressionOf(name, head string) Compression {
 	case strings.HasPrefix(head, "\x04\x22\x4d\x18") || strings.HasPrefix(head, "\x02\x21\x4c\x18"):
 		return lz4
 	}
+	return compressionByName(name)
+}
+
+func compressionByName(name string) Compression {
 	for extension, c := range map[string]Compression{".gz": gzipped, ".bz2": bzipped, ".zst": zstd, ".xz": xz, ".lz4": lz4} {
 		if hasExtension(name, extension) {
 			return c
@@ -146,6 +152,11 @@ func (r bzip2Reader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// isDecompressorSetting reports whether a variable, such as XZ_OPT=-v, could make a decompressor talk or read differently.
+func isDecompressorSetting(variable string) bool {
+	return strings.HasPrefix(variable, "XZ_") || strings.HasPrefix(variable, "ZSTD_") || strings.HasPrefix(variable, "LZ4_")
+}
+
 // A program is a running decompressor.
 type program struct {
 	cmd  *exec.Cmd
@@ -158,6 +169,10 @@ func (c Compression) startProgram(stored io.Reader) (io.ReadCloser, error) {
 	if cmd.Err != nil {
 		return nil, fmt.Errorf("it is %s data, and the program %[1]s, which reads that, is not on PATH; install it", c)
 	}
+	if c == zstd {
+		cmd.Args = append(cmd.Args, "--long=31") // Without it, zstd refuses data that was packed with a window above 128 MiB.
+	}
+	cmd.Env = slices.DeleteFunc(os.Environ(), isDecompressorSetting)
 	cmd.Stdin, cmd.Stderr = stored, said
 	out, err := cmd.StdoutPipe()
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/jobdir"
 	"mapreduce/mr/internal/sys"
 )
@@ -46,8 +47,8 @@ type Listing struct {
 	Files []File
 	// PassedOver names what a folder holds that will not be read.
 	PassedOver []string
-	// Repeated names each file that is in Files once more.
-	Repeated []string
+	// Warnings are sentences about files that may not be what the user meant.
+	Warnings []string
 }
 
 // CheckExist fails for the first argument that names nothing.
@@ -116,7 +117,10 @@ func (l *Lister) Finish() Listing {
 			continue
 		}
 		if seen[f.Path] {
-			all.Repeated = append(all.Repeated, f.Name)
+			all.Warnings = append(all.Warnings, display.Line(f.Name)+" is among the inputs more than once, and is read each time")
+		}
+		if f.Size == 0 && compressionByName(f.Name) != "" {
+			all.Warnings = append(all.Warnings, display.Line(f.Name)+" has 0 bytes, which no compressor writes; it is read as empty, but may be a copy that failed")
 		}
 		all.Files, seen[f.Path] = append(all.Files, f), true
 	}

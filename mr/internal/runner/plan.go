@@ -59,10 +59,7 @@ func (r *run) plan(ctx context.Context) error {
 	if err := r.store(p.state); err != nil {
 		return err
 	}
-	for _, name := range listing.Repeated {
-		r.Console.Say("warning: " + display.Line(name) + " is among the inputs more than once, and is read each time")
-	}
-	for _, warning := range r.Warnings(p.traits) {
+	for _, warning := range append(listing.Warnings, r.Warnings(p.traits)...) {
 		r.Console.Say("warning: " + warning)
 	}
 	id := p.state.Header.JobID
