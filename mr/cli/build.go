@@ -87,15 +87,13 @@ func findPlugin(ctx context.Context, name string, console *status.Console) (plug
 			err = fmt.Errorf("job %s: %w", display.Line(name), err)
 		}
 	}()
-	buildsLibrary := func() {
-		console.Inform("compiling " + display.Line(name) + "; this time it is slow, since Go is building parts of its library for plugins")
-	}
+	tell := func(text string) { console.Inform(display.Line(name) + ": " + text) }
 	info, err := os.Stat(name)
 	isSource := err == nil && (info.IsDir() || strings.HasSuffix(name, ".go"))
 	example, isExample := mrapps.Source(name)
 	switch {
 	case isExample && !holdsGo(name): // A folder of that name may hold the example's output.
-		return examplePlugin(ctx, name, example, buildsLibrary)
+		return examplePlugin(ctx, name, example, tell)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", errors.New("there is no such file, folder or example" + display.Suggestion(name, mrapps.Names()) +
 			"\nThe examples are: " + strings.Join(mrapps.Names(), ", "))
@@ -114,7 +112,7 @@ func findPlugin(ctx context.Context, name string, console *status.Console) (plug
 	for _, warning := range compile.Warnings(name) {
 		console.Say("warning: " + warning)
 	}
-	return cache.Build(ctx, name, buildsLibrary)
+	return cache.Build(ctx, name, tell)
 }
 
 func holdsGo(dir string) bool {
@@ -123,7 +121,7 @@ func holdsGo(dir string) bool {
 }
 
 // examplePlugin prefers the plugin that an archive has beside its binaries, which needs no Go.
-func examplePlugin(ctx context.Context, name, source string, buildsLibrary func()) (string, error) {
+func examplePlugin(ctx context.Context, name, source string, tell func(string)) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		packaged := filepath.Join(self, "../../libexec/mapreduce-"+version, name+".so")
 		if compile.CheckPlugin(packaged) == nil {
@@ -138,5 +136,5 @@ func examplePlugin(ctx context.Context, name, source string, buildsLibrary func(
 	if err != nil {
 		return "", err
 	}
-	return cache.Build(ctx, dir, buildsLibrary)
+	return cache.Build(ctx, dir, tell)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,8 +21,8 @@ import (
 // leaves a list of the paths it depended on, and while those are unchanged the
 // plugin is found without one.
 //
-// buildsLibrary is called once if Go has to compile any of its standard library, which is slow.
-func (c Cache) Build(ctx context.Context, path string, buildsLibrary func()) (plugin string, err error) {
+// tell is given anything that the user should know, such as why this build is slow.
+func (c Cache) Build(ctx context.Context, path string, tell func(string)) (plugin string, err error) {
 	if err := checkHost(); err != nil {
 		return "", err
 	}
@@ -29,14 +30,20 @@ func (c Cache) Build(ctx context.Context, path string, buildsLibrary func()) (pl
 	if err != nil {
 		return "", err
 	}
-	recipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames}, host().flags(), host().environment(), userSettings())
-	listPath := c.Path(".sources", recipe...)
-	if list, err := os.ReadFile(listPath); err == nil {
-		if plugin := c.Path(".so", append(recipe, fingerprint(strings.Split(string(list), "\x00")))...); has(plugin) && has(listPath) {
+	anyRecipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames}, host().flags(), host().environment())
+	recipe := slices.Concat(anyRecipe, userSettings())
+	if plugin, found := c.find(recipe); found {
+		return plugin, nil
+	}
+	// Under cron, neither the go command nor the variables that set it up are there.
+	latestPath := c.Path(".latest", anyRecipe...)
+	if _, err := exec.LookPath("go"); err != nil {
+		settings, _ := os.ReadFile(latestPath) // Without it, nothing is found.
+		if plugin, found := c.find(slices.Concat(anyRecipe, strings.Split(string(settings), "\x00"))); found && has(latestPath) {
+			tell("there is no go command on PATH, so this is the job as it was last compiled, under that run's Go settings")
 			return plugin, nil
 		}
 	}
-
 	c.prune()
 	err = c.withTemp(func(temp string) error {
 		t, packages, err := c.prepare(ctx, s, temp)
@@ -46,7 +53,9 @@ func (c Cache) Build(ctx context.Context, path string, buildsLibrary func()) (pl
 		if n := len(packages); n > 0 && packages[n-1].Name != "main" && packages[n-1].Name != "" {
 			return errors.New("a job must be package main, not package " + packages[n-1].Name)
 		}
-		buildsLibrary = sync.OnceFunc(buildsLibrary)
+		buildsLibrary := sync.OnceFunc(func() {
+			tell("this time compiling is slow, since Go is building parts of its library for plugins")
+		})
 		t.compiling = func(path string) {
 			if !slices.ContainsFunc(packages, func(p listed) bool { return p.ImportPath == path }) {
 				buildsLibrary()
@@ -64,9 +73,24 @@ func (c Cache) Build(ctx context.Context, path string, buildsLibrary func()) (pl
 		if err := install(made, plugin); err != nil {
 			return err
 		}
-		return c.replace(listPath, func(path string) error { return os.WriteFile(path, []byte(strings.Join(paths, "\x00")), 0o666) })
+		return errors.Join(c.storeList(c.Path(".sources", recipe...), paths), c.storeList(latestPath, userSettings()))
 	})
 	return plugin, err
+}
+
+// find returns the plugin that was built by a recipe, if the files that it was built from are unchanged.
+func (c Cache) find(recipe []string) (plugin string, found bool) {
+	listPath := c.Path(".sources", recipe...)
+	list, err := os.ReadFile(listPath)
+	if err != nil {
+		return "", false
+	}
+	plugin = c.Path(".so", append(recipe, fingerprint(strings.Split(string(list), "\x00")))...)
+	return plugin, has(plugin) && has(listPath)
+}
+
+func (c Cache) storeList(entry string, list []string) error {
+	return c.replace(entry, func(path string) error { return os.WriteFile(path, []byte(strings.Join(list, "\x00")), 0o600) })
 }
 
 func locate(path string) (source, error) {

@@ -32,7 +32,7 @@ type settings struct {
 var (
 	switches  = []string{"-race", "-trimpath", "-asan", "-msan"}
 	options   = []string{"-tags", "-gcflags", "-asmflags"}
-	variables = []string{"GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOEXPERIMENT", "GOFIPS140"}
+	variables = []string{"GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFIPS140"}
 )
 
 func settingsOf(info *debug.BuildInfo) settings {
@@ -73,7 +73,8 @@ func (s settings) environment() []string {
 	for _, name := range variables {
 		env = append(env, name+"="+s.values[name])
 	}
-	return env
+	// An empty variable gives way to what go env -w has stored. A lone comma is a list of no experiments, and does not.
+	return append(env, "GOEXPERIMENT="+cmp.Or(s.values["GOEXPERIMENT"], ","))
 }
 
 // checkHost fails if this binary cannot load any plugin.

@@ -207,3 +207,11 @@ func TestOnlyBuildingGosLibraryIsCalledSlow(t *testing.T) {
 	u.env = append(u.env, "SAY=encoding/csv", "MR_CACHE="+u.path("cache"))
 	u.contains(u.ok("mr", "build", "job.go").err, "Go is building parts of its library")
 }
+
+func TestACachedJobRunsFromCronAndUnderAnExperiment(t *testing.T) {
+	u := newUser(t, files{"in": "a\n", "job.go": emitting("", `"k"`), "env": "GOEXPERIMENT=nogreenteagc\n"})
+	u.equal(u.shell("GOENV=$PWD/env CC=gcc mr run -stdout job.go in").exits(0).out, "k 1\n")
+	const cron = "env -i MR_CACHE=$MR_CACHE PATH=/nowhere $(command -v mr) run -overwrite -stdout job.go in"
+	u.equal(u.shell(cron).exits(0, "as it was last compiled").out, "k 1\n")
+	u.shell("echo >> job.go; "+cron).exits(1, "no go command")
+}
