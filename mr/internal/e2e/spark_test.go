@@ -237,3 +237,13 @@ func TestSparkInOneJVMRunsAQueryOfTwoSteps(t *testing.T) {
 	u.equal(strings.Join(u.parts("far/out"), "|"), strings.Join(u.parts("here"), "|"))
 	u.absent("far/out/.mr-job/*")
 }
+
+// Reduce 0 has read the map's first output when the shuffle's files are lost, so reduce 1 reads its second.
+func TestSparkInOneJVMNeverMixesTwoRunsOfAMap(t *testing.T) {
+	u := newSlowSparkUser(t)
+	const mapper = `run=$(date +%N); printf 'a\t%s\nb\t%s\n' $run $run`
+	const reducer = `cut -f2; if mkdir "$home/once" 2>/dev/null; then find "$spark" -name 'shuffle_*' -delete; fi`
+	u.onSpark("local[1,4]", "-param", "home="+u.dir, "-param", "spark="+u.temp, "-reduces", "2", "-mapper", mapper, "-reducer", reducer, "in/9 é.txt").
+		exits(0, "running the job again")
+	u.equal(u.read("remote/mr-out-0"), u.read("remote/mr-out-1"))
+}

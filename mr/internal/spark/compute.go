@@ -76,25 +76,61 @@ func (e *engine) runTasks(l *ledger.Ledger, phase schedule.Phase, splits []input
 	for _, split := range splits {
 		request = append(request, pack(split))
 	}
-	reply, err := e.ask(request)
-	if err != nil {
-		return nil, err
-	}
-	if len(reply) != len(splits)+reduces {
-		return nil, fmt.Errorf("%d tasks gave %d reports", len(splits)+reduces, len(reply))
-	}
-	reports := make([]report, len(reply))
-	for i, record := range reply {
-		r := &reports[i]
-		if *r, err = unpack[report](record[1:]); err == nil && r.Result.Part.Path != "" {
-			err = e.adopt(&r.Result.Part)
-		}
-		if err != nil {
+	var reports []report
+	for round := 1; ; round++ {
+		var err error
+		if reports, err = e.askForReports(request, len(splits)+reduces); err != nil {
 			return nil, err
+		}
+		if !mixesRuns(reports) {
+			break
+		}
+		const cause = "a map ran again and gave another output, after some reduces had read its first"
+		if round == mostRounds {
+			return nil, fmt.Errorf("%s, in each of %d runs of the job; make Map deterministic", cause, mostRounds)
+		}
+		e.Console.Inform(cause + "; running the job again")
+	}
+	for i := range reports {
+		r := &reports[i]
+		if r.Result.Part.Path != "" {
+			if err := e.adopt(&r.Result.Part); err != nil {
+				return nil, err
+			}
 		}
 		l.Win(r.Attempt, &r.Result)
 	}
 	return reports, nil
+}
+
+// mostRounds is how often a job is run in the hope that no map has to run twice.
+const mostRounds = 3
+
+func (e *engine) askForReports(request message, tasks int) ([]report, error) {
+	reply, err := e.ask(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(reply) != tasks {
+		return nil, fmt.Errorf("%d tasks gave %d reports", tasks, len(reply))
+	}
+	reports := make([]report, len(reply))
+	for i, record := range reply {
+		if reports[i], err = unpack[report](record[1:]); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
+}
+
+// mixesRuns reports whether the reduces read anything but what the reported maps wrote. When an executor
+// is lost, Spark runs its maps again but keeps the finished reduces, which is wrong if a Map is not deterministic.
+func mixesRuns(reports []report) bool {
+	var balance segmentSum
+	for _, r := range reports {
+		balance += r.Sent - r.Received
+	}
+	return balance != 0
 }
 
 // adopt makes an output that an executor staged into one that the runner can publish.

@@ -29,6 +29,8 @@ type report struct {
 	Result  task.Result
 	// Printed is the end of what the job's code printed.
 	Printed string
+	// Sent is the sum of a map's segments, and Received the sum of a reduce's.
+	Sent, Received segmentSum
 }
 
 // An attempt is the Go process beside one Spark task.
@@ -37,6 +39,8 @@ type attempt struct {
 	dir   string
 	order order
 	spec  task.Spec
+
+	sent, received segmentSum
 }
 
 // Execute serves one Spark task over descriptors 3 and 4, with dir for its files.
@@ -113,6 +117,7 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	if err == nil {
 		err = a.sendSegments(&result.Intermediate)
 	}
+	r.Sent, r.Received = a.sent, a.received
 	for _, packed := range append(passedOn, pack(r)) {
 		if err == nil {
 			err = a.sendRecord(0, append([]byte{reportRecord}, packed...))

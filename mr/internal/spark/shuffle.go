@@ -2,7 +2,9 @@ package spark
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,6 +36,14 @@ type chunkHeader struct {
 	Offset          int64 // within the segment
 }
 
+// A segmentSum adds up the hashes of some segments, so it is the same for the same segments in any order.
+type segmentSum uint64
+
+func (s *segmentSum) add(id segmentID, span shuffle.Span) {
+	hash := sha256.Sum256(fmt.Append(nil, id, span.Partition, span.Length, span.Checksum))
+	*s += segmentSum(binary.BigEndian.Uint64(hash[:]))
+}
+
 func (a *attempt) sendRecord(partition int, record []byte) error {
 	return a.send(append(say("record", decimal(partition)), record))
 }
@@ -52,6 +62,7 @@ func (a *attempt) sendSegments(sorted *shuffle.File) (err error) {
 func (a *attempt) sendSpans(id segmentID, file *os.File, spans []shuffle.Span) error {
 	buf := make([]byte, recordSize)
 	for _, span := range spans {
+		a.sent.add(id, span)
 		for h := (chunkHeader{id, span.Length, int64(span.Longest), span.Checksum, 0}); h.Offset < h.Length; {
 			header, _ := binary.Append(append(buf[:0], chunkRecord), binary.BigEndian, h) // It has a fixed size.
 			record := buf[:min(recordSize, int64(len(header))+h.Length-h.Offset)]
@@ -82,6 +93,7 @@ func (a *attempt) takeSegments() (reports [][]byte, err error) {
 		if _, known := spans[h.Segment]; !known {
 			spans[h.Segment] = shuffle.Span{Partition: a.spec.Attempt.Task.Index, Offset: size, Length: h.Length, Checksum: h.Checksum, Longest: int(h.Longest)}
 			size += h.Length
+			a.received.add(h.Segment, spans[h.Segment])
 		}
 		if err == nil {
 			_, err = file.WriteAt(record[n:], spans[h.Segment].Offset+h.Offset)
