@@ -66,6 +66,7 @@ func Run[K, V any](ctx context.Context, job *Job[K, V], options Options) (Summar
 		// One program may run several jobs, so their functions count too.
 		digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", executable, options.Version, names)))
 	}
+	funcs.Sealed = options.Version != "" // By setting it, the caller vouches for all else that the job sees.
 	code, err := gojob.New(path.Base(names[0]), digest, funcs)
 	if err != nil {
 		return Summary{}, fmt.Errorf("job %s: %w", path.Base(names[0]), err)

@@ -129,7 +129,7 @@ var flagGroups = []struct{ purpose, names string }{
 	{"The job", "mapper combiner reducer param D pipefail"},
 	{"Reading the input", "header newline in delim columns decimal skip-bad"},
 	{"The result", "o stdout json format reduces sorted limit compress"},
-	{"Running it again", "update overwrite fresh"},
+	{"Running it again", "update resume overwrite fresh"},
 	{"Cores, memory and disk", "workers memory split scratch keep"},
 	{"Workers that fail", "timeout give-up wait"},
 	{"Watching", "http quiet v cpuprofile"},

@@ -19,8 +19,12 @@ func TestHelpShowsEachFlagOnce(t *testing.T) {
 }
 
 func TestTheCommandLineHidesSecrets(t *testing.T) {
-	got := commandLine([]string{"/bin/mr", "run", "-spark-conf", "spark.hadoop.fs.s3a.secret.key=a b", "-param=API_TOKEN=c", "-param", "tokenizer=d", "-mapper", "TOKEN=e cat"})
-	if want := "mr run -spark-conf spark.hadoop.fs.s3a.secret.key=hidden -param=API_TOKEN=hidden -param tokenizer=d -mapper 'TOKEN=e cat'"; got != want {
-		t.Errorf("got %s", got)
+	args := []string{"/bin/mr", "run", "-spark-conf", "a=b c", "--param=d=e=f", "-Dg=h", "-D", "i=j", "-mapper", "TOKEN=k cat", "-reducer=curl -u l", "-combiner", "./cat", "m=n"}
+	const settings = "mr run -spark-conf a=hidden --param=d=hidden -Dg=hidden -D i=hidden "
+	if got := commandLine(args, settingFlags); got != settings+"-mapper 'TOKEN=k cat' '-reducer=curl -u l' -combiner ./cat m=n" {
+		t.Errorf("the command is %s", got)
+	}
+	if got := commandLine(args, settingFlags, commandFlags); got != settings+"-mapper '…' '-reducer=curl …' -combiner ./cat m=n" {
+		t.Errorf("the public command is %s", got)
 	}
 }

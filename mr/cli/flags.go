@@ -7,15 +7,12 @@ import (
 	"log/slog"
 	"math"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
@@ -40,6 +37,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	f.OutputDir, f.Reduces = outputDir, plan.DefaultReduces
 	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", notEmpty)
 	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where work would be resumed or reused")
+	flags.BoolVar(&f.Resume, "resume", false, "go on with a job that was cut off, though its code may read files or variables")
 	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces, "make `N` partitions and output files; 0 runs only the maps", numberFrom(0, plan.MaxReduces))
 	checkedFlag(flags, &f.Split, "split", "chosen from the input's size", "give each map task `SIZE` of lines", sizeFrom(1))
 	checkedFlag(flags, &f.Scratch, "scratch", ".mr-job in the output folder", "keep intermediate files under `DIR`", notEmpty)
@@ -123,33 +121,15 @@ func (f *jobFlags) config(inputs []string) (runner.Config, error) {
 
 func (f *jobFlags) withInputs(inputs []string) (runner.Config, error) {
 	c := f.Config
-	c.Inputs, c.Command, c.Console = inputs, commandLine(os.Args), status.NewConsole(os.Stderr, f.quiet)
+	c.Inputs, c.Console = inputs, status.NewConsole(os.Stderr, f.quiet)
+	c.Command, c.PublicCommand = commandLine(os.Args, settingFlags), commandLine(os.Args, settingFlags, commandFlags)
+	if c.Resume && c.Fresh {
+		return c, plan.Refusal("-resume keeps finished work, and -fresh drops it; give one of them")
+	}
 	if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
 		return c, plan.Refusal("standard input (-) can be read only once")
 	}
 	return c, nil
-}
-
-// secretSetting matches a -param, -D or -spark-conf whose value a report, which people pass around, must not show.
-var secretSetting = regexp.MustCompile(`(?is)^(-{1,2}(?:param|D|spark-conf)[ =]?[^=]*(?:secret|password|token|credentials?|(?:access|api|account)[._-]?key)(?:[._-][^=]*)?=)(.*)`)
-
-func commandLine(args []string) string {
-	words := []string{filepath.Base(args[0])}
-	for i, arg := range args[1:] {
-		for _, setting := range []string{arg, args[i] + " " + arg} {
-			if parts := secretSetting.FindStringSubmatch(setting); parts != nil && len(parts[2]) < len(arg) {
-				arg = strings.TrimSuffix(arg, parts[2]) + "hidden"
-				break
-			}
-		}
-		words = append(words, display.ShellWord(arg))
-	}
-	const most = 8 << 10 // A shell's glob may have named any number of files.
-	line := strings.Join(words, " ")
-	if len(line) > most {
-		return strings.ToValidUTF8(line[:most], "") + " … and more, of " + display.Count(len(args)-1, "argument")
-	}
-	return line
 }
 
 // workerFlags are those of mr run and mrworker alike.

@@ -16,7 +16,7 @@ var statusCommand = program{
 	details: "Shows where a job stands, whether it is running, has ended or was cut off.\n" + aboutDir,
 	example: "mr status -json counts | jq .counters",
 	define: func(flags *flag.FlagSet) func([]string) error {
-		asJSON := flags.Bool("json", false, "print the summary as _SUCCESS holds it")
+		asJSON := flags.Bool("json", false, "print the summary as JSON")
 		return printModel(func(m *status.Model) ([]byte, error) {
 			if *asJSON {
 				return m.Summary().JSON()

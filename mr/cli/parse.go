@@ -25,7 +25,7 @@ func parse(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	if err != nil {
-		text := err.Error()
+		text := withoutSetting(err.Error())
 		if name, unknown := strings.CutPrefix(text, "flag provided but not defined: "); unknown {
 			var names []string
 			flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
@@ -39,7 +39,7 @@ func parse(flags *flag.FlagSet, args []string) error {
 	for _, arg := range flags.Args() {
 		if len(arg) > 1 && arg[0] == '-' {
 			if _, err := os.Lstat(arg); err != nil {
-				return plan.Refuse("the flag %s comes after %s; flags must come before the arguments", display.Line(arg), display.Line(flags.Arg(0)))
+				return plan.Refuse("the flag %s comes after %s; flags must come before the arguments", display.Line(settingFlags.apply("", arg)), display.Line(flags.Arg(0)))
 			}
 		}
 	}

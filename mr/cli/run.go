@@ -28,7 +28,7 @@ var runCommand = program{
 	usages: []string{"mr run [flags] JOB INPUT...", "mr run [flags] -mapper CMD [-combiner CMD] [-reducer CMD] INPUT..."},
 	details: "JOB is a .go file, a folder of them, a built .so, or the name of an example.\n" +
 		"An INPUT is a file, a folder or - for standard input; compressed files are decompressed.\n" +
-		"A job that was cut off goes on where it was when the same command is run again.",
+		"A job that was cut off says whether the same command resumes it, or needs -resume to.",
 	example: "mr run -stdout wc notes.txt\n  mr run -o hits -mapper 'cut -d\" \" -f1' -reducer 'cut -f1 | uniq -c' logs/",
 	define: func(flags *flag.FlagSet) func([]string) error {
 		r := defineRunFlags(flags, "mr-output")
@@ -98,9 +98,7 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
-	if config.Update {
-		config.Mentioned = code.Mentions(config.Params)
-	}
+	config.Mentions = code.Mentions
 	here := r.onThisMachine(config)
 	// Many threads for its collector would only take cores from other workers. But it needs one to spare: with none
 	// idle, Go's runtime hands the processor to another thread at every read and write, and polls for the next.

@@ -21,5 +21,8 @@ const Symbol = Prefix + "ers"
 // IgnoresNames is a variable that a plugin has if the first parameter of its Map is blank.
 const IgnoresNames = Prefix + "IgnoresNames"
 
+// Sealed is a variable that a plugin has if its code can see nothing but its input and parameters.
+const Sealed = Prefix + "Sealed"
+
 // A ContractError is a panic by which the engine refuses what job code returned.
 type ContractError string

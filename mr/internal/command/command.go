@@ -38,7 +38,7 @@ func (c *Commands) Traits() job.Traits {
 	}
 	return job.Traits{
 		SkewAdvice: advice, Opaque: true,
-		Name: c.Mapper, Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true, TabsInKeys: true,
+		Name: c.Mapper, PublicName: WithoutArguments(c.Mapper), Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true, TabsInKeys: true,
 		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "", KeepsKeys: c.Reducer == "",
 	}
 }

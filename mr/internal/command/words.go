@@ -174,3 +174,16 @@ func (c *Commands) Mentions(params map[string]string) []string {
 	}
 	return slices.DeleteFunc(slices.Concat(filled.find(words), filled.Files()), func(path string) bool { return !isRegular(path) })
 }
+
+// WithoutArguments returns the program that a command starts, and an ellipsis for all the rest, which may hold a secret.
+func WithoutArguments(command string) string {
+	plainName := regexp.MustCompile(`^[\w./+-]+$`)
+	words := slices.Concat(simpleCommands(command)...)
+	switch {
+	case plainName.MatchString(command):
+		return command
+	case len(words) > 0 && plainName.MatchString(words[0]):
+		return words[0] + " …"
+	}
+	return "…"
+}

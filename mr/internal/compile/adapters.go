@@ -113,7 +113,7 @@ func adaptAsMain() (string, error) {
 // buildWithAdapters never shows an error in the generated file. If only that
 // fails to compile, a function has a wrong signature. The plugin is then built
 // without it, and the host explains the signature when it loads that.
-func (t toolchain) buildWithAdapters(ctx context.Context, s source, output string) error {
+func (t toolchain) buildWithAdapters(ctx context.Context, s source, sealed bool, output string) error {
 	text, err := s.adapters()
 	if err != nil {
 		return err
@@ -124,6 +124,9 @@ func (t toolchain) buildWithAdapters(ctx context.Context, s source, output strin
 	}
 	if s.ignoresNames() {
 		text += "var " + adapt.IgnoresNames + " struct{}\n"
+	}
+	if sealed {
+		text += "var " + adapt.Sealed + " struct{}\n"
 	}
 	if text != "" {
 		typed := t

@@ -30,7 +30,7 @@ func (c Cache) Build(ctx context.Context, path string, tell func(string)) (plugi
 	if err != nil {
 		return "", err
 	}
-	anyRecipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames}, host().flags(), host().environment())
+	anyRecipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames, adapt.Sealed}, sealedPackages, host().flags(), host().environment())
 	recipe := slices.Concat(anyRecipe, userSettings())
 	if plugin, found := c.find(recipe); found {
 		return plugin, nil
@@ -63,7 +63,7 @@ func (c Cache) Build(ctx context.Context, path string, tell func(string)) (plugi
 		}
 		paths, complete := s.dependencies(packages)
 		before, made := fingerprint(paths), filepath.Join(temp, "job.so")
-		if err := t.buildWithAdapters(ctx, s, made); err != nil {
+		if err := t.buildWithAdapters(ctx, s, isSealed(packages), made); err != nil {
 			return err
 		}
 		if !complete || fingerprint(paths) != before {

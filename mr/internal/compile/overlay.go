@@ -49,12 +49,13 @@ func (t *toolchain) show(files overlay) (err error) {
 	return err
 }
 
+const standInFolder = "mr_stand_in"
+
 // redirectImports is how a job gets its stand-ins where go.mod cannot be edited:
 // in a workspace, or with a vendor folder. One is put beside the job's go.mod,
 // and each import of package mr is pointed at it.
 func redirectImports(packages []listed, root, modulePath string) (overlay, error) {
-	const folder = "mr_stand_in"
-	files := overlay{filepath.Join(root, folder, "mr.go"): standInSource}
+	files := overlay{filepath.Join(root, standInFolder, "mr.go"): standInSource}
 	for _, p := range packages {
 		if !slices.ContainsFunc(p.Imports, func(path string) bool { return needsStandIn(path, modulePath) }) {
 			continue
@@ -73,7 +74,7 @@ func redirectImports(packages []listed, root, modulePath string) (overlay, error
 			for _, spec := range slices.Backward(file.Imports) {
 				if imported, _ := strconv.Unquote(spec.Path.Value); needsStandIn(imported, modulePath) {
 					start := positions.Position(spec.Path.Pos()).Offset
-					text = slices.Replace(text, start, start+len(spec.Path.Value), []byte(strconv.Quote(modulePath+"/"+folder))...)
+					text = slices.Replace(text, start, start+len(spec.Path.Value), []byte(strconv.Quote(modulePath+"/"+standInFolder))...)
 					files[path] = string(text)
 				}
 			}

@@ -50,11 +50,16 @@ type File struct {
 	disk Disk
 }
 
-// Create makes a file, and fails if the name is taken, even by a link.
-func (d Disk) Create(path string) (*File, error) {
+// Create makes a file that only this user can read, and fails if the name is taken, even by a link.
+func (d Disk) Create(path string) (*File, error) { return d.create(path, 0o600) }
+
+// CreateOutput is Create for a file of a result, whose mode is left to the umask.
+func (d Disk) CreateOutput(path string) (*File, error) { return d.create(path, 0o666) }
+
+func (d Disk) create(path string, mode fs.FileMode) (*File, error) {
 	f := &File{disk: d}
 	err := d.do(Change{Kind: Create, Path: path}, func() (err error) {
-		f.File, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+		f.File, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 		return err
 	})
 	if err != nil {

@@ -143,7 +143,7 @@ func TestSparkInOneJVM(t *testing.T) {
 	}
 
 	// This master would give a task four attempts, as a cluster does.
-	said := u.onSpark("local[1,4]", "-v", "-mapper", "cat # "+strings.Repeat("long ", 46), "*.gz").exits(1, "application: mr-cat-long-long-long-lo\n").err
+	said := u.onSpark("local[1,4]", "-v", "-mapper", "cat # secret", "*.gz").exits(1, "application: mr-cat\n").err
 	u.contains(said[strings.LastIndex(said, "mr run: "):], "mr run: map 0 (cut.gz) failed:\ninput cut.gz: the compressed data is cut off")
 	if attempts := strings.Count(said, "Starting task 0."); attempts != 1 {
 		t.Errorf("a fault of the input got %d attempts", attempts)

@@ -17,7 +17,7 @@ func Bind(name, digest string, lookup func(string) any, rebuild string) (job.Job
 	if generated, ok := lookup(adapt.Symbol).(*map[string]adapt.Binder); ok {
 		adapters = *generated
 	}
-	funcs := Funcs{IgnoresNames: lookup(adapt.IgnoresNames) != nil}
+	funcs := Funcs{IgnoresNames: lookup(adapt.IgnoresNames) != nil, Sealed: lookup(adapt.Sealed) != nil}
 	var unadapted []string
 	find := func(name string) Func {
 		f := Func{lookup(name), adapters[name]}

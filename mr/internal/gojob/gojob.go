@@ -41,6 +41,8 @@ type Funcs struct {
 	Setup  func(params map[string]string, count func(string, int64)) error
 	// IgnoresNames says that Map is known not to use its first parameter.
 	IgnoresNames bool
+	// Sealed says that the functions are known to see nothing but their input and parameters.
+	Sealed bool
 }
 
 // Names returns those of the functions as the compiler knows them, Map's first. It fails for one that is nil.
@@ -81,7 +83,7 @@ type goJob struct {
 // New checks that the functions fit each other, and that their types lose no data. The digest may be empty.
 func New(name, digest string, funcs Funcs) (job.Job, error) {
 	j := &goJob{Funcs: funcs, traits: job.Traits{
-		Name: name, Digest: digest, Kind: "line", Format: output.Text, SharesTasks: true, SkipsBad: true, IgnoresNames: funcs.IgnoresNames,
+		Name: name, Digest: digest, Sealed: funcs.Sealed, Kind: "line", Format: output.Text, SharesTasks: true, SkipsBad: true, IgnoresNames: funcs.IgnoresNames,
 		Combines: funcs.Combine.Value != nil, Reduces: funcs.Reduce.Value != nil, Partitions: funcs.Partition.Value != nil, Groups: funcs.Group.Value != nil,
 	}}
 	if funcs.MapFile != nil {

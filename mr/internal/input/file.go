@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/sys"
@@ -22,11 +23,13 @@ type File struct {
 	ModTime int64  // in Unix nanoseconds
 	// ChangeTime tells of a rewrite that kept the size and the time, as cp -p does. It is 0 if it is not known.
 	ChangeTime int64
-	// Recent says that it was listed so soon after a change that another might not move ChangeTime.
-	Recent bool
-	Inode  uint64
-	Ends   uint32 // checksum of the first and last bytes, which tells growth from rewriting
-	Hash   string // of the contents, for a spooled stream only
+	// TimesMayLie says that a later change might not move ChangeTime, so only checksums can show that there was none.
+	// That is so just after a change, while the file system's clock still has the same tick, and always on a tmpfs.
+	TimesMayLie bool
+	Writers     sys.Writers
+	Inode       uint64
+	Ends        uint32 // checksum of the first and last bytes, which tells growth from rewriting
+	Hash        string // of the contents, for a spooled stream only
 
 	Compression Compression
 	// NotText, if set, is why only a file job may read it.
@@ -56,6 +59,19 @@ func (f File) LooksUnchanged() bool {
 	}
 	info, err := os.Stat(f.Name)
 	return err == nil && info.Size() == f.Size && sys.ChangeTime(info) == f.ChangeTime
+}
+
+// ExposeStores makes sure that a later store through mmap moves the file's times. Only the first store
+// to a clean page does, so this has the dirty pages written out, if a process may still have them mapped.
+func (f *File) ExposeStores() {
+	const longestDirty = time.Hour // Linux writes a dirty page out after half a minute, unless it is tuned.
+	if f.Writers == sys.NoWriters || f.Writers == sys.UnknownWriters && time.Since(time.Unix(0, f.ChangeTime)) > longestDirty {
+		return
+	}
+	file, err := os.Open(f.Path)
+	if err != nil || errors.Join(file.Sync(), file.Close()) != nil {
+		f.TimesMayLie = true
+	}
 }
 
 // An Error is a fault of one input. Another attempt would meet it again.

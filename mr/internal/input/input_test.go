@@ -204,8 +204,8 @@ func TestLinksAndRepeatsInAListing(t *testing.T) {
 	for _, f := range listing.Files {
 		names = append(names, f.Name)
 	}
-	const want = "[logs/old/a logs/x logs/old/a] [logs/_draft logs/current logs/latest/a logs/y] [logs/old/a] <nil>"
-	if got := fmt.Sprint(names, listing.PassedOver, listing.Repeated, errors.Join(err, listErr)); got != want {
+	const want = "[logs/old/a logs/x logs/old/a] [logs/_draft logs/current logs/latest/a logs/y] [logs/old/a is among the inputs more than once, and is read each time] <nil>"
+	if got := fmt.Sprint(names, listing.PassedOver, listing.Warnings, errors.Join(err, listErr)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -234,7 +234,10 @@ func (l *Lister) describe(f File, file *os.File) error {
 	if f.ChangeTime%int64(time.Millisecond) == 0 {
 		tick += 2 * time.Second
 	}
-	f.Recent = time.Since(time.Unix(0, f.ChangeTime)) < tick
+	if f.Hash == "" { // Nobody else has the copy of a stream.
+		f.TimesMayLie = time.Since(time.Unix(0, f.ChangeTime)) < tick || sys.IsInMemory(file)
+		f.Writers = sys.WritersOf(file)
+	}
 	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
 		return blame(f.Name, err)
 	}

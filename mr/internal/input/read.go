@@ -28,14 +28,14 @@ type Block struct {
 // Options are the flags that say how files are read.
 type Options struct {
 	// Header drops each file's first line, or its first row for a job that reads rows by position.
-	Header bool
-	Ends   lines.Ends
+	Header bool       `flag:"-header"`
+	Ends   lines.Ends `flag:"-newline"`
 
 	// The rest is for records, and overrides what package record would find by itself.
-	Format    string
-	Delimiter byte
-	Columns   []string
-	Decimal   byte
+	Format    string   `flag:"-in"`
+	Delimiter byte     `flag:"-delim"`
+	Columns   []string `flag:"-columns"`
+	Decimal   byte     `flag:"-decimal"`
 }
 
 // A Reader reads one piece. A fault of the file is an *Error.

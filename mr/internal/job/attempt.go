@@ -45,7 +45,7 @@ type Attempt struct {
 // Stderr sums up what commands that succeeded have printed on standard error.
 type Stderr struct {
 	Lines int64  `json:"lines"`
-	First string `json:"first"`
+	First string `json:"first,omitempty"`
 }
 
 // Add takes in what a later command printed.

@@ -15,12 +15,17 @@ import (
 // code: it learns these from the first worker.
 type Traits struct {
 	Name string
+	// PublicName, if set, stands for Name in _SUCCESS, which anybody may read.
+	PublicName string
 	// Kind is what messages call such a job, as in "this is a command job".
 	Kind string
 	// Query is the text of the one that it is a step of, if any.
 	Query string
 	// Digest changes when the code does. If it is empty, the job is never resumed.
 	Digest string
+	// Sealed says that its code can see nothing but its input and parameters. Only such a job
+	// resumes unasked, since any other may have read a file or a variable that has changed since.
+	Sealed bool
 	// Files are those that went into Digest, where the user may not expect it.
 	Files []Stamp
 

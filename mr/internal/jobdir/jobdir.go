@@ -23,6 +23,19 @@ func (d Dir) path(name string) string { return filepath.Join(string(d), Name, na
 // State returns the path of .mr-job itself.
 func (d Dir) State() string { return d.path("") }
 
+// MakeStatePrivate closes .mr-job to all but its owner, since it holds lines of the input and the job's commands.
+func (d Dir) MakeStatePrivate() error {
+	info, err := os.Stat(d.State())
+	if err != nil || info.Mode().Perm()&0o077 == 0 {
+		return err
+	}
+	err = os.Chmod(d.State(), info.Mode()&^0o077)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil // The file system has no modes, or the folder is shared on purpose. Each file in it is private too.
+	}
+	return err
+}
+
 // Journal returns the path of the record of finished tasks.
 func (d Dir) Journal() string { return d.path("journal") }
 

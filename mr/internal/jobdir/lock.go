@@ -29,7 +29,7 @@ func (d Dir) Lock() (*Lock, error) {
 	}
 	// A status command holds the lock for an instant, and so does a killed job's last child.
 	for range 30 {
-		file, err := os.OpenFile(d.path("lock"), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o666)
+		file, err := os.OpenFile(d.path("lock"), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 		if err != nil {
 			return nil, err
 		}

@@ -2,9 +2,13 @@ package journal
 
 import (
 	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mapreduce/mr/internal/input"
 )
@@ -17,8 +21,12 @@ type Header struct {
 	Version int
 	JobID   JobID
 	Code    string // the job's digest; empty if it may not be resumed
+	// Sealed says that the code can see nothing but its input and parameters, so the job resumes unasked.
+	Sealed bool `json:",omitempty"`
+	// Options are by the names of their flags. The value of a parameter may be a secret, so it is stored only as a hash, with Salt.
 	Options map[string]string
-	// Watched is, for an update, a checksum of each other thing that shapes the result.
+	Salt    string `json:",omitempty"`
+	// Watched has a checksum of each other thing that shapes the result. Before version 3, only an update had any.
 	Watched map[string]string `json:",omitempty"`
 	Inputs  []Input           `json:",omitempty"`
 	// Samples and Maps have the input of each task. A resumed job takes it from
@@ -40,7 +48,7 @@ type Stat struct {
 	Inode       uint64
 	Ends        uint32
 	Compression input.Compression `json:",omitempty"`
-	Recent      bool              `json:",omitempty"`
+	TimesMayLie bool              `json:"Recent,omitempty"`
 }
 
 // A Split is an [input.Split] whose pieces name their files by their places in Inputs.
@@ -53,11 +61,15 @@ type Piece struct {
 	Every      int64 `json:",omitempty"`
 }
 
-// NewHeader returns a header that has yet to get its id, code and tasks.
-func NewHeader(options map[string]string, files []input.File) *Header {
-	h := &Header{Version: Version, Options: options}
+// NewHeader returns a header that has yet to get its id, code and tasks. It can be compared with past, which may be nil.
+func NewHeader(options map[string]string, files []input.File, past *Header) *Header {
+	h := &Header{Version: Version, Salt: rand.Text()}
+	if past != nil {
+		h.Salt = past.Salt
+	}
+	h.SetOptions(options)
 	for _, f := range files {
-		in := Input{Name: strconv.Quote(f.Name), Identity: f.Identity()}
+		in := Input{Name: strconv.Quote(f.Name), Identity: f.Identity(), Stat: Stat{f.Size, f.Inode, f.Ends, f.Compression, f.TimesMayLie}}
 		if f.Hash == "" {
 			in.ChangeTime = f.ChangeTime
 		}
@@ -66,15 +78,26 @@ func NewHeader(options map[string]string, files []input.File) *Header {
 	return h
 }
 
-// AddStats is for an update's header, whose files are those that it was made with.
-func (h *Header) AddStats(files []input.File) {
-	for i, f := range files {
-		h.Inputs[i].Stat = Stat{f.Size, f.Inode, f.Ends, f.Compression, f.Recent}
+// SetOptions stores options, and hashes those that may be secrets.
+func (h *Header) SetOptions(options map[string]string) {
+	h.Options = map[string]string{}
+	for name, value := range options {
+		if strings.HasPrefix(name, "-param ") || strings.HasPrefix(name, "-D ") {
+			value = fmt.Sprintf("%x", sha256.Sum256([]byte(h.Salt+value)))
+		}
+		h.Options[name] = value
 	}
 }
 
+// upgradeOptions migrates the options of versions 1 and 2, which stored parameters as they were, and some defaults too.
+func (h *Header) upgradeOptions() {
+	maps.DeleteFunc(h.Options, func(_, value string) bool { return value == "" || value == "0" || value == "false" })
+	h.Salt = rand.Text()
+	h.SetOptions(h.Options)
+}
+
 // IsUpdate reports whether the job was begun with -update.
-func (h *Header) IsUpdate() bool { return h.Watched != nil }
+func (h *Header) IsUpdate() bool { return h.Options["-update"] != "" }
 
 // Store returns splits of the files, which are in input order, as a header holds them.
 func Store(splits []input.Split, files []input.File) []Split {
@@ -120,9 +143,12 @@ func (h *Header) Change(now *Header) string {
 	return changeIn(h.Options, now.Options, "the option ")
 }
 
+// ChangeOfWatched says which of the watched things differs in now, or returns "".
+func (h *Header) ChangeOfWatched(now *Header) string { return changeIn(h.Watched, now.Watched, "") }
+
 // ChangeOfJob says how now differs from h in all but its inputs, or returns "".
 func (h *Header) ChangeOfJob(now *Header) string {
-	change := cmp.Or(changeIn(h.Options, now.Options, "the option "), changeIn(h.Watched, now.Watched, ""))
+	change := cmp.Or(changeIn(h.Options, now.Options, "the option "), h.ChangeOfWatched(now))
 	if change == "" && h.Code != now.Code {
 		return "the job's code has changed"
 	}

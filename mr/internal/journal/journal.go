@@ -25,7 +25,7 @@ import (
 )
 
 // Version is the format of the journal, and of the intermediate files that it refers to.
-const Version = 2
+const Version = 3
 
 // A Record has exactly one field set. The first is a Header.
 type Record struct {
@@ -167,6 +167,9 @@ func (s *State) apply(r Record) {
 	switch {
 	case r.Header != nil:
 		s.Header, s.Finished = r.Header, map[schedule.TaskID]*task.Result{}
+		if s.Header.Version < 3 {
+			s.Header.upgradeOptions()
+		}
 	case r.Scratch != nil:
 		s.Scratches = append(s.Scratches, string(r.Scratch))
 	case r.Ranges != nil:

@@ -22,13 +22,14 @@ func (s *State) undoAsVersion1Did(f *Finished) {
 	}
 }
 
-// Upgrade makes a header of version 1 into one of today's. files must be the
-// same inputs. samples may be any, since no map runs before they are all done.
+// Upgrade makes a replayed header of any version into one of today's, so that it can be stored again.
+// files must be the same inputs. samples may be any, since no map runs before they are all done.
 func (h *Header) Upgrade(traits job.Traits, files []input.File, samples []input.Split) {
 	if h.Version == 1 {
-		size, _ := strconv.ParseInt(h.Options["-split"], 10, 64) // A program wrote it.
-		h.Version, h.Samples, h.Maps = Version, Store(samples, files), cutAsVersion1Did(traits, files, size)
+		size, _ := strconv.ParseInt(h.Options["-split"], 10, 64) // It is absent for 0.
+		h.Samples, h.Maps = Store(samples, files), cutAsVersion1Did(traits, files, size)
 	}
+	h.Version = Version
 }
 
 func cutAsVersion1Did(traits job.Traits, files []input.File, size int64) (splits []Split) {

@@ -82,6 +82,8 @@ type Publication struct {
 	Summary    []byte
 	// TempPath is where the summary is written first.
 	TempPath string
+	// Access is that of the result that this one replaces, which it keeps.
+	Access ResultAccess
 }
 
 // Publish may be cut off after any step: the folder then holds the old result
@@ -89,6 +91,14 @@ type Publication struct {
 func (p Publication) Publish(v Volume) error {
 	if err := v.WriteFile(p.TempPath, p.Summary); err != nil {
 		return err
+	}
+	if err := cmp.Or(p.Access.Summary, p.Access.Parts).Grant(p.TempPath); err != nil {
+		return err
+	}
+	for _, path := range p.Parts {
+		if err := p.Access.Parts.Grant(path); err != nil {
+			return err
+		}
 	}
 	if err := p.removeOld(v); err != nil {
 		return err
@@ -173,7 +183,7 @@ func (v Local) Sync(dir string) error { return v.SyncDir(dir) }
 
 // WriteFile implements Volume.
 func (v Local) WriteFile(path string, data []byte) error {
-	file, err := v.Create(path)
+	file, err := v.CreateOutput(path)
 	if err != nil {
 		return err
 	}

@@ -26,12 +26,22 @@ type Part struct {
 	Path     string
 	Size     int64
 	Checksum uint32 // CRC-32C
-	ModTime  int64  // in Unix nanoseconds; 0 if it is not known
+	// ChangeTime is the file's when it was last known to have that checksum, or 0.
+	ChangeTime int64
+}
+
+// NoteChangeTime vouches for the part's file as it is now, so that [Local.Holds] need not read it.
+func (p *Part) NoteChangeTime() error {
+	info, err := os.Stat(p.Path)
+	if err == nil {
+		p.ChangeTime = sys.ChangeTime(info)
+	}
+	return err
 }
 
 // Holds implements Volume. It reads the bytes only if the file may have been touched.
 func (Local) Holds(p Part) bool {
-	if info, err := os.Stat(p.Path); err == nil && info.Size() == p.Size && info.ModTime().UnixNano() == p.ModTime {
+	if info, err := os.Stat(p.Path); err == nil && info.Size() == p.Size && sys.ChangeTime(info) == p.ChangeTime {
 		return true
 	}
 	file, err := os.Open(p.Path)
@@ -66,7 +76,7 @@ type Writer struct {
 
 // Create starts a part. The caller must Commit or Discard it.
 func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Writer, error) {
-	file, err := d.Create(path)
+	file, err := d.CreateOutput(path)
 	if err != nil {
 		return nil, err
 	}
@@ -197,11 +207,9 @@ func (w *Writer) Commit() (Part, error) {
 	}
 	file := w.file
 	w.file = nil
-	info, err := file.Stat()
-	if err := cmp.Or(err, file.Sync(), w.drain.wait(), file.Close()); err != nil {
+	if err := cmp.Or(file.Sync(), w.drain.wait(), file.Close(), w.part.NoteChangeTime()); err != nil {
 		return Part{}, errors.Join(err, os.Remove(w.part.Path))
 	}
-	w.part.ModTime = info.ModTime().UnixNano()
 	return w.part, nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
@@ -26,27 +25,28 @@ const (
 	AutoReduces    = -1
 )
 
-// Options are the flags that shape a result.
+// Options are the flags that shape a result. Each field has one of two tags: see [Options.Fingerprint].
 type Options struct {
-	Reduces  int
-	Split    int64         // 0 chooses from the input's size
-	Format   output.Format // empty for the job's default
+	Reduces  int           `flag:"-reduces"`
+	Split    int64         `flag:"-split"`  // 0 chooses from the input's size
+	Format   output.Format `flag:"-format"` // empty for the job's default
 	Reading  input.Options
-	Sorted   bool
-	SkipBad  int
-	Compress bool
-	Limit    int // of rows, if not 0
-	Params   map[string]string
+	Sorted   bool              `flag:"-sorted"`
+	SkipBad  int               `harmless:"it decides only whether a job may go on, so one that failed can resume with more"`
+	Compress bool              `flag:"-compress"`
+	Limit    int               `flag:"-limit"` // of rows, if not 0
+	Params   map[string]string `flag:"-param"`
 	// Defines are the settings of -D, by their present names. Params has them too.
-	Defines map[string]string
+	Defines map[string]string `flag:"-D"`
 	// Update asks that the maps' outputs be kept for the next run, and those of the last be reused.
-	Update bool
+	Update bool `flag:"-update"`
+
 	// OneMap gives all of the input to one task.
-	OneMap bool
-	// Workers is how many will run the tasks, or 0 if that is not known. It never shapes the result.
-	Workers int
+	OneMap bool `harmless:"it follows from the job's code"`
+	// Workers is how many will run the tasks, or 0 if that is not known.
+	Workers int `harmless:"it moves the cuts only for jobs whose result cannot show them"`
 	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
-	Cuts []int64
+	Cuts []int64 `harmless:"only mrtest sets it, whose runs never resume"`
 }
 
 // A Refusal is the error for a wrong call, as opposed to a job that failed.
@@ -168,32 +168,6 @@ func (o Options) reduces(files []input.File) int {
 func ReducesFor(files []input.File) int {
 	const perDefault, most = 2 << 30, 1000
 	return int(min(max((input.TextSize(files)*DefaultReduces+perDefault-1)/perDefault, DefaultReduces), most))
-}
-
-// Fingerprint spells each option by its flag's name, for a later run to compare.
-// -skip-bad decides only whether a job may go on, so a job that failed can resume with more.
-func (o Options) Fingerprint(files []input.File) map[string]string {
-	flags := map[string]string{
-		"-reduces": strconv.Itoa(o.reduces(files)), "-split": strconv.FormatInt(o.Split, 10), "-format": string(o.Format),
-		"-header": strconv.FormatBool(o.Reading.Header), "-sorted": strconv.FormatBool(o.Sorted),
-	}
-	// An option that an earlier release lacked is left out at its default, as it is from that release's journals.
-	r := o.Reading
-	for flag, value := range map[string]string{
-		"-update": strconv.FormatBool(o.Update), "-limit": strconv.Itoa(o.Limit), "-compress": strconv.FormatBool(o.Compress), "-newline": fmt.Sprint(r.Ends), "-in": r.Format,
-		"-delim": fmt.Sprint(r.Delimiter), "-decimal": fmt.Sprint(r.Decimal), "-columns": fmt.Sprintf("%q", r.Columns),
-	} {
-		if !slices.Contains([]string{"0", "false", "", "[]"}, value) {
-			flags[flag] = value
-		}
-	}
-	for name, value := range o.Defines {
-		flags["-D "+display.Line(name)] = strconv.Quote(value)
-	}
-	for name, value := range o.Params {
-		flags["-param "+strconv.Quote(name)] = strconv.Quote(value)
-	}
-	return flags
 }
 
 // Shape returns the number of tasks in each phase.

@@ -43,8 +43,9 @@ type folder struct {
 
 	dir            jobdir.Dir
 	stage, scratch string
-	lock           *jobdir.Lock // nil if the folder is not on this machine
-	made           []string     // the folders that this run created, outermost first
+	lock           *jobdir.Lock        // nil if the folder is not on this machine
+	made           []string            // the folders that this run created, outermost first
+	access         output.ResultAccess // to the result that the folder had when it was claimed
 	// refused asks that the run leave things as it found them. It stands if the run never begins.
 	refused bool
 }
@@ -82,6 +83,12 @@ func (f *folder) claim(path, scratchParent string) (err error) {
 		return err
 	}
 	if err := f.checkOverwrite(true); err != nil {
+		return err
+	}
+	if err := f.dir.MakeStatePrivate(); err != nil {
+		return err
+	}
+	if f.access, err = output.AccessOf(f.volume, string(f.dir)); err != nil {
 		return err
 	}
 	for _, dir := range []string{f.scratch, f.stage} {
@@ -172,6 +179,16 @@ func (f *folder) checkOverwrite(mayResume bool) error {
 		}
 	}
 	return plan.Refuse("%s already holds a result; replace it with -overwrite, or choose another folder with -o", display.Line(f.name))
+}
+
+// inheritAccess lets a publication keep the mode of the result that it replaces, even if only fragments of that were left.
+func (f *folder) inheritAccess(p *output.Publication) error {
+	if !f.isLocal() {
+		return nil
+	}
+	now, err := output.AccessOf(f.volume, string(f.dir))
+	p.Access = output.ResultAccess{Parts: cmp.Or(now.Parts, f.access.Parts), Summary: cmp.Or(now.Summary, f.access.Summary)}
+	return err
 }
 
 // removeFragments removes what a publication that will now never be finished has left.

@@ -87,7 +87,10 @@ func (r *run) verdict(state status.State, cause error) error {
 	if why := r.whyNotResumable(); why != "" {
 		return fmt.Errorf("%w\nThe same command will start over: %s.", cause, why) //lint:ignore ST1005 The second line is a sentence.
 	}
-	const advice = "Finished tasks are kept: while the input stays the same, run the same command again to resume, or add -fresh to start over."
+	advice := "Finished tasks are kept: while the input stays the same, run the same command again to resume, or add -fresh to start over."
+	if !r.ledger.Traits.Sealed && !r.Resume {
+		advice = "The same command will start over, since " + unsealed + ".\nIf none of those has changed, add -resume to keep the finished tasks."
+	}
 	return fmt.Errorf("%w\n%s", cause, advice)
 }
 

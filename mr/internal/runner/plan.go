@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,9 +24,14 @@ import (
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/task"
+	"mapreduce/mr/internal/update"
 )
 
-const noDigest = "the job's code has no digest to compare"
+// Two reasons why a job starts afresh.
+const (
+	noDigest = "the job's code has no digest to compare"
+	unsealed = "the job's code may read files or variables that are not watched"
+)
 
 // A planned job has its tasks, and the state that its journal starts with.
 type planned struct {
@@ -41,6 +47,9 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	r.files = listing.Files
+	for i := 0; i < len(r.files) && r.NeverResumes == ""; i++ {
+		r.files[i].ExposeStores()
+	}
 	past, err := r.folder.readJournal()
 	if err != nil && !r.Fresh {
 		return err
@@ -73,7 +82,7 @@ func (r *run) plan(ctx context.Context) error {
 
 // resumeOrStart goes on with the folder's unfinished job if this is the same one, and else starts afresh.
 func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned, err error) {
-	header := journal.NewHeader(r.Fingerprint(r.files), r.files)
+	header := journal.NewHeader(r.Fingerprint(r.files), r.files, past.Header)
 	var resumable journal.JobID
 	obstacle := r.obstacle(past.Header, header)
 	if past.Header != nil && obstacle == "" {
@@ -82,21 +91,26 @@ func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned
 	if p.traits, err = r.engine.Traits(ctx, resumable); err != nil {
 		return p, err
 	}
-	if resumable != "" && p.traits.Digest != past.Header.Code {
-		resumable, obstacle = "", "the job's code has changed"
+	if err := r.describeCode(header, p.traits); err != nil {
+		return p, err
+	}
+	if resumable != "" {
+		obstacle = r.lateObstacle(ctx, past, header, p.traits)
+	}
+	if err := context.Cause(ctx); err != nil {
+		return p, err
 	}
 	if p.tasks, err = r.Make(p.traits, r.files, r.Stdout != nil); err != nil {
 		return p, err
 	}
-	if resumable != "" {
+	if resumable != "" && obstacle == "" {
 		p.state = past
+		past.Header.Watched = header.Watched
 		r.resume(past, p.tasks, p.traits)
 		return p, nil
 	}
 	header.JobID, header.Samples, header.Maps = newJobID(), journal.Store(p.tasks.Samples, r.files), journal.Store(p.tasks.Maps, r.files)
-	if p.state = (&journal.State{Header: header}); r.NeverResumes == "" {
-		header.Code = p.traits.Digest
-	}
+	p.state = &journal.State{Header: header}
 	return p, r.abandon(ctx, past, obstacle)
 }
 
@@ -128,8 +142,38 @@ func (r *run) obstacle(stored, now *journal.Header) string {
 		return cmp.Or(r.NeverResumes, "-fresh")
 	case stored.Code == "":
 		return noDigest
+	case !stored.Sealed && !r.Resume:
+		return cmp.Or(stored.Change(now), unsealed+", and -resume was not given")
 	}
 	return stored.Change(now)
+}
+
+// describeCode completes a header with what a later run must find unchanged, if it is to reuse this run's work.
+func (r *run) describeCode(header *journal.Header, traits job.Traits) (err error) {
+	if r.NeverResumes == "" {
+		header.Code, header.Sealed = traits.Digest, traits.Sealed
+		header.Watched, err = update.Watch(traits, r.Params, r.Mentions)
+	}
+	return err
+}
+
+// lateObstacle says why the stored job cannot be resumed, now that the code is known.
+func (r *run) lateObstacle(ctx context.Context, past *journal.State, now *journal.Header, traits job.Traits) string {
+	stored := past.Header
+	if stored.Code != now.Code {
+		return "the job's code has changed"
+	}
+	// A journal before version 3 watched nothing, so the user's -resume is all there is to go by.
+	// But the release that wrote it found other rows in some tables.
+	if stored.Watched != nil || traits.Records {
+		if change := stored.ChangeOfWatched(now); change != "" {
+			return change
+		}
+	}
+	if file := update.Rewritten(ctx, past, r.files); file != nil {
+		return "the input " + strconv.Quote(file.Name) + " has changed"
+	}
+	return ""
 }
 
 // findScratches trusts a path in the journal only if this folder's job would have chosen it.
@@ -169,6 +213,9 @@ func (r *run) abandon(ctx context.Context, state *journal.State, reason string) 
 func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) {
 	state.Header.Upgrade(traits, r.files, tasks.Samples)
 	tasks.Samples, tasks.Maps = journal.Load(state.Header.Samples, r.files), journal.Load(state.Header.Maps, r.files)
+	for i, stored := range state.Header.Inputs {
+		r.files[i].TimesMayLie = r.files[i].TimesMayLie || stored.Stat.TimesMayLie // The next resume goes by the stored header too.
+	}
 	if state.HasRanges {
 		tasks.Samples = nil
 	}
@@ -187,7 +234,7 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 		checked = append(checked, display.ShellWord(file.Name))
 	}
 	if len(checked) > 0 {
-		r.Console.Say("beside the input, these files are unchanged, and no others were checked: " + strings.Join(checked, " "))
+		r.Console.Say("beside the input, these files are unchanged: " + strings.Join(checked, " "))
 	}
 }
 

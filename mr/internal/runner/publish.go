@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,8 +19,9 @@ import (
 )
 
 func (r *run) publish() error {
-	f, summary := r.folder, r.recorder.model.Summary()
-	summary.State = status.Succeeded
+	f, summary := r.folder, r.recorder.model.Summary().Public()
+	summary.State, summary.Command = status.Succeeded, r.PublicCommand
+	summary.Name = cmp.Or(r.ledger.Traits.PublicName, summary.Name)
 	text, err := summary.JSON()
 	if err != nil {
 		return err
@@ -31,6 +33,9 @@ func (r *run) publish() error {
 			return fmt.Errorf("the staged output %s is missing or has changed", result.Part.Path)
 		}
 		p.Parts = append(p.Parts, result.Part.Path)
+	}
+	if err := f.inheritAccess(&p); err != nil {
+		return err
 	}
 	// A later run can finish the publication only if it finds the staged
 	// outputs, and knows that those in the output folder are its own.

@@ -27,6 +27,7 @@ import (
 	"mapreduce/mr/internal/plan"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/task"
+	"mapreduce/mr/internal/update"
 	"mapreduce/mr/service"
 )
 
@@ -40,17 +41,21 @@ type Config struct {
 	Overwrite, Fresh, Keep bool
 	// IgnoresNames is the user's word that the job's code does not use the names of files.
 	IgnoresNames bool
-	// Mentioned are files that the job's code may read, for an update to watch.
-	Mentioned []string
+	// Resume is the user's word that nothing has changed that the job's code sees and the engine cannot.
+	Resume bool
+	// Mentions, if set, finds files that the job's code may read, so that they are watched.
+	Mentions update.Mentions
 	// NeverResumes, if set, is why this run neither resumes a job nor can be resumed.
 	NeverResumes string
 
-	Command string // as it was typed, for the report
-	Lacks   string // what the engine cannot report, in a sentence
-	Console *status.Console
-	Stdout  io.Writer // if set, gets the result
-	HTTP    string    // if set, the address of the live page
-	Disk    disk.Disk
+	// Command is the call as it was typed, less the values of its settings. PublicCommand,
+	// which is for _SUCCESS, also lacks the arguments of a mapper, a combiner or a reducer.
+	Command, PublicCommand string
+	Lacks                  string // what the engine cannot report, in a sentence
+	Console                *status.Console
+	Stdout                 io.Writer // if set, gets the result
+	HTTP                   string    // if set, the address of the live page
+	Disk                   disk.Disk
 
 	// Unreported leaves out the summary of a success, whose folder is a temporary one.
 	Unreported bool

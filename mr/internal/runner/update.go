@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,11 +84,8 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 
 // updateHeader returns today's header, and why nothing of the stored job can be reused. It settles the number of reduces.
 func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *journal.Header, obstacle string, err error) {
-	now = journal.NewHeader(r.Fingerprint(r.files), r.files)
-	now.AddStats(r.files)
-	if now.Watched, err = update.Watch(traits, slices.AppendSeq(slices.Clone(r.Mentioned), maps.Values(r.Params))); r.NeverResumes == "" {
-		now.Code = traits.Digest
-	}
+	now = journal.NewHeader(r.Fingerprint(r.files), r.files, stored)
+	err = r.describeCode(now, traits)
 	switch {
 	case err != nil || stored == nil:
 		return now, "", err
@@ -98,9 +94,10 @@ func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *jour
 	}
 	if first := r.Options; r.Reduces == plan.AutoReduces && stored.IsUpdate() {
 		// Another job in the same folder takes over neither a map-only run's 0, nor the 1 of a limit.
-		first.Reduces, _ = strconv.Atoi(stored.Options["-reduces"]) // A program wrote it.
+		first.Reduces, _ = strconv.Atoi(stored.Options["-reduces"]) // It is absent for 0.
 		inherited := *now
-		if inherited.Options = first.Fingerprint(r.files); first.Reduces > 1 || stored.ChangeOfJob(&inherited) == "" {
+		inherited.SetOptions(first.Fingerprint(r.files))
+		if first.Reduces > 1 || stored.ChangeOfJob(&inherited) == "" {
 			r.Options, now = first, &inherited
 		}
 	}
@@ -126,7 +123,7 @@ func (r *run) findKept(past *journal.State, id schedule.TaskID, needsTee bool) b
 	if result.Part.Path != "" && id.Index < len(past.Published) {
 		// An output that nobody has touched need not be read.
 		if info, err := os.Stat(r.folder.publishedPath(id.Index)); err == nil && sys.ChangeTime(info) == past.Published[id.Index] {
-			result.Part.ModTime = info.ModTime().UnixNano()
+			result.Part.ChangeTime = past.Published[id.Index]
 		}
 	}
 	if !r.find(id, result, past.Publishing, needsTee) {
@@ -151,7 +148,10 @@ func (r *run) restage(part *output.Part, index int) bool {
 	}
 	from := part.Path
 	part.Path = filepath.Join(r.folder.stage, fmt.Sprintf("part-%d-%s-0", index, r.id))
-	return r.Disk.Link(from, part.Path) == nil // On a file system without links, the map runs again.
+	if r.Disk.Link(from, part.Path) != nil {
+		return false // On a file system without links, the map runs again.
+	}
+	return part.NoteChangeTime() == nil // Linking has moved it.
 }
 
 // keepReduces is for an update whose maps are just those of the last. If its outputs all hold too, the result is up to date.

@@ -148,11 +148,7 @@ func (e *engine) adopt(part *output.Part) error {
 	if err := os.Chmod(part.Path, fs.FileMode(0o666&^umask)); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	info, err := os.Stat(part.Path)
-	if err == nil {
-		part.ModTime = info.ModTime().UnixNano()
-	}
-	return err
+	return part.NoteChangeTime()
 }
 
 // showPrinted is often the only sign of a file that did not reach the executors, since a pipeline hides its failure.

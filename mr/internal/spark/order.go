@@ -2,10 +2,10 @@ package spark
 
 import (
 	"cmp"
-	"maps"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,16 +37,23 @@ func (o *order) packFiles(console *status.Console) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.AppendSeq(o.Code.Files(), maps.Values(o.Settings.Params)) {
+	labels := map[string]string{} // A parameter's value is never shown.
+	for param, value := range o.Settings.Params {
+		labels[value] = "what -param " + display.Line(param) + " names"
+	}
+	for _, name := range o.Code.Files() {
+		labels[name] = display.Line(name)
+	}
+	for name, label := range labels {
 		name = strings.TrimPrefix(name, here+"/") // as from $PWD/map.py
 		info, statErr := os.Stat(name)
 		switch {
 		case statErr != nil || filepath.IsAbs(name) || strings.Trim(name, "./") == "":
 		case !info.Mode().IsRegular() || !filepath.IsLocal(name) || info.Size() > maxShippedFile:
-			console.Say("not sending " + display.Line(name) + " to the executors: it is a folder, or outside this one, or larger than " + display.Bytes(maxShippedFile))
+			console.Say("not sending " + label + " to the executors: it is a folder, or outside this one, or larger than " + display.Bytes(maxShippedFile))
 		default:
 			if o.Files[filepath.Clean(name)], err = os.ReadFile(name); err != nil {
-				return err
+				return fmt.Errorf("%s cannot be read: %w", label, errors.Unwrap(err))
 			}
 		}
 	}

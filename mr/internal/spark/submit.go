@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/compile"
 	"mapreduce/mr/internal/load"
 )
@@ -81,7 +82,7 @@ type driver struct {
 
 // applicationName is short and plain, since Kubernetes makes the names of pods from it, which may have 63 characters.
 func applicationName(code load.Code) string {
-	name := regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString("mr "+cmp.Or(code.Mapper, filepath.Base(code.Name)), "-")
+	name := regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString("mr "+filepath.Base(cmp.Or(code.Name, command.WithoutArguments(code.Mapper))), "-")
 	return strings.TrimRight(name[:min(len(name), 24)], "-")
 }
 

@@ -169,7 +169,8 @@ func (r *run) runSteps(ctx context.Context) error {
 		return r.runStep(ctx, 1, first)
 	}
 	second := r.Job
-	first.OutputDir, first.Overwrite, first.Command, first.HTTP = string(jobdir.Dir(r.Job.OutputDir).FirstStep()), true, "", ""
+	first.OutputDir, first.Overwrite, first.HTTP = string(jobdir.Dir(r.Job.OutputDir).FirstStep()), true, ""
+	first.Command, first.PublicCommand = "", ""
 	second.Inputs = []string{first.OutputDir}
 	second.Before = func(ctx context.Context, parent *status.Model) error {
 		first.Parent = parent

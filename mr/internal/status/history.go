@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"mapreduce/mr/internal/display"
@@ -143,6 +144,9 @@ func (r Record) Append(history []byte) []byte {
 func Load(dir jobdir.Dir) (*Model, error) {
 	// In this order, a job that ends in between is seen to have ended.
 	running, err := dir.IsLocked()
+	if errors.Is(err, fs.ErrPermission) {
+		return loadPublic(dir, err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -163,6 +167,20 @@ func Load(dir jobdir.Dir) (*Model, error) {
 	if m.summary.Output = string(dir); !running && m.summary.State == Running {
 		m.Apply(Record{At: m.now, Closed: &Closed{State: Interrupted, Cause: "the coordinator is gone"}})
 	}
+	return m, nil
+}
+
+// loadPublic returns as much of a model as another user's _SUCCESS gives. denied is the error without one.
+func loadPublic(dir jobdir.Dir, denied error) (*Model, error) {
+	text, err := os.ReadFile(filepath.Join(string(dir), jobdir.SuccessName))
+	if err != nil {
+		return nil, fmt.Errorf("only its owner can see a job that has no result yet: %w", denied)
+	}
+	m := NewModel()
+	if err := json.Unmarshal(text, &m.summary); err != nil {
+		return nil, fmt.Errorf("%s/%s: %w", dir, jobdir.SuccessName, err)
+	}
+	m.now, m.lacks = m.summary.elapsed(), "Only the job's owner can read its history, so this is what _SUCCESS says."
 	return m, nil
 }
 

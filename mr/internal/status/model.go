@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +15,7 @@ import (
 	"mapreduce/mr/internal/task"
 )
 
-// A Summary is what _SUCCESS holds, and what mr status -json prints.
+// A Summary is what mr status -json prints, and, but for what is private, what _SUCCESS holds.
 type Summary struct {
 	Version int       `json:"version"`
 	JobID   string    `json:"id"`
@@ -70,6 +71,23 @@ type Tally struct {
 func (s Summary) JSON() ([]byte, error) {
 	text, err := json.MarshalIndent(s, "", "  ")
 	return append(text, '\n'), err
+}
+
+// linePosition matches the start of the note on a skipped line: its file, its number and its offset.
+var linePosition = regexp.MustCompile(`^.*?, offset \d+`)
+
+// Public returns the summary as _SUCCESS holds it. Anybody who can see the result can read that file,
+// so it has nothing of the input's text, and nothing that a command printed.
+func (s Summary) Public() Summary {
+	s.Stderr.First = ""
+	s.Skipped = slices.Clone(s.Skipped)
+	for i, note := range s.Skipped {
+		s.Skipped[i] = linePosition.FindString(note)
+	}
+	if s.FirstStep != nil {
+		s.FirstStep = new(s.FirstStep.Public())
+	}
+	return s
 }
 
 func (s *Summary) tally(p schedule.Phase) *Tally {

@@ -66,3 +66,29 @@ func ChangeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ct
 
 // ownExecutable returns a path to the program that is running, even if its file has since been replaced.
 func ownExecutable() (string, error) { return "/proc/self/exe", nil }
+
+// WritersOf asks the kernel for a read lease, which it refuses while any process has the file open or mapped for
+// writing. It tells that only to the file's owner and to root. The file must have been opened for reading alone.
+func WritersOf(f *os.File) Writers {
+	err := control(f, func(fd int) error {
+		if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETLEASE, syscall.F_RDLCK); errno != 0 {
+			return errno
+		}
+		_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETLEASE, syscall.F_UNLCK) // Closing ends it too.
+		return nil
+	})
+	switch {
+	case err == nil:
+		return NoWriters
+	case errors.Is(err, syscall.EAGAIN):
+		return SomeWriters
+	}
+	return UnknownWriters
+}
+
+// IsInMemory reports whether a file is on a tmpfs, where a store through mmap may never move the file's times.
+func IsInMemory(f *os.File) bool {
+	const tmpfs = 0x01021994
+	var system syscall.Statfs_t
+	return control(f, func(fd int) error { return syscall.Fstatfs(fd, &system) }) == nil && system.Type == tmpfs
+}

@@ -32,3 +32,9 @@ func ChangeTime(info fs.FileInfo) int64 { return info.ModTime().UnixNano() }
 
 // ownExecutable returns the path that the running program was started from.
 func ownExecutable() (string, error) { return os.Executable() }
+
+// WritersOf cannot tell here.
+func WritersOf(*os.File) Writers { return UnknownWriters }
+
+// IsInMemory is taken to be false here.
+func IsInMemory(*os.File) bool { return false }

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -42,6 +43,19 @@ func Inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
 // Owner returns the id of the user who owns a file.
 func Owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
+
+// Group returns the id of a file's group.
+func Group(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Gid) }
+
+// Writers says whether any process has a file open for writing.
+type Writers uint8
+
+// The answers of [WritersOf].
+const (
+	NoWriters Writers = iota
+	SomeWriters
+	UnknownWriters
+)
 
 // RealPath returns the one absolute path that all of a file's names lead to.
 func RealPath(name string) (string, error) {
@@ -79,11 +93,19 @@ func HashFile(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// ExecutableHash returns the SHA-256 of the program that is running.
+// ExecutableHash returns a checksum that tells the running program from any other build.
+// Every job that may be resumed needs it, so it is two CRCs, which take a fraction of the time of SHA-256.
 var ExecutableHash = sync.OnceValues(func() (string, error) {
 	path, err := ownExecutable()
 	if err != nil {
 		return "", err
 	}
-	return HashFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close() // only read
+	first, second := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	size, err := io.Copy(io.MultiWriter(first, second), file)
+	return fmt.Sprintf("%d-%08x%08x", size, first.Sum32(), second.Sum32()), err
 })

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"os"
+	"slices"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
@@ -19,7 +20,8 @@ func (a *attempt) mapSplit(sink job.Sink) error {
 		}
 		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note, Ahead: piece.IsHeavy(a.Heavy)})
 	}
-	if a.Witness && !a.user.Sample {
+	timesMayLie := slices.ContainsFunc(a.Split, func(p input.Piece) bool { return p.File.TimesMayLie })
+	if (a.Witness || timesMayLie) && !a.user.Sample {
 		a.result.Seen = make([]input.Seen, len(pieces))
 	}
 	for i := range a.result.Seen {

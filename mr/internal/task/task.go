@@ -83,7 +83,7 @@ type Result struct {
 	Notes        []Note
 	Hot          *shuffle.Hot // of a map, with its key as the job names it
 	Stderr       job.Stderr
-	Seen         []input.Seen // of each piece, with Witness
+	Seen         []input.Seen // of each piece, with Witness or if a file's times may lie
 }
 
 // A Note is something that the user should know about some input files.

@@ -20,7 +20,7 @@ const mostGuesses = 10_000
 // isUntouched reports whether the system vouches that a file has not been written since it was listed.
 func isUntouched(f input.File, old journal.Input) bool {
 	return f.Identity() == old.Identity && f.Compression == old.Stat.Compression &&
-		(f.Hash != "" || f.Inode == old.Stat.Inode && f.ChangeTime == old.ChangeTime && !old.Stat.Recent)
+		(f.Hash != "" || f.Inode == old.Stat.Inode && f.ChangeTime == old.ChangeTime && !old.Stat.TimesMayLie)
 }
 
 // seemsToContinue looks at two ends of the earlier file's bytes. That finds the

@@ -1,84 +1,137 @@
 package update
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"hash"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
+	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/jobdir"
+	"mapreduce/mr/internal/journal"
 	"mapreduce/mr/internal/sys"
 )
 
 const (
-	// A file larger than mostHashed is known by its size and times alone.
+	// Once mostHashed bytes have been read for one name, its other files are known by their sizes and times alone.
 	mostHashed = 64 << 20
 	// A folder with more than mostWalked entries always counts as changed.
 	mostWalked = 10_000
 )
 
-// Watch sums up what shapes a job's result beside its input, its code and its flags:
-// this program, the files of its code, and those of the names that exist. Each is under the words that name it in a message.
-func Watch(traits job.Traits, names []string) (map[string]string, error) {
+// Mentions returns the files that a job's commands may read, given its parameters.
+type Mentions func(params map[string]string) []string
+
+// Watch sums up what shapes a job's result beside its input, its code and its flags: this program, the time zone,
+// and the files that the code or a parameter names. Each sum is under the words that name it in a message.
+// Those never hold a parameter's value. mentions may be nil.
+func Watch(traits job.Traits, params map[string]string, mentions Mentions) (map[string]string, error) {
 	self, err := sys.ExecutableHash()
 	if err != nil {
-		return nil, fmt.Errorf("an update compares the program that runs it, which cannot be read: %w", err)
+		return nil, fmt.Errorf("the program that runs the job cannot be read, for a later run to compare: %w", err)
 	}
 	watched := map[string]string{"the program that runs the job": self}
-	add := func(name string) {
+	if traits.Query == "" { // A query's times are in UTC.
+		zone, _ := os.ReadFile("/etc/localtime") // Without it, the zone is UTC.
+		watched["the time zone"] = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(zone, os.Getenv("TZ"))))
+	}
+	seen := map[string]bool{}
+	add := func(label, name string) {
 		// A pattern or a separator such as . or / is not meant as a folder.
-		if info, err := os.Stat(name); err == nil && strings.Trim(name, "./") != "" {
-			watched["the file "+strconv.Quote(name)] = identify(name, info)
+		if info, err := os.Stat(name); err == nil && strings.Trim(name, "./") != "" && !seen[name] {
+			watched[label] += identify(name, info)
+			seen[name] = true
 		}
 	}
 	for _, file := range traits.Files {
-		add(file.Name)
+		add("the file "+strconv.Quote(file.Name), file.Name)
 	}
-	for _, name := range names {
-		add(name)
+	for _, param := range slices.Sorted(maps.Keys(params)) {
+		add("what -param "+display.Line(param)+" names", params[param])
+	}
+	if mentions != nil {
+		for _, name := range mentions(nil) {
+			add("the file "+strconv.Quote(name), name)
+		}
+		for _, name := range mentions(params) {
+			add("a file that a command names by way of a -param", name)
+		}
 	}
 	return watched, nil
 }
 
-// identify returns the same again only if the contents are the same. Of what cannot be read, it never does.
+// identify returns the same text again only if a file or a folder has the same contents.
+// For what cannot be read, it never does.
 func identify(name string, info fs.FileInfo) string {
-	switch {
-	case info.IsDir():
-		return identifyFolder(name)
-	case info.Mode()&fs.ModeCharDevice != 0: // such as /dev/null
-		return "a device"
-	case info.Mode().IsRegular() && info.Size() > mostHashed:
-		return fmt.Sprint(job.NewStamp(name))
-	case info.Mode().IsRegular():
-		if sum, err := sys.HashFile(name); err == nil {
-			return sum
-		}
+	s := summer{Hash: sha256.New(), bytesLeft: mostHashed, entriesLeft: mostWalked}
+	if !s.add(name, info) {
+		return rand.Text()
 	}
-	return rand.Text()
+	return fmt.Sprintf("%x", s.Sum(nil))
 }
 
-// identifyFolder passes over what a job keeps beside its result, which changes though the result does not.
-func identifyFolder(root string) string {
-	hash := sha256.New()
-	for folders, entries := []string{root}, 0; len(folders) > 0; folders = folders[1:] {
-		children, err := os.ReadDir(folders[0])
-		if entries += len(children); err != nil || entries > mostWalked {
-			return rand.Text()
+// A summer hashes files and folders, up to a limit on the work.
+type summer struct {
+	hash.Hash
+	bytesLeft   int64
+	entriesLeft int
+}
+
+// add reports whether it could sum up all that is under a name.
+func (s *summer) add(name string, info fs.FileInfo) bool {
+	switch {
+	case info.IsDir():
+		return s.addFolder(name)
+	case !info.Mode().IsRegular():
+		return info.Mode()&fs.ModeCharDevice != 0 // such as /dev/null
+	case info.Size() > s.bytesLeft:
+		file := input.File{Path: name, ChangeTime: sys.ChangeTime(info), Writers: sys.UnknownWriters}
+		file.ExposeStores()
+		fmt.Fprintln(s, job.NewStamp(name))
+		return true
+	}
+	s.bytesLeft -= info.Size()
+	sum, err := sys.HashFile(name)
+	fmt.Fprintf(s, "%q %s\n", name, sum)
+	return err == nil
+}
+
+// addFolder passes over what a job keeps beside its result, which changes though the result does not.
+func (s *summer) addFolder(folder string) bool {
+	entries, err := os.ReadDir(folder)
+	s.entriesLeft -= len(entries)
+	if err != nil || s.entriesLeft < 0 {
+		return false
+	}
+	for _, entry := range entries {
+		path := folder + "/" + entry.Name()
+		info, err := os.Stat(path)
+		if err == nil && entry.Name() != jobdir.Name && entry.Name() != jobdir.SuccessName && !s.add(path, info) {
+			return false
 		}
-		for _, child := range children {
-			path := folders[0] + "/" + child.Name()
-			switch info, err := os.Stat(path); {
-			case child.Name() == jobdir.Name || child.Name() == jobdir.SuccessName || err != nil:
-			case info.IsDir():
-				folders = append(folders, path)
-			default:
-				fmt.Fprintf(hash, "%q %s\n", path, identify(path, info))
+	}
+	return true
+}
+
+// Rewritten returns an input whose bytes are not those that the finished maps of a stored job saw, or nil.
+// The files are that job's by their sizes and times, so it reads only those whose times may lie.
+func Rewritten(ctx context.Context, past *journal.State, files []input.File) *input.File {
+	for id, result := range past.Finished {
+		for i, seen := range result.Seen {
+			piece := past.Header.Maps[id.Index][i]
+			if past.Header.Inputs[piece.File].Stat.TimesMayLie && !files[piece.File].StillHas(ctx, piece.Start, seen) {
+				return &files[piece.File]
 			}
 		}
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	return nil
 }

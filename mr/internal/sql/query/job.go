@@ -70,7 +70,7 @@ func (j *stepJob) Traits() job.Traits {
 	compared := j.Step
 	compared.Memory, compared.Schema = 0, j.usedSchema()
 	t := job.Traits{
-		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", Query: j.Text, SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
+		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", Sealed: true, Query: j.Text, SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %#v", spellingVersion, compared))),
 		Format: j.Format, Table: j.Number == j.Plan.Steps(), Request: j.request(), IgnoresNames: j.Number > 1 || !j.usesFileName,
 	}
