@@ -26,7 +26,7 @@ import (
 type Options struct {
 	// Inputs are files, folders, or "-" for standard input.
 	Inputs []string
-	// Header drops each file's first line.
+	// Header drops each file's first line. For a table, it says that the first row is the header.
 	Header bool
 	// Newline is "lf" to end lines at LF alone, and keep every CR. By default CRLF and CR end one too.
 	Newline string
@@ -37,6 +37,16 @@ type Options struct {
 	Columns []string
 	// Decimal is the decimal mark, "." or ",". The other one may then separate thousands.
 	Decimal string
+	// Encoding is that of the input, by a name that iconv knows. The default is UTF-8, and "bytes" takes a table as it is.
+	Encoding string
+	// Skip is how many lines of each file come before its records. If it is 0, a title is found from the file.
+	Skip int
+	// Comment is the character that starts a line which is no record.
+	Comment string
+	// Escape is the character that makes a quote, or itself, text within a quoted field.
+	Escape string
+	// Null lists the texts that stand for a null.
+	Null []string
 	// SkipBad is how many records the job may pass over, because they are bad or Map panics on them.
 	SkipBad int
 
@@ -106,8 +116,8 @@ func (o Options) check() error {
 		return fmt.Errorf("Options.Reduces is %d, and the most is %d", o.Reduces, plan.MaxReduces)
 	case o.Memory != 0 && o.Memory < shuffle.MinMemory:
 		return fmt.Errorf("Options.Memory is %d bytes, and the least is %d", o.Memory, shuffle.MinMemory)
-	case min(o.SkipBad, o.Reduces, o.Limit, o.Workers) < 0 || o.Split < 0 || min(o.Timeout, o.GiveUp) < 0:
-		return errors.New("one of Options.SkipBad, Reduces, Limit, Workers, Split, Timeout and GiveUp is negative")
+	case min(o.Skip, o.SkipBad, o.Reduces, o.Limit, o.Workers) < 0 || o.Split < 0 || min(o.Timeout, o.GiveUp) < 0:
+		return errors.New("one of Options.Skip, SkipBad, Reduces, Limit, Workers, Split, Timeout and GiveUp is negative")
 	}
 	return input.CheckExist(o.Inputs)
 }
@@ -117,7 +127,13 @@ func (o Options) reading() (r input.Options, err error) {
 	if o.Newline != "" && o.Newline != "lf" && o.Newline != "any" {
 		err = errors.New("Options.Newline: want any or lf")
 	}
-	return r, cmp.Or(err, parseOption("In", o.In, &r.Format, record.ParseFormat),
+	r.Nulls = slices.Clone(o.Null)
+	if o.Skip > 0 {
+		r.Skip = o.Skip + 1
+	}
+	return r, cmp.Or(err, parseOption("Encoding", o.Encoding, &r.Encoding, input.ParseEncoding),
+		parseOption("Comment", o.Comment, &r.Comment, record.ParseCharacter), parseOption("Escape", o.Escape, &r.Escape, record.ParseEscape),
+		parseOption("In", o.In, &r.Format, record.ParseFormat),
 		parseOption("Delim", o.Delim, &r.Delimiter, record.ParseDelimiter), parseOption("Decimal", o.Decimal, &r.Decimal, record.ParseDecimal))
 }
 

@@ -33,6 +33,7 @@ func TestReadTakesAJobsOutputAndStopsAtABadRecord(t *testing.T) {
 		Value int
 	}
 	options := input(t, "x,value\n\"a\nb\",1\n\xff,2\n\"a\nb\",3\n")
+	options.Encoding = "bytes"
 	job := mr.NewJob(func(_ string, r map[string]string, emit func(string, int)) { emit(r["x"], len(r)) })
 	job.Combine = func(a, b int) int { return a + b }
 	for _, format := range []string{"csv", "jsonl", "excel"} {

@@ -13,6 +13,7 @@ import (
 
 	"mapreduce/mr/internal/command"
 	"mapreduce/mr/internal/coordinator"
+	"mapreduce/mr/internal/input"
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
@@ -46,7 +47,15 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
 	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
 	flags.Func("D", "set Hadoop's `NAME=VALUE` for commands, such as key fields to sort by; repeatable", f.define)
-	flags.BoolVar(&f.Reading.Header, "header", false, "drop each file's first line")
+	flags.BoolVar(&f.Reading.Header, "header", false, "drop each file's first line, or take a table's first row as its header")
+	checkedFlag(flags, &f.Reading.Encoding, "encoding", "utf-8", "convert the input from `NAME` with iconv; bytes takes a table as it is", input.ParseEncoding)
+	checkedFlag(flags, &f.Reading.Skip, "skip", "a title, if one is found", "pass over each file's first `N` lines", record.ParseSkip)
+	checkedFlag(flags, &f.Reading.Comment, "comment", "", "pass over the lines that start with `C`", record.ParseCharacter)
+	checkedFlag(flags, &f.Reading.Escape, "escape", "", "within quotes, take `C` before a quote or another C to make that text", record.ParseEscape)
+	flags.Func("null", "read a field that is `TEXT` as null; repeatable", func(text string) error {
+		f.Reading.Nulls = append(f.Reading.Nulls, text)
+		return nil
+	})
 	checkedFlag(flags, &f.Reading.Ends, "newline", "any", "end lines at `END`: any of LF, CRLF and CR, or lf alone", parseEnds)
 	checkedFlag(flags, &f.Reading.Format, "in", "found from each file", "read records as `F`: csv, tsv, jsonl or access", record.ParseFormat)
 	checkedFlag(flags, &f.Reading.Delimiter, "delim", "found from each file", "take `C` to separate a record's fields", record.ParseDelimiter)

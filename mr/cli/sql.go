@@ -13,13 +13,14 @@ import (
 )
 
 // notForQueries are the flags of mr run that mean nothing for a query, or that one of its clauses replaces.
-var notForQueries = []string{"mapper", "combiner", "reducer", "param", "D", "pipefail", "header", "sorted", "limit", "stdout"}
+var notForQueries = []string{"mapper", "combiner", "reducer", "param", "D", "pipefail", "resume", "sorted", "limit", "stdout"}
 
 var queryUsages = map[string]string{
 	"o":          "write the result as mr-out-N in `DIR`, where the query can resume, and do not print it",
 	"format":     "write rows as `F`: csv, tsv, excel or jsonl (default csv; aligned columns on a terminal)",
 	"reduces":    "make `N` partitions and output files (default 10; more above 2 GiB of input)",
 	"scratch":    "keep intermediate files under `DIR` (default .mr-job in the output folder, or else $TMPDIR)",
+	"header":     "take a table's first row as its header, even if it looks like data",
 	"skip-bad":   "pass over up to `N` bad records",
 	"workers":    "run `N` workers (default the CPUs available, as far as memory allows)",
 	"cpuprofile": "write a CPU profile to `FILE`",

@@ -2,8 +2,6 @@ package codec
 
 import (
 	"reflect"
-
-	"mapreduce/mr/internal/output"
 )
 
 // Cells spells a key or a value as its part of an output row.
@@ -39,8 +37,8 @@ func NewCells(t reflect.Type, label string) (*Cells, error) {
 }
 
 // Bind returns the cells of whatever a variable holds at the time.
-func (c *Cells) Bind(v reflect.Value) output.Fields {
-	bound := output.Fields{JSON: func(dst []byte) []byte { return c.whole.Append(dst, v) }, Scalar: c.fields == nil}
+func (c *Cells) Bind(v reflect.Value) BoundCells {
+	bound := BoundCells{JSON: func(dst []byte) []byte { return c.whole.Append(dst, v) }, Scalar: c.fields == nil}
 	if bound.Scalar {
 		bound.Cells = append(bound.Cells, func(dst []byte) []byte { return appendCell(dst, c.whole, v) })
 	}
@@ -66,4 +64,12 @@ func appendCell(dst []byte, c *Value, v reflect.Value) []byte {
 		return append(dst, target.Bytes()...)
 	}
 	return c.Append(dst, v)
+}
+
+// BoundCells are the cells of one variable. Each function appends the text of what the variable holds at the time.
+type BoundCells = struct {
+	Cells []func([]byte) []byte
+	JSON  func([]byte) []byte
+	// Scalar says that the one cell is no field of a struct.
+	Scalar bool
 }

@@ -15,7 +15,7 @@ func TestTheFirstTabSeparates(t *testing.T) {
 func TestACombinerShrinksTheShuffle(t *testing.T) {
 	const sum = `awk -F'\t' '{ n[$1] += $2 } END { for (k in n) print k "\t" n[k] }'`
 	u := newUser(t, files{"in": strings.Repeat("a\t1\nb\t2\n", 500)})
-	u.equal(u.printed("-split", "2000", "-sorted", "-mapper", "cat", "-combiner", sum, "-reducer", sum, "in"), "a\t500\nb\t1000\n")
+	u.equal(u.printed("-reduces", "10", "-split", "2000", "-sorted", "-mapper", "cat", "-combiner", sum, "-reducer", sum, "in"), "a\t500\nb\t1000\n")
 	u.counter("mr.reduce.records.in", 4)
 }
 

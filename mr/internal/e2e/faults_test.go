@@ -171,9 +171,10 @@ func TestAnAlteredStagedOutputIsNotPublished(t *testing.T) {
 	u := newUser(t, files{"in": numberedLines(20) + "reduce wait gate\n"}) // which hashes to 1
 	job := u.run("-workers", "1", "-reduces", "2", probe, "in")
 	u.noted("gate", 1)
-	u.shell("sed -i s/line/LINE/ mr-output/.mr-job/staged/part-0-*; touch gate.go").exits(0)
+	const alter = `f=$(ls mr-output/.mr-job/staged/part-0-*); cp -p $f kept; sleep 0.05; printf LINE 1<>$f; touch -r kept $f`
+	u.shell(alter + "; touch gate.go").exits(0)
 	job.exits(1, "part-0-", "has changed")
-	u.run("-reduces", "2", probe, "in").exits(0, "1 of 2 reduces")
+	u.run("-resume", "-reduces", "2", probe, "in").exits(0, "1 of 2 reduces")
 	u.lacks(u.result("mr-output"), "LINE")
 }
 

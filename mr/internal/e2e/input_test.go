@@ -37,6 +37,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"joined gzip files":  {files{"in/a.gz": gzipped("a\nb\n") + gzipped("a\n")}, nil, "a 2\nb 1\n"},
 		"empty files":        {files{"in/a.txt": "", "in/b.gz": "", "in/c.bz2": "", "in/d.gz": gzipped("")}, nil, ""},
 		"byte order mark":    {files{"in/a": "\ufeffa\na\n", "in/b.GZ": gzipped("\ufeffa")}, nil, "a 3\n"},
+		"UTF-16":             {files{"in/a": "\xff\xfea\x00", "in/b": "\xfe\xff\x00a", "in/c.gz": gzipped("\xff\xfeb\x00")}, nil, "a 2\nb 1\n"},
 		"line ends":          {files{"in/a": "a\r\nb\r\nc", "in/b": "a\rb\r"}, []string{"-split", "1"}, "a 2\nb 2\nc 1\n"},
 		"bytes, not text":    {files{"in/a": "x\n\xff\n\xfe\n\xff\n\x00\n"}, nil, "\x00 1\nx 1\n\xfe 1\n\xff 2\n"},
 		"hidden names":       {files{"in/a/b/c": "a\n", "in/_SUCCESS": "b\n", "in/.x.crc": "c\n", "in/_temp/d": "d\n"}, nil, "a 1\n"},
@@ -84,8 +85,6 @@ func TestDamagedGzipFailsByName(t *testing.T) {
 func TestFormatsThatAreNotLinesAreRefusedWithACure(t *testing.T) {
 	u := newUser(t, nil)
 	for name, c := range map[string]struct{ text, cure string }{
-		"le.txt": {"\xff\xfea\x00", "iconv -f UTF-16 -t UTF-8 le.txt"}, "be.txt": {"\xfe\xff\x00a", "iconv -f UTF-16"},
-		"wide.gz":     {gzipped("\xff\xfea\x00"), "gzip -dc wide.gz | iconv"},
 		"my logs.zip": {"PK\x03\x04", "unzip -p 'my logs.zip'"}, "twice.gz": {gzipped(gzipped("a\n")), "gzip -dc twice.gz | gzip -dc"},
 	} {
 		u.write(files{name: c.text})

@@ -61,7 +61,7 @@ func TestCodeEditedBetweenRunsStartsAfresh(t *testing.T) {
 		t.Run(mapper, func(t *testing.T) {
 			u := newUser(t, files{"in": "1\n", "lib/rules": code + "\n"})
 			u.env = append(u.env, "PATH="+u.path("lib")+":"+os.Getenv("PATH"))
-			args := []string{"-stdout", "-reduces", "1", "-mapper", mapper, "-reducer", "ls -d mended >&2 && cut -f1", "in"}
+			args := []string{"-resume", "-stdout", "-reduces", "1", "-mapper", mapper, "-reducer", "ls -d mended >&2 && cut -f1", "in"}
 			u.run(args...).exits(1)
 			u.run(args...).exits(1, "resuming", "these files are unchanged", "lib/rules")
 			u.shell("sed -i s/OLD/NEW/ lib/rules; mkdir mended").exits(0)
@@ -148,7 +148,7 @@ func TestTheNextRunClearsTheTemporaryFolderOfAKilledOne(t *testing.T) {
 
 func TestAJournalCopiedFromAnotherFolderCostsThatJobNothing(t *testing.T) {
 	u := newUser(t, files{"a": "map note runs\n", "b": "map panic x\n"})
-	args := []string{"-workers", "1", "-split", "14", "-scratch", "tmp", probe, "a", "b"}
+	args := []string{"-resume", "-workers", "1", "-split", "14", "-scratch", "tmp", probe, "a", "b"}
 	u.run(append([]string{"-o", "first"}, args...)...).exits(1)
 	kept := u.glob("tmp/*/mr-0-*")
 	u.ok("cp", "-R", "first", "copy")

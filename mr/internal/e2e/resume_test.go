@@ -33,7 +33,7 @@ func TestEachWayOfStoppingCanBeResumed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, twoMaps)
-			args := []string{"-stdout", "-split", "14", probe, "a", "b"}
+			args := []string{"-resume", "-stdout", "-split", "14", probe, "a", "b"}
 			job := u.run(args...)
 			worker := u.awaitHalfDone("mr-output")
 			u.equal(u.status("mr-output").State, "running")
@@ -58,7 +58,7 @@ func TestWorkersRejoinARestartedCoordinator(t *testing.T) {
 	u.awaitHalfDone(".")
 	coordinator.signal(syscall.SIGKILL).exits(signalled)
 	u.write(files{"gate.go": ""})
-	u.start("mrcoordinator", "-split", "14", "a", "b").exits(0, "resuming")
+	u.start("mrcoordinator", "-resume", "-split", "14", "a", "b").exits(0, "resuming")
 	worker.exits(0)
 	u.equal(fmt.Sprint(len(u.noted("runs", 1)), u.result(".")), "1"+twoMapsResult)
 }
@@ -74,7 +74,7 @@ func TestKillReachesMrcoordinatorsWorkers(t *testing.T) {
 }
 
 func TestAChangeStartsAfreshAndSaysWhy(t *testing.T) {
-	const run = `echo "$piped" | mr run -workers 1 -stdout $flags -mapper 'sh map.sh' a -`
+	const run = `echo "$piped" | mr run -workers 1 -resume -stdout ${flags/-fresh/-resume=false -fresh} -mapper 'sh map.sh' a -`
 	for change, why := range map[string]string{
 		"true":                  "resuming the unfinished job: 1 of 2",
 		"echo '#' >> map.sh":    "the job's code has changed",
@@ -98,7 +98,7 @@ func TestAChangeStartsAfreshAndSaysWhy(t *testing.T) {
 // A limit on the size of a file stands in for a full disk, which only root could arrange.
 func TestAFullDiskFailsByNameAndResumes(t *testing.T) {
 	u := newUser(t, files{"a": "map note runs\n", "b.gz": gzipped(numberedLines(30_000))})
-	run := "mr run -workers 1 -split 1K " + probe + " a b.gz"
+	run := "mr run -resume -workers 1 -split 1K " + probe + " a b.gz"
 	u.shell("ulimit -f 200; "+run).exits(1, "the disk is full", "scratch/mr-1-")
 	u.shell(run).exits(0, "resuming")
 	u.equal(fmt.Sprint(len(u.noted("runs", 1)), strings.Count(u.result("mr-output"), "\n")), "1 30001")
@@ -107,7 +107,7 @@ func TestAFullDiskFailsByNameAndResumes(t *testing.T) {
 // A folder in the place of the summary stops the publication at its first step,
 // and the test then takes the further steps that a killed coordinator might have.
 func TestAnInterruptedPublicationIsFinished(t *testing.T) {
-	const run, staged = "mr run -reduces 2 -workers 1 -mapper 'echo 1 >> runs; cat' -reducer 'echo 1 >> runs; mkdir -p $blocker; cat' new", "mr-output/.mr-job/staged/"
+	const run, staged = "mr run -resume -reduces 2 -workers 1 -mapper 'echo 1 >> runs; cat' -reducer 'echo 1 >> runs; mkdir -p $blocker; cat' new", "mr-output/.mr-job/staged/"
 	steps := []string{"true", "rm mr-output/_SUCCESS", "rm mr-output/mr-out-0", "rm mr-output/mr-out-*",
 		"mv " + staged + "part-0-* mr-output/mr-out-0", "mv " + staged + "part-1-* mr-output/mr-out-1"}
 	for taken := range steps {
@@ -133,7 +133,7 @@ func TestAnInterruptedPublicationIsFinished(t *testing.T) {
 func TestAnEditedScriptIsNoticedHoweverItIsNamed(t *testing.T) {
 	u := newUser(t, files{"in": "a\n"})
 	for _, mapper := range []string{"cd lib && awk -f m.awk", `sh -c "awk -f lib/m.awk"`, "awk -f $(pwd)/lib/m.awk", "awk -f lib/*.awk", "awk -flib/m.awk"} {
-		args := []string{"-overwrite", "-stdout", "-reduces", "1", "-mapper", mapper, "-reducer", "ls -d mended >&2 && cut -f1", "in"}
+		args := []string{"-resume", "-overwrite", "-stdout", "-reduces", "1", "-mapper", mapper, "-reducer", "ls -d mended >&2 && cut -f1", "in"}
 		u.write(files{"lib/m.awk": `{ print "old" }`})
 		u.run(args...).exits(1)
 		u.write(files{"lib/m.awk": `{ print "new" }`, "mended/x": ""})
@@ -152,7 +152,7 @@ func TestAJobThatFailedOnABadLineResumesWithSkipBad(t *testing.T) {
 	u := newUser(t, files{"a": "map note runs\n", "b": "map panic x\n"})
 	u.run("-workers", "1", "-split", "14", probe, "a", "b").exits(1)
 	u.run("-o", "next", "wc", "mr-output").exits(1, "input mr-output", "has not succeeded")
-	u.run("-skip-bad", "1", "-split", "14", probe, "a", "b").exits(0, "1 of 2 maps")
+	u.run("-resume", "-skip-bad", "1", "-split", "14", probe, "a", "b").exits(0, "1 of 2 maps")
 	u.equal(fmt.Sprint(len(u.noted("runs", 1))), "1")
 	u.run("-overwrite", "-reduces", "0", probe, "a").exits(2)
 	u.equal(u.status("mr-output").State, "succeeded")
@@ -160,7 +160,7 @@ func TestAJobThatFailedOnABadLineResumesWithSkipBad(t *testing.T) {
 
 func TestCtrlCOnAPipeKeepsTheFinishedWork(t *testing.T) {
 	u := newUser(t, files{"in": "map note runs\nmap wait gate\n"})
-	run := "mr run -split 14 " + probe + " -"
+	run := "mr run -resume -split 14 " + probe + " -"
 	job := u.shell("exec " + run + " < in")
 	u.awaitHalfDone("mr-output")
 	job.signal(syscall.SIGINT).exits(1)
@@ -173,7 +173,7 @@ func TestCtrlCOnAPipeKeepsTheFinishedWork(t *testing.T) {
 
 func TestAResumedJobRunsAReduceAgainForStdout(t *testing.T) {
 	u := newUser(t, files{"in": numberedLines(20) + "reduce wait gate\n"}) // which hashes to 1
-	args := []string{"-workers", "1", "-reduces", "2", probe, "in"}
+	args := []string{"-resume", "-workers", "1", "-reduces", "2", probe, "in"}
 	job := u.run(args...)
 	u.noted("gate", 1)
 	u.await("the first reduce", func() bool { return u.status("mr-output").Reduces.Done == 1 })
@@ -187,8 +187,8 @@ func TestAResumedJobRunsAReduceAgainForStdout(t *testing.T) {
 func TestARewriteThatKeepsSizeAndTimeStartsAfresh(t *testing.T) {
 	middle := func(line string) string { return numberedLines(1000) + line + numberedLines(1000) }
 	u := newUser(t, files{"in": middle("old\n"), "new": middle("new\n")})
-	args := []string{"-stdout", "-reduces", "1", "-mapper", "grep -v line", "-reducer", "ls mended >&2 && cut -f1", "in"}
+	args := []string{"-resume", "-stdout", "-reduces", "1", "-mapper", "grep -v line", "-reducer", "ls mended >&2 && cut -f1", "in"}
 	u.run(args...).exits(1)
-	u.shell("touch -r in new; cp -p new in; touch mended").exits(0)
-	u.equal(u.run(args...).exits(0, "starting afresh").out, "new\n")
+	u.shell("touch -r in new; cp -p new in; mkdir mended").exits(0)
+	u.equal(u.run(args...).exits(0, `the input "in" has changed`).out, "new\n")
 }

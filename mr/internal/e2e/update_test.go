@@ -101,9 +101,12 @@ func TestAnUpdateWatchesWhatParametersAndCommandsName(t *testing.T) {
 	u.mapped(4, "run", args...)
 	u.write(files{"list": "x", "table/_SUCCESS": ""})
 	u.mapped(0, "run", args...)
-	for name, said := range map[string]string{"list": `"list"`, "table/_part": `"table"`, "lib/en.txt": `"lib/en.txt"`, "lib/x.awk": `"lib/x.awk"`, "word": `"word"`, "map.sh": `"map.sh"`} {
+	for name, said := range map[string]string{
+		"list": "what -param a names", "table/_part": "what -param b names", "lib/x.awk": "by way of a -param",
+		"lib/en.txt": `the file "lib/en.txt"`, "word": `the file "word"`, "map.sh": `the file "map.sh"`,
+	} {
 		u.write(files{name: "rev"})
-		u.contains(u.mapped(4, "run", args...), "the file "+said+" has changed")
+		u.contains(u.mapped(4, "run", args...), said+" has changed")
 	}
 	u.shell("cp " + bin + "/mr other; echo >> other").exits(0)
 	u.start(append(append([]string{"./other", "run", "-update", "-o", "kept"}, args...), "logs")...).exits(0, "the program that runs the job has changed")

@@ -3,17 +3,12 @@ package input
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
-	"sync"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/inflate"
@@ -75,8 +70,10 @@ func (c Compression) open(stored io.Reader) (io.ReadCloser, error) {
 	case bzipped:
 		src := &bzip2Source{Reader: bufio.NewReaderSize(stored, bufferSize)}
 		return io.NopCloser(bzip2Reader{src, bzip2.NewReader(src)}), nil
+	case zstd: // Unless it is told, zstd refuses data that was packed with a window above 128 MiB.
+		return startProgram("zstd data", stored, "zstd", "-dc", "--long=31")
 	}
-	return c.startProgram(stored)
+	return startProgram(string(c)+" data", stored, string(c), "-dc")
 }
 
 // explain words the error of a decompressor that ran out of data.
@@ -150,54 +147,4 @@ func (r bzip2Reader) Read(p []byte) (int, error) {
 		err = checkPadding(io.MultiReader(bytes.NewReader(past), r.src.Reader))
 	}
 	return n, err
-}
-
-// isDecompressorSetting reports whether a variable, such as XZ_OPT=-v, could make a decompressor talk or read differently.
-func isDecompressorSetting(variable string) bool {
-	return strings.HasPrefix(variable, "XZ_") || strings.HasPrefix(variable, "ZSTD_") || strings.HasPrefix(variable, "LZ4_")
-}
-
-// A program is a running decompressor.
-type program struct {
-	cmd  *exec.Cmd
-	out  io.Reader
-	wait func() error
-}
-
-func (c Compression) startProgram(stored io.Reader) (io.ReadCloser, error) {
-	cmd, said := exec.Command(string(c), "-dc"), &strings.Builder{}
-	if cmd.Err != nil {
-		return nil, fmt.Errorf("it is %s data, and the program %[1]s, which reads that, is not on PATH; install it", c)
-	}
-	if c == zstd {
-		cmd.Args = append(cmd.Args, "--long=31") // Without it, zstd refuses data that was packed with a window above 128 MiB.
-	}
-	cmd.Env = slices.DeleteFunc(os.Environ(), isDecompressorSetting)
-	cmd.Stdin, cmd.Stderr = stored, said
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	return program{cmd, out, sync.OnceValue(func() error {
-		// A complaint counts even with the status 0, which lz4 gives when it passes over data that it cannot read.
-		if err := cmd.Wait(); err != nil || said.Len() > 0 {
-			return fmt.Errorf("%s could not read all of it (%v): %s", c, cmp.Or(err, errors.New("a warning")), display.Line(strings.TrimSpace(said.String())))
-		}
-		return nil
-	})}, cmd.Start()
-}
-
-func (p program) Read(buf []byte) (int, error) {
-	n, err := p.out.Read(buf)
-	if err == io.EOF {
-		err = cmp.Or(p.wait(), err)
-	}
-	return n, err
-}
-
-// Close ends a program whose text is no longer wanted. Read has told of any fault that matters.
-func (p program) Close() error {
-	_ = p.cmd.Process.Kill()
-	_ = p.wait()
-	return nil
 }

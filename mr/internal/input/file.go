@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
+	"strings"
 	"time"
 
 	"mapreduce/mr/internal/display"
@@ -32,6 +34,11 @@ type File struct {
 	Hash        string // of the contents, for a spooled stream only
 
 	Compression Compression
+	Encoding    string // that iconv must convert it from, if any
+	// MayGrow says that a later run is expected to find more in it, so a line that is half written can be left for that run.
+	MayGrow bool
+	// Layout, if set, is what package record has found of the file, so that each of its maps need not.
+	Layout string
 	// NotText, if set, is why only a file job may read it.
 	NotText string
 }
@@ -43,6 +50,9 @@ func (f File) Identity() string {
 	}
 	return fmt.Sprintf("%d bytes, modified %d, ends %08x", f.Size, f.ModTime, f.Ends)
 }
+
+// IsResultPart reports whether the file is named as the output of a job is.
+func (f File) IsResultPart() bool { return strings.HasPrefix(path.Base(f.Name), "mr-out-") }
 
 // CheckText fails for a file that cannot be read as lines or records.
 func (f File) CheckText() error {
@@ -138,6 +148,12 @@ func (Disk) Open(f File) (Handle, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return h, nil
+}
+
+// HasGrown reports whether a file of this machine is longer than when it was listed.
+func (f File) HasGrown() bool {
+	info, err := os.Stat(f.Path)
+	return err == nil && info.Size() > f.Size
 }
 
 func (h diskHandle) Close() error { return errors.Join(h.checkUnchanged(), h.File.Close()) }

@@ -11,8 +11,6 @@ import (
 	"mapreduce/mr/internal/display"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
 func hasExtension(name string, extensions ...string) bool {
 	return slices.ContainsFunc(extensions, func(extension string) bool {
 		return strings.EqualFold(name[max(len(name)-len(extension), 0):], extension)
@@ -39,10 +37,8 @@ type foreign struct {
 }
 
 var foreigns = []foreign{
-	{what: "UTF-32 text", magic: "\xff\xfe\x00\x00", converter: "iconv -f UTF-32 -t UTF-8"},
-	{what: "UTF-32 text", magic: "\x00\x00\xfe\xff", converter: "iconv -f UTF-32 -t UTF-8"},
-	{what: "UTF-16 text", magic: "\xff\xfe", converter: "iconv -f UTF-16 -t UTF-8"},
-	{what: "UTF-16 text", magic: "\xfe\xff", converter: "iconv -f UTF-16 -t UTF-8"},
+	{what: "a workbook", extensions: []string{".xlsx", ".xlsm", ".ods"}},
+	{what: "a workbook or another Office file", magic: "[Content_Types].xml", offset: 30},
 	{what: "a zip archive", magic: "PK\x03\x04", extensions: []string{".zip"}, converter: "unzip -p"},
 	{what: "a 7z archive", magic: "7z\xbc\xaf\x27\x1c", extensions: []string{".7z"}, converter: "7z x -so"},
 	{what: "a tar archive", magic: "ustar  \x00", offset: 257, extensions: []string{".tar", ".tgz", ".tar.gz", ".tar.bz2"}, converter: "tar -xOf"},
@@ -66,8 +62,9 @@ var columnar = regexp.MustCompile(`^(PAR1|PARE|ORC)[\x00-\x08\x0e-\x1a]`)
 // sniffSize is how much of each end of a file tells its format.
 const sniffSize = 512
 
-// Sniff finds how a file is compressed, and whether it is text. It fails for a format that no job is given.
-func (f *File) Sniff(r io.ReaderAt) error {
+// Sniff finds how a file is compressed and encoded, and whether it is text. It fails for a format that no job is given.
+// encoding is that of -encoding.
+func (f *File) Sniff(r io.ReaderAt, encoding string) error {
 	head, tail := make([]byte, min(f.Size, sniffSize)), make([]byte, min(f.Size, 8))
 	if _, err := r.ReadAt(head, 0); err != nil {
 		return blame(f.Name, err)
@@ -75,6 +72,7 @@ func (f *File) Sniff(r io.ReaderAt) error {
 	if f.Compression = compressionOf(f.Name, string(head)); f.Compression != "" {
 		head = nil // Its text is checked when it is read.
 	}
+	f.noteEncoding(string(head), encoding)
 	if strings.HasPrefix(string(head), "PAR") || strings.HasPrefix(string(head), "ORC") {
 		if _, err := r.ReadAt(tail, f.Size-int64(len(tail))); err != nil {
 			return blame(f.Name, err)

@@ -37,6 +37,10 @@ type Lister struct {
 	SpoolDir string
 	// Outputs are the files and folders that no input may be.
 	Outputs []fs.FileInfo
+	// Encoding is that of -encoding.
+	Encoding string
+	// ForUpdate says that the job will run again when the files have grown.
+	ForUpdate bool
 
 	listing Listing
 	linked  []bool // for each file: it was found in a folder, by way of a symbolic link
@@ -237,11 +241,12 @@ func (l *Lister) describe(f File, file *os.File) error {
 	if f.Hash == "" { // Nobody else has the copy of a stream.
 		f.TimesMayLie = time.Since(time.Unix(0, f.ChangeTime)) < tick || sys.IsInMemory(file)
 		f.Writers = sys.WritersOf(file)
+		f.MayGrow = l.ForUpdate || f.Writers == sys.SomeWriters
 	}
 	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
 		return blame(f.Name, err)
 	}
-	err = f.Sniff(file)
+	err = f.Sniff(file, l.Encoding)
 	l.Include(f)
 	return err
 }

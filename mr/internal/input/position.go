@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/progress"
 )
 
 // A Position is a line of a piece, as a message names it. It only moves
@@ -46,8 +45,7 @@ func (p *Position) count() bool {
 }
 
 func (p *Position) countUpTo(offset int64) error {
-	r, count := p.Reader, p.linesBefore
-	r.Header, r.Note, r.Seen, r.Meter = false, nil, nil, progress.NewMeter()
+	r, count := p.Reader.Aside(p.counted, offset), p.linesBefore
 	err := r.WithFile(func(h Handle) error {
 		return r.scan(h, p.counted, offset, func(b Block) error {
 			if b.Offset < offset { // A byte order mark alone is no line.

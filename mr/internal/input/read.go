@@ -13,6 +13,7 @@ import (
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/lines"
 	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/sys"
 )
 
 const blockSize = 128 << 10
@@ -25,17 +26,12 @@ type Block struct {
 	Line int64
 }
 
-// Options are the flags that say how files are read.
-type Options struct {
-	// Header drops each file's first line, or its first row for a job that reads rows by position.
-	Header bool       `flag:"-header"`
-	Ends   lines.Ends `flag:"-newline"`
-
-	// The rest is for records, and overrides what package record would find by itself.
-	Format    string   `flag:"-in"`
-	Delimiter byte     `flag:"-delim"`
-	Columns   []string `flag:"-columns"`
-	Decimal   byte     `flag:"-decimal"`
+// A Note is something that the user should know about a file.
+type Note struct {
+	Text string
+	Rows int64 // that it is about, if it counts any
+	// Caution says that something was passed over or assumed, which even a quiet run tells.
+	Caution bool
 }
 
 // A Reader reads one piece. A fault of the file is an *Error.
@@ -45,7 +41,7 @@ type Reader struct {
 	Meter *progress.Meter
 	Options
 	// Note, if set, is told what the user should know about the file.
-	Note func(string)
+	Note func(Note)
 	// Seen, if set, sums up what is read. Its End must be the piece's Start at first.
 	Seen *Seen
 
@@ -55,6 +51,20 @@ type Reader struct {
 	Transient bool
 	// Ahead says that there is a core to spare for decompressing.
 	Ahead bool
+}
+
+// Tell passes on a note, if anybody listens.
+func (r Reader) Tell(note Note) {
+	if r.Note != nil {
+		r.Note(note)
+	}
+}
+
+// Aside returns a reader for another range of the same file. What it reads is no part of the task's progress or checksums.
+func (r Reader) Aside(start, end int64) Reader {
+	aside := Reader{Piece: Piece{File: r.File, Start: start, End: end}, Store: r.Store, Meter: progress.NewMeter(), Options: r.Options}
+	aside.Header, aside.Transient = false, true
+	return aside
 }
 
 // ErrEnough is what a visitor returns to stop the reading. Blocks then returns nil.
@@ -78,9 +88,9 @@ func (r Reader) From(b Block, n int) Block {
 func (r Reader) Blocks(visit func(Block) error) error {
 	return r.WithFile(func(h Handle) error {
 		switch {
-		case r.File.Compression != "" && r.Every > 0:
+		case r.File.IsSequential() && r.Every > 0:
 			return r.scan(h, 0, math.MaxInt64, func(b Block) error { return r.visitSample(b, visit) })
-		case r.File.Compression != "":
+		case r.File.IsSequential():
 			return r.scan(h, 0, math.MaxInt64, visit)
 		}
 		for shift := int64(0); r.Start+shift < r.File.Size; shift += cmp.Or(r.Every, r.File.Size) {
@@ -100,30 +110,58 @@ func (r Reader) Blocks(visit func(Block) error) error {
 	})
 }
 
-// Head returns the file's first lines: those that start within size bytes of the first. whole says that there are no more.
-func (r Reader) Head(size int) (head Block, whole bool, err error) {
-	r.Piece, r.Header, r.Note, r.Seen, r.Meter, r.Transient = Piece{File: r.File, End: r.File.Size}, false, nil, nil, progress.NewMeter(), false
-	first := true
-	r.Ahead = false
-	err = r.Blocks(func(b Block) error {
-		if first {
-			head, first = b, false
-		} else {
-			head.Text += b.Text
-		}
-		if len(head.Text) > size {
-			return ErrEnough
-		}
+// A Head is a window on the start of a file's text. It need not end with a line.
+type Head struct {
+	Text   string
+	Offset int64
+	Whole  bool // no text follows it
+	src    io.Reader
+}
+
+// Fill reads on until the window has size bytes, or the text ends.
+func (h *Head) Fill(size int) error {
+	if h.Whole || len(h.Text) >= size {
 		return nil
+	}
+	text, err := readUpTo(h.src, append(sys.Unzeroed(size), h.Text...))
+	h.Text, h.Whole = sys.String(text), err == io.EOF
+	if h.Whole {
+		return nil
+	}
+	return explain(err)
+}
+
+// Drop moves the start of the window on by n bytes.
+func (h *Head) Drop(n int) { h.Text, h.Offset = h.Text[n:], h.Offset+int64(n) }
+
+// WithHead lets look read the start of the file, past any hole and byte order mark. Its error is taken for a fault of the file.
+func (r Reader) WithHead(look func(*Head) error) error {
+	r = r.Aside(0, r.File.Size)
+	return r.WithFile(func(h Handle) error {
+		src, err := r.File.openText(r.section(h, 0, 0))
+		if err != nil {
+			return blame(r.File.Name, explain(err))
+		}
+		defer src.Close() // only read
+		head := &Head{}
+		if head.src, head.Offset, err = r.skipHole(src); err == nil {
+			err = head.Fill(len(ByteOrderMark))
+		}
+		if err != nil {
+			return blame(r.File.Name, explain(err))
+		}
+		if strings.HasPrefix(head.Text, ByteOrderMark) {
+			head.Drop(len(ByteOrderMark))
+		}
+		return blame(r.File.Name, look(head))
 	})
-	return Block{head.Text[:r.Ends.StartFrom(head.Text, int64(size))], head.Offset, 1}, len(head.Text) <= size, err
 }
 
 // Contents visits the exact text of the whole file.
 func (r Reader) Contents(visit func(string)) error {
 	return r.WithFile(func(h Handle) error {
 		var text strings.Builder
-		src, err := r.File.Compression.open(r.section(h, 0, r.File.Size))
+		src, err := r.File.openText(r.section(h, 0, r.File.Size))
 		if err == nil {
 			text.Grow(int(r.File.Size))
 			_, err = io.Copy(&text, io.LimitReader(src, MaxWholeFile+1))
@@ -190,7 +228,7 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 	if offset >= end {
 		return nil
 	}
-	src, err := r.File.Compression.open(r.section(h, offset, end))
+	src, err := r.File.openText(r.section(h, offset, end))
 	if err != nil {
 		return blame(r.File.Name, explain(err))
 	}
@@ -206,7 +244,7 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		end = max(end, offset+1) // The first line belongs to the first piece, wherever its text starts.
 	}
 	var line int64 // Counting costs little beside decompressing, and spares a message from doing that again.
-	if r.File.Compression != "" {
+	if r.File.IsSequential() {
 		line = 1
 	}
 	expected := max(min(end, r.File.guessedSize())-offset, 0)
@@ -245,12 +283,7 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 // logrotate's copytruncate leaves there when the writer keeps its offset.
 func (r Reader) skipHole(src io.Reader) (rest io.Reader, hole int64, err error) {
 	const leastHole = 8 // Fewer may be a line's own.
-	head := make([]byte, 0, sniffSize)
-	for len(head) < cap(head) && err == nil {
-		var n int
-		n, err = src.Read(head[len(head):cap(head)])
-		head = head[:len(head)+n]
-	}
+	head, err := readUpTo(src, make([]byte, 0, sniffSize))
 	if err := r.File.checkText(string(head), false); err != nil {
 		return nil, 0, err
 	}
@@ -260,9 +293,7 @@ func (r Reader) skipHole(src io.Reader) (rest io.Reader, hole int64, err error) 
 	for buf := make([]byte, blockSize); ; {
 		text := bytes.TrimLeft(head, "\x00")
 		if hole += int64(len(head) - len(text)); len(text) > 0 || err != nil {
-			if r.Note != nil {
-				r.Note("passed over a hole of " + display.Number(hole) + " NUL bytes at the start, such as copytruncate leaves")
-			}
+			r.Tell(Note{Text: "passed over a hole of " + display.Number(hole) + " NUL bytes at the start, such as copytruncate leaves", Caution: true})
 			return resume(text, src, err), hole, nil
 		}
 		var n int
@@ -287,8 +318,8 @@ func (r Reader) dropPreamble(first Block) Block {
 	if r.Header {
 		return r.Between(first, first.Offset+1, math.MaxInt64)
 	}
-	if text, found := strings.CutPrefix(first.Text, byteOrderMark); found {
-		return Block{text, first.Offset + int64(len(byteOrderMark)), first.Line}
+	if text, found := strings.CutPrefix(first.Text, ByteOrderMark); found {
+		return Block{text, first.Offset + int64(len(ByteOrderMark)), first.Line}
 	}
 	return first
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // A Piece is the lines of a file that start at or after Start, and before End.
-// A compressed file is never cut.
+// A file that is compressed or must be converted is never cut.
 type Piece struct {
 	File       *File // in the listing, which a job's many pieces share
 	Start, End int64
@@ -117,7 +117,7 @@ func (c Cutting) Cut(pieces Split) ([]Split, error) {
 	for _, p := range pieces {
 		for start := p.Start; start < p.End; {
 			end, cost := p.End, p.End-start
-			if p.File.Compression != "" {
+			if p.File.IsSequential() {
 				cost = p.File.guessedSize()
 			} else if cost > most {
 				end, cost = start+c.Size, c.Size

@@ -55,7 +55,7 @@ func (r *Reader) Next() (string, error) {
 			r.err = ErrTooLong
 			break
 		}
-		if end := r.ends.lastLineEnd(r.pending[searched:]); end > 0 {
+		if end := r.ends.WholeLines(sys.String(r.pending[searched:])); end > 0 {
 			return r.take(searched + end), nil
 		}
 	}
@@ -92,11 +92,11 @@ func (e Ends) firstLineLength(b []byte) int {
 	return 0
 }
 
-// lastLineEnd returns the length of the whole lines in b. A CR in the last
+// WholeLines returns the length of the whole lines at the start of a text. A CR in the last
 // place does not count, since an LF may follow.
-func (e Ends) lastLineEnd(b []byte) int {
-	for i := len(b) - 1; i >= 0; i-- {
-		if b[i] == '\n' || b[i] == '\r' && i < len(b)-1 && e == AnyEnd {
+func (e Ends) WholeLines(text string) int {
+	for i := len(text) - 1; i >= 0; i-- {
+		if text[i] == '\n' || text[i] == '\r' && i < len(text)-1 && e == AnyEnd {
 			return i + 1
 		}
 	}

@@ -22,9 +22,11 @@ const (
 	Excel     Format = "excel" // CSV that a spreadsheet opens safely
 	JSONL     Format = "jsonl"
 	ValueOnly Format = "value"
+	// Aligned is for a table on its way to a terminal. Its cells have tabs between them, and are never quoted.
+	Aligned Format = "aligned"
 )
 
-// Formats lists every format.
+// Formats lists every format that a user may ask for.
 var Formats = []Format{Text, TSV, CSV, Excel, JSONL, ValueOnly}
 
 func (f Format) isCSV() bool { return f == CSV || f == Excel }
@@ -33,7 +35,7 @@ func (f Format) separator() byte {
 	switch {
 	case f.isCSV():
 		return ','
-	case f == TSV:
+	case f == TSV || f == Aligned:
 		return '\t'
 	}
 	return ' '
@@ -54,6 +56,10 @@ type Layout struct {
 	// Lab is for file jobs, whose lines always have the separator, and whose
 	// text is written as it is.
 	Lab bool
+
+	// These are derived from Columns when they are first needed.
+	header    []byte
+	jsonNames []string
 }
 
 // An UnwritableError says that a record would be misread in the chosen format.
@@ -84,8 +90,16 @@ func (l *Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 	}
 	start := len(dst)
 	dst = append(dst, key...)
+	// The lines of a command or of the lab's job are its own business, and so is a value that holds several fields.
+	hasCells := l.Format == TSV && !l.TabsInKeys && !l.Lab
+	if hasCells {
+		dst = l.protect(dst, start)
+	}
 	if value != "" || l.Lab {
 		dst = append(append(dst, separator), value...)
+	}
+	if hasCells && strings.IndexByte(value, '\t') < 0 {
+		dst = l.protect(dst, len(dst)-len(value))
 	}
 	if (!l.Lab || l.Format != Text) && l.hasLineEnd(dst[start:]) {
 		what := "the key " + display.Excerpt(key)

@@ -1,11 +1,13 @@
 package output
 
 import (
+	"bytes"
 	"encoding/json"
 	"math/bits"
 	"strings"
 
 	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/shuffle"
 	"mapreduce/mr/internal/sys"
 )
@@ -24,7 +26,8 @@ func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
 	case JSONL:
 		return l.appendObject(dst, cells), nil
 	case CSV:
-		if line, ok := appendPlainCSV(dst, cells); ok {
+		line, isPlain := appendPlainCSV(dst, cells)
+		if isPlain && (len(cells) > 1 || !isSplittable(cells[0].Text)) && !bytes.Equal(line[len(dst):len(line)-1], l.headerText()) {
 			return line, nil
 		}
 	}
@@ -37,9 +40,9 @@ func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
 		case cell.Null:
 		case l.Format == TSV && strings.ContainsAny(cell.Text, "\t\r\n"):
 			return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(cell.Text) + " has a tab or a newline"}
-		case l.Format == TSV:
+		case l.Format == Aligned:
 			dst = append(dst, cell.Text...)
-		case cell.Text == "":
+		case cell.Text == "" && l.Format != TSV:
 			dst = append(dst, `""`...)
 		default:
 			dst = l.protect(append(dst, cell.Text...), len(dst))
@@ -72,9 +75,12 @@ func appendPlainCSV(dst []byte, cells []Cell) (_ []byte, ok bool) {
 }
 
 func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
+	if l.jsonNames == nil {
+		l.jsonNames = record.UniqueNames(l.Columns) // Of two equal keys, a reader would keep only one.
+	}
 	separator := byte('{')
 	for i, cell := range cells {
-		dst, separator = append(shuffle.AppendString(append(dst, separator), l.Columns[i]), ':'), ','
+		dst, separator = append(shuffle.AppendString(append(dst, separator), l.jsonNames[i]), ':'), ','
 		switch {
 		case cell.Null:
 			dst = append(dst, "null"...)

@@ -119,8 +119,10 @@ func (o Options) Check(traits job.Traits) error {
 		return Refusal("-sorted needs reduces, and -reduces 0 has none")
 	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
 		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
-	case !traits.Records && (o.Reading.Format != "" || o.Reading.Delimiter != 0 || o.Reading.Columns != nil || o.Reading.Decimal != 0):
-		return Refuse("-in, -delim, -columns and -decimal are for a job that reads records, and this is a %s job", traits.Kind)
+	case !traits.Records && o.Reading.Given() != "":
+		return Refuse("%s is for a job that reads records, and this is a %s job", o.Reading.Given(), traits.Kind)
+	case o.Reading.Delimiter != 0 && (o.Reading.Delimiter == o.Reading.Comment || o.Reading.Delimiter == o.Reading.Escape):
+		return Refusal("the character of -delim cannot also be that of -comment or -escape")
 	case o.Reading.Delimiter != 0 && (o.Reading.Format == "jsonl" || o.Reading.Format == "access"):
 		return Refuse("-delim is for CSV and TSV, not for -in %s", o.Reading.Format)
 	case o.SkipBad > 0 && !traits.SkipsBad:

@@ -66,7 +66,7 @@ func TestEveryOptionIsInTheFingerprintOrDeclaredHarmless(t *testing.T) {
 func TestTheFingerprintIsWrittenAsReleasesStoredIt(t *testing.T) {
 	options := Options{
 		Reduces: AutoReduces, Format: output.CSV, Params: map[string]string{"k": "v"}, Defines: map[string]string{"a.b": "c"},
-		Reading: input.Options{Ends: lines.OnlyLF, Delimiter: ';', Columns: []string{"a", "b"}},
+		Reading: input.Options{Ends: lines.OnlyLF, RecordOptions: input.RecordOptions{Delimiter: ';', Columns: []string{"a", "b"}}},
 	}
 	const want = `map[-D a.b:"c" -columns:["a" "b"] -delim:59 -format:csv -newline:true -param "k":"v" -reduces:10]`
 	if got := fmt.Sprint(options.Fingerprint(nil)); got != want {

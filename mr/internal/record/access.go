@@ -2,8 +2,11 @@ package record
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"mapreduce/mr/internal/input"
 )
@@ -33,6 +36,7 @@ const logTimeLayout = "02/Jan/2006:15:04:05 -0700"
 
 var (
 	errNotAccess = errors.New("it is not a line of the Common or the Combined Log Format")
+	errWrapped   = errors.New("other text comes before its client, such as a prefix from Docker, Kubernetes or syslog; cut that off first")
 	errLogTime   = errors.New("its time is not of the form " + logTimeLayout)
 )
 
@@ -75,14 +79,57 @@ func cutQuoted(text string) (inner, rest string, found bool) {
 			return absent, text, false
 		}
 		pos += quote
-		slashes := 0
-		for text[pos-1-slashes] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
+		if trailing(text[:pos], '\\')%2 == 0 {
 			return text[2:pos], text[pos+1:], true
 		}
 	}
+}
+
+// cutHeader takes the next quoted field, past any that have no quotes. Its text is a header that the client
+// sent. Traefik does not escape the quotes in one, so it ends at the first quote that whole fields follow.
+func cutHeader(text string) (inner, rest string) {
+	start := strings.Index(text, ` "`)
+	if start < 0 {
+		return absent, ""
+	}
+	inner, rest, found := cutQuoted(text[start:])
+	if !found || rest == "" {
+		return inner, rest
+	}
+	left := countBareQuotes(rest)
+	for end := len(text) - len(rest) - 1; ; left-- {
+		after := text[end+1:]
+		next := nextBareQuote(after)
+		opensField := next > 0 && (after[next-1] == ' ' || after[next-1] == '=')
+		if left%2 == 0 && (after == "" || after[0] <= ' ') && (next < 0 || opensField) {
+			return text[start+2 : end], after
+		}
+		if next < 0 {
+			return inner, rest
+		}
+		end += 1 + next
+	}
+}
+
+// nextBareQuote returns the place of the first quote that no backslash escapes, or -1.
+func nextBareQuote(text string) int {
+	for pos := 0; ; pos++ {
+		distance := strings.IndexByte(text[pos:], '"')
+		if distance < 0 {
+			return -1
+		}
+		pos += distance
+		if trailing(text[:pos], '\\')%2 == 0 {
+			return pos
+		}
+	}
+}
+
+func countBareQuotes(text string) (n int) {
+	for quote := nextBareQuote(text); quote >= 0; quote = nextBareQuote(text) {
+		n, text = n+1, text[quote+1:]
+	}
+	return n
 }
 
 // cutCount takes a space, and digits or a dash.
@@ -97,21 +144,35 @@ func cutCount(text string) (count, rest string, found bool) {
 	return text[1:end], text[end:], (text[1] == '-' || text[1]-'0' <= 9) && (end == len(text) || text[end] <= ' ')
 }
 
-// names cuts what precedes the time. The identity between client and user is
-// nearly always a dash, which tells a virtual host from a user with a space.
+// names cuts what precedes the time: perhaps a virtual host, and then the client, the identity and the user.
+// The identity is nearly always a dash, which tells a virtual host from a user with a space. Behind a proxy, the
+// client is a list of addresses, of which the first is the visitor's. It fails if there is anything else before the client.
 func (l *logLine) names() (vhost, client, user string, ok bool) {
 	if space := len(l.who) - len(" - -"); l.who[space:] == " - -" && strings.IndexByte(l.who, ' ') == space {
-		return absent, l.who[:space], absent, true
+		client, _, _ = strings.Cut(l.who[:space], ",")
+		return absent, client, absent, true
 	}
-	first, rest, _ := strings.Cut(l.who, " ")
+	first, rest := cutAddresses(l.who)
 	if user, found := strings.CutPrefix(rest, "- "); found {
 		return absent, first, user, true
 	}
-	second, rest, ok := strings.Cut(rest, " ")
-	if _, user, found := strings.Cut(rest, " "); found {
-		return first, second, user, true
+	second, rest := cutAddresses(rest)
+	identity, user, found := strings.Cut(rest, " ")
+	if !found { // The second word is the identity.
+		return absent, first, rest, rest != ""
 	}
-	return absent, first, rest, ok
+	isPrefix := second == "|" || strings.HasSuffix(first, "|") || strings.HasSuffix(first, ":") || kindOf(first) == timeCell
+	return first, second, user, !isPrefix && (identity == absent || !strings.Contains(user, " "))
+}
+
+// cutAddresses takes one word, or a list of them with commas, and returns the first.
+func cutAddresses(text string) (first, rest string) {
+	word, rest, _ := strings.Cut(text, " ")
+	first, _, _ = strings.Cut(word, ",")
+	for strings.HasSuffix(word, ",") && rest != "" {
+		word, rest, _ = strings.Cut(rest, " ")
+	}
+	return first, rest
 }
 
 // target cuts the request, which is whatever a client sent, and so may have none of its parts.
@@ -136,8 +197,8 @@ func isAccessLine(line string) bool {
 		return false
 	}
 	_, err := time.Parse(logTimeLayout, l.time)
-	_, client, _, ok := l.names()
-	return ok && err == nil && !strings.ContainsAny(client, "\t\"")
+	first, _, _ := strings.Cut(l.who, " ")
+	return err == nil && strings.Count(l.who, " ") >= 2 && !strings.ContainsAny(first+l.who[:max(strings.Index(l.who, " - "), 0)], "\t\"")
 }
 
 // An accessScanner reads the Common and Combined Log Formats of Apache and nginx.
@@ -152,7 +213,7 @@ type accessScanner struct {
 
 func newAccessScanner(out *batcher) *accessScanner {
 	s := &accessScanner{batcher: out}
-	for _, place := range out.Layout.places {
+	for _, place := range out.places {
 		if place >= 0 {
 			s.wanted |= 1 << place
 		}
@@ -165,8 +226,12 @@ func newAccessScanner(out *batcher) *accessScanner {
 
 func (s *accessScanner) scan(b input.Block) (err error) {
 	s.at.Block = b
+	comment := s.at.Reader.Comment
 	for offset, line := range s.at.Reader.Ends.All(b.Text) {
-		if fault := s.line(line); fault == nil {
+		if comment != 0 && line != "" && line[0] == comment {
+			continue
+		}
+		if fault := s.line(strings.TrimPrefix(line, input.ByteOrderMark)); fault == nil {
 			err = s.keep(offset)
 		} else if strings.TrimSpace(line) != "" {
 			err = s.reject(offset, fault)
@@ -182,11 +247,11 @@ func (s *accessScanner) line(line string) error {
 	var l logLine
 	var f [agentField + 1]string
 	ok := l.cut(line)
-	if ok {
-		f[vhostField], f[clientField], f[userField], ok = l.names()
-	}
 	if !ok {
 		return errNotAccess
+	}
+	if f[vhostField], f[clientField], f[userField], ok = l.names(); !ok {
+		return errWrapped
 	}
 	if f[statusField], f[bytesField] = l.status, l.bytes; l.bytes == absent {
 		f[bytesField] = "0"
@@ -204,12 +269,12 @@ func (s *accessScanner) line(line string) error {
 		f[methodField], f[pathField], f[queryField], f[protocolField] = l.target()
 	}
 	if s.wanted&(1<<refererField|1<<agentField) != 0 {
-		referer, rest, _ := cutQuoted(l.rest)
-		agent, _, _ := cutQuoted(rest)
+		referer, rest := cutHeader(l.rest)
+		agent, _ := cutHeader(rest)
 		f[refererField], f[agentField] = s.unescape(referer), s.unescape(agent)
 	}
 
-	for column, place := range s.Layout.places {
+	for column, place := range s.places {
 		text, kind := "", Missing
 		if place >= 0 {
 			if text, kind = f[place], String; text == absent {
@@ -226,19 +291,43 @@ func (s *accessScanner) line(line string) error {
 	return nil
 }
 
-// unescape undoes \" and \\. An escape such as \x16 stays as it was logged, since it stands for no text.
+// unescape gives one text for what servers log in different ways: a quote is \" for Apache and \x22 for nginx,
+// and both write é as two escapes. An escape such as \x16 stays as it was logged, since it stands for no text.
 func (s *accessScanner) unescape(inner string) string {
 	if strings.IndexByte(inner, '\\') < 0 {
 		return inner
 	}
 	text := s.room(len(inner))
-	for i := 0; i < len(inner); i++ {
-		if inner[i] == '\\' && i+1 < len(inner) && (inner[i+1] == '"' || inner[i+1] == '\\') {
-			i++
+	for len(inner) > 0 {
+		if strings.HasPrefix(inner, `\"`) || strings.HasPrefix(inner, `\\`) {
+			text, inner = append(text, inner[1]), inner[2:]
+		} else if r, length := escapedRune(inner); length > 0 {
+			text, inner = utf8.AppendRune(text, r), inner[length:]
+		} else {
+			text, inner = append(text, inner[0]), inner[1:]
 		}
-		text = append(text, inner[i])
 	}
 	return s.seal(text)
+}
+
+// escapedRune returns the character that a text starts with in escapes such as \xC3\xA9, and their length.
+// The length is 0 if there are none, or they stand for a control code or for no character.
+func escapedRune(text string) (r rune, length int) {
+	const escapeLength = len(`\x00`)
+	var encoded [utf8.UTFMax]byte
+	n := 0
+	for ; n < len(encoded) && len(text) >= escapeLength && strings.HasPrefix(text, `\x`); n++ {
+		b, err := strconv.ParseUint(text[2:escapeLength], 16, 8)
+		if err != nil {
+			break
+		}
+		encoded[n], text = byte(b), text[escapeLength:]
+	}
+	r, size := utf8.DecodeRune(encoded[:n])
+	if r == utf8.RuneError || unicode.IsControl(r) {
+		return 0, 0
+	}
+	return r, size * escapeLength
 }
 
 // inUTC spells a log's time as RFC 3339.

@@ -47,7 +47,7 @@ func FuzzCSV(f *testing.F) {
 		for _, row := range rows {
 			want = append(want, fmt.Sprintf("%q", row))
 		}
-		options := input.Options{Format: "csv", Delimiter: ','}
+		options := with(flags{Format: "csv", Delimiter: ','})
 		got := read[[]string](text, options, len(text))
 		if got = slices.DeleteFunc(got, blank); strings.ReplaceAll(strings.Join(got, "|"), `\r\n`, `\n`) != strings.ReplaceAll(strings.Join(slices.DeleteFunc(want, blank), "|"), `\r\n`, `\n`) {
 			t.Fatalf("%q\n got %s\nwant %s", text, got, want)
@@ -78,7 +78,7 @@ func FuzzJSON(f *testing.F) {
 			A *string `mr:"a"`
 		}
 		// The second time, its keys are expected, and the scanner takes its short cuts. The third time, the block ends with it.
-		rows := read[record]("{}\n"+line+"\n"+line+"\n{\"a\":\"some more text\"}\n"+line, input.Options{Format: "jsonl"}, 1<<30)
+		rows := read[record]("{}\n"+line+"\n"+line+"\n{\"a\":\"some more text\"}\n"+line, with(flags{Format: "jsonl"}), 1<<30)
 		got := rows[1]
 		for _, again := range []string{rows[2], rows[4]} {
 			if again != got && !(strings.HasPrefix(again, "BAD") && strings.HasPrefix(got, "BAD")) {
@@ -113,9 +113,12 @@ func FuzzJSON(f *testing.F) {
 }
 
 func FuzzSplitting(f *testing.F) {
-	seed(f, "k", "n", "k,n\n", "a,1\n", ",", ";", "\t", "\n", "\n", "\r", "\r\n", `"`, `"`, `""`, ",\"", "\",", "\ufeff", `{"k":"a"}`, "\x00\x00\x00\x00", "c - - [02/Jan/2026:10:00:00 +0100] \"-\" 200 1\n")
+	seed(f, "k", "n", "k,n\n", "a,1\n", ",", ";", "\t", "\n", "\n", "\r", "\r\n", `"`, `"`, `""`, ",\"", "\",", "k, n\n", " ", "#", `\`, "\ufeff", `{"k":"a"}`, "\x00\x00\x00\x00", "c - - [02/Jan/2026:10:00:00 +0100] \"-\" 200 1\n")
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		options := input.Options{Header: choice&2 != 0, Ends: choice&12 == 0}
+		if choice&16 != 0 {
+			options.Comment, options.Escape = '#', '\\'
+		}
 		readAs := read[[]string]
 		if choice&1 != 0 {
 			readAs = read[struct{ K, N *string }]

@@ -25,22 +25,26 @@ type jsonScanner struct {
 	escaped bool // the last string has a backslash
 
 	top     *member
+	wants   wantIndex
 	members int       // how many have been remembered
 	setBy   []*member // for each column, in this row
 	ties    []tie
 }
 
 func newJSONScanner(out *batcher) *jsonScanner {
-	return &jsonScanner{batcher: out, top: &member{descends: true}, setBy: make([]*member, len(out.Columns))}
+	return &jsonScanner{batcher: out, top: &member{descends: true}, wants: newWantIndex(out.request), setBy: make([]*member, len(out.Columns))}
 }
 
 func (s *jsonScanner) scan(b input.Block) error {
-	s.at.Block = b
+	s.enter(b)
 	s.marks.find(b.Text, '"', '\\', ' '-1)
 	for offset, line := range s.at.Reader.Ends.All(b.Text) {
 		s.text, s.fault = b.Text[:offset+len(line)], nil
 		pos := s.space(offset)
-		if pos == len(s.text) {
+		if pos < len(s.text) && s.text[pos] != '{' && strings.HasPrefix(line, input.ByteOrderMark) {
+			pos = s.space(offset + len(input.ByteOrderMark))
+		}
+		if pos == len(s.text) || s.text[pos] != '{' && isBlankOrComment(line, s.at.Reader.Options) {
 			continue
 		}
 		for c := range s.Columns {
@@ -56,6 +60,9 @@ func (s *jsonScanner) scan(b input.Block) error {
 		}
 		if where, ok := s.fault.(syntaxError); ok {
 			s.fault = where.in(s.text, offset)
+		}
+		if s.hasBadText && !utf8.ValidString(line) {
+			s.fault = errNotUTF8
 		}
 		var err error
 		if s.fault != nil {

@@ -34,6 +34,37 @@ func (m *member) surelyOpens(lo, hi uint64) bool {
 	return (lo&m.mask[0]^m.head[0])|(hi&m.mask[1]^m.head[1]) == 0 && len(m.spelling) < 16
 }
 
+// A wantIndex finds what a request makes of a key, at a cost that does not grow with the number of columns.
+type wantIndex struct {
+	names    *NameIndex
+	reserved map[string]bool
+	parents  map[string]bool // the folded paths of the objects that hold a wanted field
+}
+
+func newWantIndex(request Request) wantIndex {
+	x := wantIndex{NewNameIndex(), request.reserved(), map[string]bool{}}
+	for _, want := range request.Columns {
+		x.names.Add(want.Name)
+		folded := Fold(want.Name)
+		for i := range len(folded) {
+			if folded[i] == '.' {
+				x.parents[folded[:i]] = true
+			}
+		}
+	}
+	return x
+}
+
+// columnsOf returns the columns that the field with a path fills.
+func (x wantIndex) columnsOf(path string) (columns []int) {
+	for _, column := range x.names.Alike(path) {
+		if !x.reserved[path] || x.names.names[column] == path {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
 // mostMembers bounds what is remembered of a file whose keys are data, such as ids.
 const mostMembers = 10_000
 
@@ -41,7 +72,7 @@ const mostMembers = 10_000
 func (s *jsonScanner) find(parent *member, index int, spelling string) *member {
 	m := parent.known[spelling]
 	if m == nil {
-		if m = s.newMember(parent, spelling); s.members == mostMembers || len(spelling) > 1<<10 {
+		if m = s.newMember(parent, spelling); s.members == mostMembers+len(s.Columns) || len(spelling) > 1<<10 {
 			return m
 		}
 		if s.members++; parent.known == nil {
@@ -66,14 +97,8 @@ func (s *jsonScanner) newMember(parent *member, spelling string) *member {
 	if m.path = s.unescape(m.spelling); parent != s.top {
 		m.path = parent.path + "." + m.path
 	}
-	folded := Fold(m.path)
-	for column, want := range s.request.Columns {
-		if name := Fold(want.Name); name == folded {
-			m.columns = append(m.columns, column)
-		} else if strings.HasPrefix(name, folded+".") {
-			m.descends = true
-		}
-	}
+	m.descends = m.descends || s.wants.parents[Fold(m.path)]
+	m.columns = s.wants.columnsOf(m.path)
 	m.unexpected = s.request.Closed && parent == s.top && m.columns == nil
 	m.taken = m.columns != nil || m.unexpected || s.request.Shape == AllNamed
 	return m
@@ -84,7 +109,7 @@ func (s *jsonScanner) take(m *member, value string) {
 	kind := Literal
 	switch {
 	case m.unexpected:
-		s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
+		s.stopAtUnexpected(m)
 		return
 	case value[0] == '"':
 		kind, value = String, s.unescape(value)
@@ -96,6 +121,9 @@ func (s *jsonScanner) take(m *member, value string) {
 	}
 	for _, column := range m.columns {
 		cells, name := &s.Columns[column], s.request.Columns[column].Name
+		if s.request.Closed && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
+			s.stopAtUnexpected(m) // Two keys of this record would share one column.
+		}
 		// Of two equal keys the later counts, as in most readers of JSON.
 		if earlier := s.setBy[column]; cells.Kinds[s.Rows] != Missing && earlier.path != m.path && m.path != name {
 			if earlier.path != name {
@@ -107,6 +135,10 @@ func (s *jsonScanner) take(m *member, value string) {
 			s.setBy[column] = m
 		}
 	}
+}
+
+func (s *jsonScanner) stopAtUnexpected(m *member) {
+	s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
 }
 
 // A tie is a second key that matches a column's name, where neither is that name exactly.

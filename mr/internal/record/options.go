@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 // These read the text of the flags that override detection.
@@ -21,10 +22,35 @@ func ParseDelimiter(text string) (byte, error) {
 	if text == `\t` || text == "tab" {
 		return '\t', nil
 	}
-	if len(text) != 1 || text[0] == 0 || text[0] >= 0x80 || text == `"` || text == "\n" || text == "\r" {
+	if _, err := ParseCharacter(text); err != nil {
 		return 0, errors.New("want tab, or one ASCII character that is no quote and no line end")
 	}
 	return text[0], nil
+}
+
+// ParseCharacter reads -comment.
+func ParseCharacter(text string) (byte, error) {
+	if len(text) != 1 || text[0] == 0 || text[0] >= 0x80 || text == `"` || text == "\n" || text == "\r" {
+		return 0, errors.New("want one ASCII character that is no quote and no line end")
+	}
+	return text[0], nil
+}
+
+// ParseEscape reads -escape. A quote is no escape of its own, since a doubled quote is always read as one.
+func ParseEscape(text string) (byte, error) {
+	if text == `"` {
+		return 0, nil
+	}
+	return ParseCharacter(text)
+}
+
+// ParseSkip reads -skip, as [input.RecordOptions] holds it.
+func ParseSkip(text string) (int, error) {
+	n, err := strconv.ParseUint(text, 10, 30)
+	if err != nil {
+		return 0, errors.New("want a number of lines")
+	}
+	return int(n) + 1, nil
 }
 
 // ParseDecimal reads -decimal.

@@ -1,7 +1,7 @@
 // Package record reads CSV, TSV, JSON Lines and access logs as batches of columns.
 //
-// [Read] is the whole interface. It finds a file's format from its first lines
-// (detect.go), and then has one of three scanners cut each block of the file
+// [Read] is the whole interface. It finds a file's layout from its first lines
+// (detect.go and head.go), and then has one of three scanners cut each block of the file
 // into rows. A scanner finds only the columns that were asked for, and a cell is
 // a substring of its block unless it had to be unescaped.
 //
@@ -14,7 +14,6 @@ import (
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/sys"
 )
 
 // The limits, beside that on a line.
@@ -55,6 +54,20 @@ type Request struct {
 	Columns []Want // if the shape is Named
 	// Closed makes a JSON record bad if it has a field at its top that is not among Columns.
 	Closed bool
+	// Distinct lists names that match each other, such as userId and user_id, but are different columns.
+	Distinct []string
+}
+
+// reserved returns the names that stand only for the column of that very name.
+func (r Request) reserved() map[string]bool {
+	names := make(map[string]bool, len(r.Columns))
+	for _, want := range r.Columns {
+		names[want.Name] = true
+	}
+	for _, name := range r.Distinct {
+		names[name] = true
+	}
+	return names
 }
 
 // A Want is a column that a job names. A dot leads into a nested JSON object.
@@ -121,18 +134,27 @@ type Visitor struct {
 
 // Read visits the records that start in a piece. They are the same wherever the file is cut.
 func Read(in input.Reader, request Request, visit Visitor) error {
-	layout, err := Detect(in, request)
+	layout, err := layoutOf(in, request)
 	if err != nil || layout == nil {
 		return err
 	}
 	if in.Seen != nil {
 		in.Seen.Layout = layout.Fingerprint()
 	}
-	if in.Start <= 0 && in.Note != nil {
-		in.Note(layout.String())
+	if layout.Format == "" {
+		in.Tell(leftUnended)
+		return nil
+	}
+	places, err := layout.places(request)
+	if err != nil {
+		return &input.Error{Name: in.File.Name, Err: err}
+	}
+	if in.Start <= 0 {
+		in.Tell(input.Note{Text: layout.String(), Caution: layout.Assumed != nil})
 	}
 	in.Header = false // The layout says where the rows start.
-	out := newBatcher(in, layout, request, visit)
+	out := newBatcher(in, layout, places, request, visit)
+	defer out.tellCounts()
 	var scan func(input.Block) error
 	switch layout.Format {
 	case CSV:
@@ -140,84 +162,16 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 	case TSV:
 		scan = newTableScanner(out).scanTSV
 	case JSONL:
-		scan = newJSONScanner(out).scan
+		scan = out.withCareForLastLine(newJSONScanner(out).scan, isWholeJSON)
 	default:
-		scan = newAccessScanner(out).scan
+		scan = out.withCareForLastLine(newAccessScanner(out).scan, isWholeAccessLine)
 	}
 	return in.Blocks(func(b input.Block) error {
-		if err := scan(in.Between(b, layout.start, b.Offset+int64(len(b.Text)))); err != nil {
+		if err := scan(in.Between(b, layout.Start, b.Offset+int64(len(b.Text)))); err != nil {
 			return err
 		}
 		return out.flush()
 	})
-}
-
-// BatchRows is the most in a batch. It keeps the columns in the processor's nearest caches.
-const BatchRows = 512
-
-// A batcher gathers the rows that a scanner finds. The scanner writes a row's
-// cells at index Rows, and then calls keep or reject.
-type batcher struct {
-	Batch
-	request Request
-	visit   Visitor
-	arena   []byte // for cells that are not substrings; never written over
-}
-
-func newBatcher(in input.Reader, layout *Layout, request Request, visit Visitor) *batcher {
-	b := &batcher{request: request, visit: visit}
-	b.Layout, b.at.Reader, b.offsets, b.ends = layout, in, make([]int, BatchRows), make([]int, BatchRows)
-	for range request.Columns {
-		b.Columns = append(b.Columns, Column{make([]string, BatchRows), make([]Kind, BatchRows)})
-	}
-	return b
-}
-
-func (b *batcher) keep(offset int) error {
-	b.offsets[b.Rows], b.ends[b.Rows] = offset, len(b.fields)
-	if b.Rows++; b.Rows == BatchRows {
-		return b.flush()
-	}
-	return nil
-}
-
-// reject first hands over the rows before the bad one, so that all are seen in order.
-func (b *batcher) reject(offset int, cause error) error {
-	if err := b.flush(); err != nil {
-		return err
-	}
-	b.at.Offset = offset
-	return b.visit.Bad(&b.at, cause)
-}
-
-// fail is for a fault that cannot be passed over, since nobody could say where the next record starts.
-func (b *batcher) fail(offset int, cause error) error {
-	if err := b.flush(); err != nil {
-		return err
-	}
-	b.at.Offset = offset
-	return Fault(&b.at, cause)
-}
-
-func (b *batcher) flush() (err error) {
-	if b.Rows > 0 {
-		err = b.visit.Rows(&b.Batch)
-	}
-	b.Rows, b.fields = 0, b.fields[:0]
-	return err
-}
-
-// room returns an empty slice for at most n bytes of a cell, and seal makes that cell.
-func (b *batcher) room(n int) []byte {
-	if cap(b.arena) < n {
-		b.arena = make([]byte, 0, max(n, 16<<10))
-	}
-	return b.arena
-}
-
-func (b *batcher) seal(cell []byte) string {
-	b.arena = cell[len(cell):]
-	return sys.String(cell)
 }
 
 // Fault returns the error of a bad record. It fails a job at once, since another attempt would meet it again.

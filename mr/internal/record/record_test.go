@@ -1,10 +1,13 @@
 package record
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +16,10 @@ import (
 	"mapreduce/mr/internal/progress"
 	"mapreduce/mr/internal/sys"
 )
+
+type flags = input.RecordOptions
+
+func with(f flags) input.Options { return input.Options{RecordOptions: f} }
 
 // A memory is a store of one file.
 type memory struct{ *strings.Reader }
@@ -32,6 +39,7 @@ func read[R any](text string, options input.Options, split int) (records []strin
 		return nil
 	}
 	file := input.File{Name: "in", Size: int64(len(text))}
+	_, _ = Prepare(&file, memory{strings.NewReader(text)}, options, decoder.Request) // Reading tells of any error.
 	for start := 0; start < len(text) && err == nil; start += split {
 		piece := input.Piece{File: &file, Start: int64(start), End: int64(min(start+split, len(text)))}
 		in := input.Reader{Piece: piece, Store: memory{strings.NewReader(text)}, Meter: progress.NewMeter(), Options: options}
@@ -125,9 +133,9 @@ func TestTables(t *testing.T) {
 	} {
 		check[pair](t, text, input.Options{}, want)
 	}
-	check[pair](t, "k;n\na;1.200\nb;1.234,5\nc;1.5\n", input.Options{Decimal: ','}, "a 1200|b 1234.5|BAD in:4…")
-	check[pair](t, "a:1\nb:2\n", input.Options{Delimiter: ':', Columns: []string{"k", "n"}}, "a 1|b 2")
-	check[pair](t, "K;N\nb;2\n", input.Options{Columns: []string{"k", "n"}, Header: true}, "b 2")
+	check[pair](t, "k;n\na;1.200\nb;1.234,5\nc;1.5\n", with(flags{Decimal: ','}), "a 1200|b 1234.5|BAD in:4…")
+	check[pair](t, "a:1\nb:2\n", with(flags{Delimiter: ':', Columns: []string{"k", "n"}}), "a 1|b 2")
+	check[pair](t, "K;N\nb;2\n", input.Options{Header: true, RecordOptions: flags{Columns: []string{"k", "n"}}}, "b 2")
 	check[[]string](t, "\ufeff\"a\n\";b\n\nc\nd;e;\n", input.Options{}, `["a\n" "b"]|["c"]|["d" "e" ""]`)
 	check[[]string](t, "\"a\n\",b\nc,d\n", input.Options{Header: true}, `["c" "d"]`)
 	check[map[string]string](t, "Title,,\nsome words\na,b,c\n1,,3\n", input.Options{}, `map["a":"1" "b":"" "c":"3"]`)
@@ -139,7 +147,7 @@ func TestJSONLines(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Repeat(`{"k":"a"}`+"\n", 200) + `{"k":"a","n":5}`:    "a <nil>|…|a 5",
 		`{"x":{"k":"no"},"s":"\"k\":1","\u006b":"a","n":1}`:          "a 1",
-		"{\"k\":\"a\",\"n\":1}\n{\"k\":\"a\",\"n\":1":                "a 1|BAD in:2…ends too soon",
+		"{\"k\":\"a\",\"n\":1}\n{\"k\":\"a\",\"n\":1":                "a 1|BAD in:2…ends too soon…may be cut off",
 		"{\"k\":\"a\",\"n\":1\n{\"k\":\"b\",\"n\":\"2\"}\n\n[]\n":    "BAD in:1…|b 2|BAD in:4…not a JSON object",
 		`{ "k" : [1, {"a":null}] , "n" : null }`:                     `[1, {"a":null}] <nil>`,
 		`{"k":"\ud83d\ude00\udcff\ud800\n"}`:                         "😀\xff\ufffd\n <nil>",
@@ -161,7 +169,7 @@ func TestJSONLines(t *testing.T) {
 	check[nested](t, `{"user":{"country":"NO"},"tags":["a"],"when":"02/01/2026"}`+"\n"+`{"user.country":"KE","ship":{"days":2.0},"when":"03/01/2026"}`,
 		input.Options{}, `NO <nil> ["a"] 2026-01-02T00:00:00Z|KE 2 [] 2026-01-03T00:00:00Z`)
 	check[map[string]string](t, `{"a":{"b":1,"c":null},"d":[2],"e":""}`, input.Options{}, `map["a.b":"1" "d":"[2]" "e":""]`)
-	check[pair](t, `{"k":"a","n":1.5}`+"\n"+`{"k":"b","n":"1,5"}`, input.Options{Decimal: ','}, "a 1.5|b 1.5")
+	check[pair](t, `{"k":"a","n":1.5}`+"\n"+`{"k":"b","n":"1,5"}`, with(flags{Decimal: ','}), "a 1.5|b 1.5")
 }
 
 func TestAccessLogs(t *testing.T) {
@@ -179,6 +187,60 @@ func TestAccessLogs(t *testing.T) {
 		`c - -` + at + `"GET /a b HTTP/1.0" 200 12x` + "\nc - -" + at + `"GET /" 200 1` + "\nc - -" + at + `"GET /" 200 2`: "BAD in:1…|<nil> <nil> GET / <nil> <nil> c 1…",
 	} {
 		check[hit](t, text, input.Options{}, want)
+	}
+}
+
+func TestAccessLogsOfOtherServers(t *testing.T) {
+	type hit struct {
+		Client         string
+		Referer, Agent string `mr:",optional"`
+	}
+	const request = ` [03/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" 200 5`
+	for before, want := range map[string]string{
+		"192.0.2.1, 10.9.9.9 - -": "192.0.2.1  ", "192.0.2.1, 10.9.9.9, 10.8.8.8 - a b": "192.0.2.1  ", "192.0.2.1,10.9.9.9 - -": "192.0.2.1  ",
+		"shop.test 192.0.2.1, 10.9.9.9 - -": "192.0.2.1  ", "192.0.2.1 ident user": "192.0.2.1  ", "\ufeff192.0.2.1 - -": "192.0.2.1  ",
+		"2026-03-03T10:00:00Z stdout F 192.0.2.1 - -": "BAD…prefix…", "web-1  | 192.0.2.1 - -": "BAD…prefix…", "web_1 | 192.0.2.1 - -": "BAD…prefix…",
+		"Mar  3 10:00:00 host nginx: 192.0.2.1 - -": "BAD…prefix…", "Mar 13 10:00:00 host nginx: 192.0.2.1 - -": "BAD…prefix…",
+		"2026-03-03T10:00:00.5Z 192.0.2.1 - -": "BAD…prefix…",
+	} {
+		check[hit](t, before+request+"\n", input.Options{}, want)
+	}
+	for _, after := range []string{
+		` "r" "say \x22é\x22 a\x5Cb"`, ` "r" "say \"\xc3\xa9\" a\\b"`, ` "r" "say "é" a\b" 12 "router" "http://b" 5ms`, ` "r" "say "é" a\b"`,
+		` 0.002 "r" "say \"\xC3\xA9\" a\\b" rt="0.1"`,
+	} {
+		check[hit](t, "c - -"+request+after+"\n", input.Options{}, `c r say "é" a\b`)
+	}
+}
+
+func TestEachLineOfALogHasItsOwnZone(t *testing.T) {
+	line := func(zone string) string { return "c - - [29/Mar/2026:10:00:00 " + zone + `] "-" 200 1` + "\n" }
+	check[struct{ Time time.Time }](t, line("+0100")+line("+0200"), input.Options{}, "2026-03-29T09:00:00Z|2026-03-29T08:00:00Z")
+}
+
+func TestKeysThatMatchEachOtherStayApart(t *testing.T) {
+	type ids struct {
+		Camel *int `json:"userId"`
+		Snake *int `json:"user_id"`
+	}
+	check[ids](t, `{"userId":1,"user_id":2}`+"\n"+`{"userId":3}`, input.Options{}, "1 2|3 <nil>")
+	check[ids](t, "userId\n3\n", input.Options{}, "3 <nil>")
+}
+
+// Each float is rounded once. Beyond 2^53 the digits are not exact in a float, so dividing them would round twice.
+func TestFloatsAgreeWithStrconv(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		digits := strconv.FormatInt(r.Int64N(1e17)>>r.IntN(8), 10)
+		point := 1 + r.IntN(len(digits)-1)
+		text := []string{"", "-"}[r.IntN(2)] + digits[:point] + "." + digits[point:]
+		want, _ := strconv.ParseFloat(text, 64)
+		var row struct{ N float64 }
+		decoder, _ := NewDecoder(reflect.ValueOf(&row).Elem())
+		setErr := decoder.Set(&Batch{Layout: &Layout{}, Columns: []Column{{[]string{text}, []Kind{Cell}}}}, 0)
+		if got, err := Point.Float(text, 64); got != want || row.N != want || errors.Join(err, setErr) != nil {
+			t.Fatalf("%s is %v, and in a struct %v (%v), want %v", text, got, row.N, errors.Join(err, setErr), want)
+		}
 	}
 }
 

@@ -1,127 +1,139 @@
 package record
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mapreduce/mr/internal/display"
 	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/lines"
-	"mapreduce/mr/internal/sys"
 )
-
-// marks has a bit for each byte of a text that may end a field or a string, so that a scanner can leap from one to the next.
-type marks []uint64
-
-// find marks the bytes a and b, and those up to low. The end of the text is marked too.
-func (m *marks) find(text string, a, b, low byte) {
-	words := len(text)/64 + 1
-	*m = append(slices.Grow((*m)[:0], words+1)[:words], 0) // next looks one word ahead.
-	sys.Mark(*m, text, a, b, low)
-	(*m)[words-1] |= 1 << (len(text) % 64)
-}
-
-// next returns the first mark at or after pos, which is not past the end.
-func (m marks) next(pos int) int {
-	for ; ; pos += 64 {
-		// Joining two words spares a branch that no processor could guess.
-		if word := m[pos>>6]>>(pos&63) | m[pos>>6+1]<<1<<(^pos&63); word != 0 {
-			return pos + bits.TrailingZeros64(word)
-		}
-	}
-}
 
 // A tableScanner cuts CSV or TSV into rows.
 type tableScanner struct {
 	*batcher
-	delimiter byte
-	crEnds    bool
-	width     int
-	wanted    []int32 // for each place in the header, the first column that takes it, or -1
-	text      string
-	marks     marks
+	cutter
+	// wanted has, for each field of a usual row, the first column that takes it, or else unwanted or padding.
+	wanted []int32
+	// plainStart has the bytes that a row may start with for plainRows to take it.
+	plainStart [256]bool
+	// isPlain says that plainRows may be used on the text.
+	isPlain bool
 }
+
+// The fields that no column takes. One that is padding must be empty.
+const unwanted, padding = -1, -2
 
 func newTableScanner(out *batcher) *tableScanner {
 	l := out.Layout
-	s := &tableScanner{batcher: out, delimiter: l.delimiter, crEnds: out.at.Reader.Ends == lines.AnyEnd, width: len(l.Names)}
-	s.wanted = slices.Repeat([]int32{-1}, len(l.Names))
-	for column, place := range l.places {
+	s := &tableScanner{batcher: out, cutter: newCutter(l.Dialect, out.at.Reader.Options)}
+	s.wanted = slices.Repeat([]int32{unwanted}, len(l.Names))
+	for len(s.wanted) < l.Usual {
+		s.wanted = append(s.wanted, padding)
+	}
+	for column, place := range out.places {
 		switch {
 		case place < 0:
-			for row := range BatchRows {
+			for row := range out.Columns[column].Kinds {
 				out.Columns[column].Kinds[row] = Missing
 			}
 		case s.wanted[place] >= 0: // Two names lead to one place, so they share its cells.
 			out.Columns[column] = out.Columns[s.wanted[place]]
+			out.isShared[column] = true
 		default:
 			s.wanted[place] = int32(column)
 		}
+	}
+	for b := range s.plainStart {
+		s.plainStart[b] = b > ' ' && !slices.Contains([]byte{l.Delimiter, s.comment, input.ByteOrderMark[0]}, byte(b))
 	}
 	return s
 }
 
 func (s *tableScanner) load(b input.Block) {
-	s.at.Block, s.text = b, b.Text
-	s.marks.find(b.Text, s.delimiter, s.delimiter, '\r')
+	s.enter(b)
+	s.setText(b.Text)
+	s.isPlain = s.request.Shape == Named && !s.Spaced && !s.hasBadText
 }
-
-var (
-	errOpenQuote  = errors.New("a quote opens here and is never closed")
-	errLongQuote  = fmt.Errorf("a quote opens here and is not closed within the limit of %s", display.Bytes(MaxQuoted))
-	errAfterQuote = errors.New(`text follows the closing quote of a field; a quote within quotes is written ""`)
-)
 
 // scan takes the rows that start before limit, and returns where it stopped.
 // That is before limit only at a row whose quote the text does not close.
 func (s *tableScanner) scan(pos, limit int) (int, error) {
 	for pos < limit {
-		if s.request.Shape == Named {
-			if pos = s.plainRows(pos, limit); s.Rows == BatchRows {
-				if err := s.flush(); err != nil {
-					return pos, err
-				}
-				continue
-			}
-			if pos >= limit {
-				break
-			}
+		if s.isPlain {
+			pos = s.plainRows(pos, limit)
 		}
-		kept := len(s.fields)
-		next, fault := s.row(pos)
 		var err error
-		switch {
-		case fault == errOpenQuote:
-			s.fields = s.fields[:kept]
-			return pos, nil
-		case fault == errLongQuote:
-			return pos, s.fail(pos, fault)
-		case s.isEmpty(pos, next):
-			s.fields = s.fields[:kept]
-		case fault != nil:
-			err = s.reject(pos, fault)
-		default:
-			err = s.keep(pos)
+		if s.Rows == s.capacity {
+			err = s.flush()
+		} else if pos < limit {
+			pos, err = s.anyRow(pos)
 		}
-		if pos = next; err != nil {
+		if err == errOpenQuote {
+			return pos, nil
+		} else if err != nil {
 			return pos, err
 		}
 	}
 	return pos, nil
 }
 
-// plainRows is the quick way through rows of the header's width that have no
-// quoted field and do not start empty. It stops at any other, or when the batch is full.
+// anyRow takes, rejects or passes over the row at pos, and returns where the next starts.
+// For a quote that the text does not close, it returns pos and errOpenQuote.
+func (s *tableScanner) anyRow(pos int) (next int, err error) {
+	start := s.rowStart(pos)
+	if next, isEmpty := s.emptyRow(start); isEmpty {
+		s.emptyRows++
+		return next, nil
+	}
+	if s.isComment(start) {
+		return s.lineAfter(start), nil
+	}
+	kept := len(s.fields)
+	next, fault := s.row(start)
+	switch {
+	case fault == errOpenQuote:
+		s.fields = s.fields[:kept]
+		return pos, fault
+	case fault == errLongQuote:
+		return pos, s.fail(pos, s.withAdvice(fault, s.text[start:]))
+	case s.withoutLineEnd(start, next) == s.Layout.Header:
+		s.fields = s.fields[:kept]
+		s.repeatedHeaders++
+		return next, nil
+	case s.hasBadText && !utf8.ValidString(s.text[start:next]):
+		return next, s.reject(pos, errNotUTF8)
+	case fault != nil:
+		return next, s.reject(pos, s.withAdvice(fault, s.text[start:next]))
+	}
+	return next, s.keep(pos)
+}
+
+// withAdvice adds the flag that would read a bad row, if the row's text points to one.
+func (s *tableScanner) withAdvice(fault error, row string) error {
+	switch {
+	case strings.HasPrefix(row, "#"):
+		return fmt.Errorf("%w; if the line is a comment, give -comment '#'", fault)
+	case s.escape == 0 && strings.Contains(row, `\"`):
+		return fmt.Errorf(`%w; if \" stands for a quote, give -escape '\'`, fault)
+	case s.OneLine && strings.Count(row, `"`)%2 == 1:
+		return fmt.Errorf("%w; if a quoted field may span lines, give -in csv -delim tab", fault)
+	}
+	return fault
+}
+
+// plainRows is the quick way through rows of the usual width that have no quoted field, do not
+// start empty and are not the header. It stops at any other row, or when the batch is full.
 func (s *tableScanner) plainRows(pos, limit int) int {
-	text, marks, wanted, delimiter, row := s.text, s.marks, s.wanted, s.delimiter, s.Rows
+	text, marks, wanted, delimiter, header := s.text, s.marks, s.wanted, s.Delimiter, s.Layout.Header
+	row, capacity := s.Rows, s.capacity
 	// The marks are taken off one word at a time, so that finding a field does not wait for the one before.
 	index := pos >> 6
 	word := marks[index] &^ (1<<(pos&63) - 1)
 rows:
-	for ; pos < limit && row < BatchRows && text[pos] > ' ' && text[pos] != delimiter; row++ {
+	for ; pos < limit && row < capacity && s.plainStart[text[pos]]; row++ {
 		start, end := pos, 0
 		for place, column := range wanted {
 			for word == 0 {
@@ -135,8 +147,13 @@ rows:
 			}
 			if column >= 0 {
 				s.Columns[column].Text[row] = text[start:end]
+			} else if column == padding && end > start {
+				break rows
 			}
 			start = end + 1
+		}
+		if end-pos == len(header) && text[end-1] == header[len(header)-1] && text[pos:end] == header {
+			break
 		}
 		if text[end] != '\n' {
 			if text[end] != '\r' || !s.crEnds || start == len(text) || text[start] != '\n' {
@@ -154,115 +171,46 @@ rows:
 	return pos
 }
 
-// row reads any row, and returns where the next starts.
+// row reads the fields of any row, and returns where the next row starts.
 func (s *tableScanner) row(pos int) (next int, fault error) {
-	place, excess := 0, false
-	for last := false; !last; place++ {
-		var cell string
-		var err error
-		if cell, pos, err = s.field(pos); err == errOpenQuote || err == errLongQuote {
-			return pos, err
-		} else if err != nil {
+	l, place, hasExcess := s.Layout, 0, false
+	for wasLast := false; !wasLast; place++ {
+		cell, end, err := s.field(pos)
+		if err == errOpenQuote || err == errLongQuote {
+			return end, err
+		}
+		if err != nil {
 			fault = err
 		}
-		switch shape := s.request.Shape; {
-		case shape == Positional && place < MaxColumns:
-			s.fields = append(s.fields, Field{Text: cell})
-		case place >= s.width:
-			excess = excess || cell != ""
-		case shape == AllNamed:
-			s.fields = append(s.fields, Field{s.Layout.Names[place], cell})
-		case s.wanted[place] >= 0:
-			s.Columns[s.wanted[place]].Text[s.Rows] = cell
-		}
-		last = pos == len(s.text) || s.text[pos] != s.delimiter
-		if pos++; strings.HasPrefix(s.text[pos-1:], "\r\n") {
-			pos++
-		}
+		hasExcess = hasExcess || place >= len(l.Names) && cell != ""
+		s.put(place, cell)
+		pos, wasLast = s.advance(end)
 	}
 	switch {
 	case fault != nil:
 	case s.request.Shape == Positional && place > MaxColumns:
 		fault = fmt.Errorf("the row has more than the limit of %s", display.Count(MaxColumns, "field"))
-	case s.request.Shape != Positional && (place < s.width || excess):
-		fault = fmt.Errorf("the row has %s, and the header %d, with %q between them (see -delim)", display.Count(place, "field"), s.width, s.delimiter)
+	case s.request.Shape != Positional && (place < l.Needed || hasExcess):
+		fault = fmt.Errorf("the row has %s, and the %s %d, with %q between them (see -delim and -skip)",
+			display.Count(place, "field"), map[bool]string{true: "header", false: "table"}[l.Header != ""], len(l.Names), s.Delimiter)
 	}
-	return min(pos, len(s.text)), fault
+	for ; fault == nil && place < len(l.Names); place++ {
+		s.put(place, "")
+	}
+	return pos, fault
 }
 
-// field returns the cell at pos, and the place of the delimiter or line end after it.
-func (s *tableScanner) field(pos int) (cell string, end int, fault error) {
-	text := s.text
-	if pos == len(text) || text[pos] != '"' {
-		end = s.fieldEnd(pos)
-		return text[pos:end], end, nil
+// put gives a field of the current row to whoever wants it.
+func (s *tableScanner) put(place int, cell string) {
+	switch shape := s.request.Shape; {
+	case shape == Positional && place < MaxColumns:
+		s.fields = append(s.fields, Field{Text: cell})
+	case place >= len(s.Layout.Names):
+	case shape == AllNamed:
+		s.fields = append(s.fields, Field{s.Layout.Names[place], cell})
+	case s.wanted[place] >= 0:
+		s.Columns[s.wanted[place]].Text[s.Rows] = cell
 	}
-	if s.Layout.Format == TSV {
-		end = s.fieldEnd(pos)
-		if cell = text[pos:end]; closingQuote(cell, 1) == len(cell)-1 {
-			cell = s.unquote(cell[1 : len(cell)-1])
-		}
-		return cell, end, nil
-	}
-	switch closing := closingQuote(text, pos+1); {
-	case closing-pos > MaxQuoted:
-		return "", pos, errLongQuote
-	case closing == len(text):
-		return "", pos, errOpenQuote
-	default:
-		if end = s.fieldEnd(closing + 1); end > closing+1 {
-			fault = errAfterQuote
-		}
-		return s.unquote(text[pos+1 : closing]), end, fault
-	}
-}
-
-func (s *tableScanner) fieldEnd(pos int) int {
-	for ; ; pos++ {
-		if pos = s.marks.next(pos); pos == len(s.text) {
-			return pos
-		}
-		if c := s.text[pos]; c == s.delimiter || c == '\n' || c == '\r' && s.crEnds {
-			return pos
-		}
-	}
-}
-
-// closingQuote returns the place of the first quote from pos on that is not doubled, or the length of the text.
-func closingQuote(text string, pos int) int {
-	for {
-		i := strings.IndexByte(text[pos:], '"')
-		if i < 0 {
-			return len(text)
-		}
-		if pos += i + 1; pos == len(text) || text[pos] != '"' {
-			return pos - 1
-		}
-		pos++
-	}
-}
-
-// unquote makes each doubled quote one.
-func (s *tableScanner) unquote(inner string) string {
-	quote := strings.IndexByte(inner, '"')
-	if quote < 0 {
-		return inner
-	}
-	cell := s.room(len(inner))
-	for ; quote >= 0; quote = strings.IndexByte(inner, '"') {
-		cell, inner = append(cell, inner[:quote+1]...), inner[quote+2:]
-	}
-	return s.seal(append(cell, inner...))
-}
-
-// isEmpty reports whether a row has nothing but delimiters and spaces, as spreadsheets write for a blank one.
-func (s *tableScanner) isEmpty(start, end int) bool {
-	for _, c := range []byte(s.text[start:end]) {
-		if c != s.delimiter && c != ' ' && c != '\t' && c != '\r' && c != '\n' {
-			return false
-		}
-	}
-	return true
 }
 
 func (s *tableScanner) scanTSV(b input.Block) error {

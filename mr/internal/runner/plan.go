@@ -21,6 +21,7 @@ import (
 	"mapreduce/mr/internal/ledger"
 	"mapreduce/mr/internal/output"
 	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/record"
 	"mapreduce/mr/internal/schedule"
 	"mapreduce/mr/internal/status"
 	"mapreduce/mr/internal/task"
@@ -68,16 +69,41 @@ func (r *run) plan(ctx context.Context) error {
 	if err := r.store(p.state); err != nil {
 		return err
 	}
+	r.shareLayouts(p)
 	for _, warning := range append(listing.Warnings, r.Warnings(p.traits)...) {
 		r.Console.Say("warning: " + warning)
 	}
 	id := p.state.Header.JobID
-	record := status.NewPlanned(string(id), p.traits, p.tasks.Shape(), listing)
-	record.Update, record.UpToDate = r.Update, r.upToDate
-	r.recorder.History(status.Record{Planned: record})
+	entry := status.NewPlanned(string(id), p.traits, p.tasks.Shape(), listing)
+	entry.Update, entry.UpToDate = r.Update, r.upToDate
+	r.recorder.History(status.Record{Planned: entry})
 	r.ledger = ledger.New(ledger.Job{ID: id, RunID: r.id, Traits: p.traits, Plan: p.tasks, ScratchDir: r.folder.scratch, StageDir: r.folder.stage}, p.state, r.recorder)
 	r.ledger.Repair = r.folder.repair
 	return nil
+}
+
+// shareLayouts finds the layout of each file that several tasks will read, so that not each of them has to.
+func (r *run) shareLayouts(p planned) {
+	if !p.traits.Records {
+		return
+	}
+	readers := map[*input.File]int{}
+	for phase, splits := range map[schedule.Phase][]input.Split{schedule.Sample: p.tasks.Samples, schedule.Map: p.tasks.Maps} {
+		for index, split := range splits {
+			if p.state.Finished[schedule.TaskID{Phase: phase, Index: index}] != nil {
+				continue
+			}
+			for _, piece := range split {
+				readers[piece.File]++
+			}
+		}
+	}
+	for file, count := range readers {
+		if count > 1 {
+			store := cmp.Or(r.Store, input.Store(input.Disk{}))
+			_, _ = record.Prepare(file, store, r.Reading, p.traits.Request) // After an error, the file's first map meets it too.
+		}
+	}
 }
 
 // resumeOrStart goes on with the folder's unfinished job if this is the same one, and else starts afresh.
@@ -117,7 +143,7 @@ func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned
 func newJobID() journal.JobID { return journal.JobID(task.NewRunID() + task.NewRunID()) }
 
 func (r *run) list(ctx context.Context) (_ input.Listing, err error) {
-	lister := &input.Lister{}
+	lister := &input.Lister{Encoding: r.Reading.Encoding, ForUpdate: r.Update}
 	if r.folder.isLocal() {
 		if lister.Outputs, err = output.Existing(r.folder.volume, string(r.folder.dir)); err != nil {
 			return input.Listing{}, err

@@ -71,7 +71,8 @@ type Config struct {
 	// The rest is for an engine that reaches other files than this machine's.
 
 	// List, if set, finds the inputs.
-	List func(context.Context, *input.Lister) (input.Listing, error)
+	List  func(context.Context, *input.Lister) (input.Listing, error)
+	Store input.Store // holds the inputs, if set
 	// OutputPath, if set, is where OutputDir is: on Volume, if that is set too.
 	OutputPath string
 	Volume     output.Volume

@@ -93,7 +93,7 @@ func (e *engine) addEntry(lister *input.Lister, name string, found entry) error 
 	}
 	if !found.isDir {
 		file := found.file(name)
-		err := file.Sniff(handle{storage: e.storage, file: file})
+		err := file.Sniff(handle{storage: e.storage, file: file}, lister.Encoding)
 		lister.Include(file)
 		return err
 	}

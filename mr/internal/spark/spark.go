@@ -69,7 +69,7 @@ func Inspect(ctx context.Context, config Config, inspect func([]input.File, inpu
 	e := &engine{Config: config}
 	return e.withDriver(ctx, func(runner.Config) error {
 		err := e.untilDone(ctx, func() error {
-			listing, err := e.list(ctx, &input.Lister{})
+			listing, err := e.list(ctx, &input.Lister{Encoding: config.Reading.Encoding})
 			if err != nil {
 				return err
 			}
@@ -110,6 +110,7 @@ func (e *engine) connect(job *runner.Config) error {
 	e.Console.Inform(text)
 	e.localByDefault = string(hello[3])+":" == fileScheme
 	job.List, job.OutputPath, job.Scratch, job.NeverResumes = e.list, PathOf(e.OutputDir), "", "on Spark, a job is never resumed"
+	job.Store = e.storage
 	job.Lacks = fmt.Sprintf("Spark ran the tasks, as the application %s. So there is no timeline, no list of attempts and no size of each partition here; "+
 		"Spark's own page has those, and a task counts as done only once all are.", hello[1])
 	if !e.isLocal(e.OutputDir) {

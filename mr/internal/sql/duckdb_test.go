@@ -5,11 +5,11 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -36,6 +36,7 @@ func TestAnswersEqualDuckDBs(t *testing.T) {
 			for i := range perTable {
 				texts = append(texts, g.query("t0"))
 				script += fmt.Sprintf("copy (%s) to '%s/%d.json';\n", texts[i], dir, i)
+				script += fmt.Sprintf("copy (select column_name, column_type from (describe %s)) to '%s/%d.types' (delimiter ' ', header false);\n", texts[i], dir, i)
 			}
 			duck := exec.Command("duckdb", "-bail")
 			duck.Stdin = strings.NewReader(script)
@@ -51,7 +52,7 @@ func TestAnswersEqualDuckDBs(t *testing.T) {
 					c.Job.Format, c.Job.Split = output.JSONL, c.Job.Split*int64(len(rows)/20+1)
 				})
 				if err == nil {
-					err = compareRows(got, string(want))
+					err = compareRows(got, string(want), readTypes(t, fmt.Sprintf("%s/%d.types", dir, i)))
 				}
 				if err != nil {
 					t.Errorf("%s\n%v", text, err)
@@ -61,8 +62,9 @@ func TestAnswersEqualDuckDBs(t *testing.T) {
 	}
 }
 
-// compareRows allows for how numbers are spelt, and for the last bits of a float.
-func compareRows(got, want string) error {
+// compareRows holds text and exact numbers to equality, whatever their trailing zeros. Only a column
+// that DuckDB computes in floats may differ, in its last bits. types has DuckDB's for each column.
+func compareRows(got, want string, types map[string]string) error {
 	ours, theirs := strings.Split(got, "\n"), strings.Split(want, "\n")
 	if len(ours) != len(theirs) {
 		return fmt.Errorf("%d rows, and DuckDB has %d", len(ours)-1, len(theirs)-1)
@@ -73,12 +75,52 @@ func compareRows(got, want string) error {
 			return fmt.Errorf("row %d is %s, and DuckDB's is %s", i+1, ours[i], theirs[i])
 		}
 		for name := range a {
-			x, xErr := strconv.ParseFloat(strings.Trim(string(a[name]), `"`), 64)
-			y, yErr := strconv.ParseFloat(strings.Trim(string(b[name]), `"`), 64)
-			if string(a[name]) != string(b[name]) && (xErr != nil || yErr != nil || !(math.Abs(x-y) <= 1e-11*max(math.Abs(y), 1))) {
-				return fmt.Errorf("in %s, row %d is %s, and DuckDB's is %s", name, i+1, ours[i], theirs[i])
+			if !isSameValue(string(a[name]), string(b[name]), types[name]) {
+				return fmt.Errorf("in %s, a %s, row %d is %s, and DuckDB's is %s", name, types[name], i+1, ours[i], theirs[i])
 			}
 		}
 	}
 	return nil
+}
+
+func isSameValue(ours, theirs, duckType string) bool {
+	x, isOurNumber := new(big.Rat).SetString(strings.Trim(ours, `"`))
+	y, isTheirNumber := new(big.Rat).SetString(strings.Trim(theirs, `"`))
+	switch {
+	case !isOurNumber || !isTheirNumber || duckType == "VARCHAR":
+		return ours == theirs
+	case duckType == "DOUBLE":
+		a, _ := x.Float64()
+		b, _ := y.Float64()
+		return math.Abs(a-b) <= 1e-11*max(math.Abs(b), 1)
+	}
+	return x.Cmp(y) == 0
+}
+
+func TestOnlyFloatsAreComparedLoosely(t *testing.T) {
+	for _, c := range []struct {
+		ours, theirs, duckType string
+		want                   bool
+	}{
+		{"1.50", "1.5", "DECIMAL(9,2)", true}, {"9007199254740993", "9007199254740992", "HUGEINT", false},
+		{`"07"`, `"7"`, "VARCHAR", false}, {"0.30000000000000004", "0.3", "DOUBLE", true}, {"0.30000000000000004", "0.3", "DECIMAL(9,2)", false},
+	} {
+		if isSameValue(c.ours, c.theirs, c.duckType) != c.want {
+			t.Errorf("%+v", c)
+		}
+	}
+}
+
+// readTypes reads what DuckDB's DESCRIBE has written.
+func readTypes(t *testing.T, path string) map[string]string {
+	text, err := os.ReadFile(path)
+	types := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		name, duckType, _ := strings.Cut(strings.TrimSpace(line), " ")
+		types[name] = duckType
+	}
+	if len(types) == 0 {
+		t.Fatalf("%s has no types (%v)", path, err)
+	}
+	return types
 }

@@ -53,7 +53,7 @@ func (g generator) expand(depth int, leaves []string, patterns ...string) string
 
 func (g generator) exact(depth int) string {
 	return g.expand(depth, []string{"i", "i", "j", "d", "2", "0", "1.5", "-3"},
-		"N + N", "N - N", "N * i", "N + i * 2", "- N", "j % 7", "j % i", "d % 2", "abs(N)", "floor(d)", "round(d, 1)", "round(d)", "round(j, -2)", "length(T)",
+		"N + N", "N - N", "N * i", "N + i * 2", "- N", "j % 7", "(j * 100000000000000000000 + i) % 97", "j % i", "d % 2", "abs(N)", "floor(d)", "round(d, 1)", "round(d)", "round(j, -2)", "length(T)",
 		"coalesce(N, N) + 0", "case when B then N else N end + 0", "case i when 1 then N when 2 then N end + 0")
 }
 

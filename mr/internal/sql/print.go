@@ -46,7 +46,7 @@ func (r *run) print(ctx context.Context) error {
 		from, to := io.Pipe()
 		defer from.Close()
 		go func() { to.CloseWithError(copyTo(to)) }()
-		return struct{}{}, show(r.Stdout, bufio.NewReader(from), last.Terminal)
+		return struct{}{}, show(r.Stdout, bufio.NewReader(from), last.Format == output.Aligned)
 	})
 	return err
 }

@@ -124,7 +124,7 @@ func (r *run) keepNothing(temp string) {
 		return apply()
 	}
 	if j.Format == "" && display.IsTerminal(r.Stdout) {
-		r.step.Format, r.step.Terminal = output.TSV, true
+		r.step.Format = output.Aligned
 	}
 }
 
@@ -147,7 +147,7 @@ func (r *run) inspect(ctx context.Context, parsed *syntax.Select, spoolDir strin
 		r.Spark.Config = r.Job
 		return spark.Inspect(ctx, r.Spark, readSchema)
 	}
-	lister := input.Lister{SpoolDir: spoolDir}
+	lister := input.Lister{SpoolDir: spoolDir, Encoding: r.Job.Reading.Encoding, ForUpdate: r.Job.Update}
 	if _, err := os.Stat(r.Job.OutputDir); err == nil {
 		if lister.Outputs, err = output.Existing(output.Local{}, r.Job.OutputDir); err != nil {
 			return err

@@ -14,8 +14,10 @@ import (
 
 const (
 	redrawInterval = 100 * time.Millisecond
-	plainInterval  = 30 * time.Second
-	eraseLine      = "\r\x1b[K"
+	// Where the line cannot be redrawn, a short job prints none.
+	plainDelay    = 10 * time.Second
+	plainInterval = 30 * time.Second
+	eraseLine     = "\r\x1b[K"
 )
 
 // A Console is standard error, shared by the progress line and all else that is
@@ -63,16 +65,17 @@ func (c *Console) Inform(text string) {
 	}
 }
 
-// Conclude prints the summary of a job that succeeded.
+// Conclude prints the summary of a job that succeeded. A quiet console prints only the cautions in it.
 func (c *Console) Conclude(s Summary) {
-	if !c.quiet {
-		fmt.Fprint(c, s.text(c.colours, s.facts()))
+	if c.quiet {
+		c.Caution(s)
+	} else {
+		fmt.Fprint(c, s.text(c.colours, s.facts())+s.skippedText())
 	}
-	fmt.Fprint(c, s.skippedText())
 }
 
 // Follow shows the model's progress until ctx ends: on a terminal as one line
-// that is redrawn, and elsewhere as a line for each phase and every half minute.
+// that is redrawn, and elsewhere, after its first seconds, as a line for each phase and every half minute.
 func (c *Console) Follow(ctx context.Context, m *Model) {
 	if c.quiet {
 		return
@@ -80,8 +83,9 @@ func (c *Console) Follow(ctx context.Context, m *Model) {
 	defer c.Write(nil)
 	ticker := time.NewTicker(redrawInterval)
 	defer ticker.Stop()
-	var last stage
-	printed := time.Now()
+	var printed stage
+	began := time.Now()
+	printedAt := began
 	for {
 		select {
 		case <-ctx.Done():
@@ -89,13 +93,14 @@ func (c *Console) Follow(ctx context.Context, m *Model) {
 		case <-ticker.C:
 		}
 		st := m.stage()
-		if c.terminal {
+		isNews := st.planned && (!printed.planned || st.phase != printed.phase)
+		switch {
+		case c.terminal:
 			c.draw(st.line(c.colours, true))
-		} else if st.planned && (!last.planned || st.phase != last.phase) || time.Since(printed) > plainInterval {
+		case isNews && time.Since(began) > plainDelay || time.Since(printedAt) > plainInterval:
 			fmt.Fprintln(c, st.line(false, false))
-			printed = time.Now()
+			printed, printedAt = st, time.Now()
 		}
-		last = st
 	}
 }
 
@@ -123,10 +128,10 @@ func (st stage) line(colours palette, withBar bool) string {
 	return strings.Join(append(fields, st.pace()...), "  ")
 }
 
-// Caution tells only what a reader of the result must know: what was not read.
+// Caution tells only what a reader of the result must know: what was not read, or was assumed.
 func (c *Console) Caution(s Summary) {
 	if s.PassedOver.Count > 0 {
 		c.Inform("read " + s.inputText())
 	}
-	fmt.Fprint(c, s.skippedText())
+	fmt.Fprint(c, s.cautionText())
 }

@@ -139,7 +139,20 @@ func noteText(n task.Note) string {
 	if n.Files > 1 {
 		files += " and " + display.Count(n.Files-1, "more file")
 	}
+	if n.Rows > 0 {
+		return files + ": " + display.Line(n.Text) + ": " + display.Number(n.Rows)
+	}
 	return files + ": " + display.Line(n.Text)
+}
+
+// cautionText has a line for each thing that was passed over or assumed in reading the input.
+func (s Summary) cautionText() (text string) {
+	for _, note := range s.Notes {
+		if note.Caution {
+			text += noteText(note) + "\n"
+		}
+	}
+	return text + s.skippedText()
 }
 
 func (s Summary) outputText() string {

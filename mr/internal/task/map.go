@@ -15,8 +15,8 @@ import (
 func (a *attempt) mapSplit(sink job.Sink) error {
 	var pieces []input.Reader
 	for _, piece := range a.Split {
-		note := func(text string) {
-			a.result.Notes = AddNote(a.result.Notes, Note{text, 1, display.Line(piece.File.Name)})
+		note := func(n input.Note) {
+			a.result.Notes = AddNote(a.result.Notes, Note{Text: n.Text, Rows: n.Rows, Caution: n.Caution, Files: 1, First: display.Line(piece.File.Name)})
 		}
 		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note, Ahead: piece.IsHeavy(a.Heavy)})
 	}

@@ -86,28 +86,6 @@ type Result struct {
 	Seen         []input.Seen // of each piece, with Witness or if a file's times may lie
 }
 
-// A Note is something that the user should know about some input files.
-type Note struct {
-	Text  string `json:"text"`
-	Files int    `json:"files"`
-	First string `json:"first"` // the name of one
-}
-
-// AddNote counts a note with any earlier one of the same text.
-func AddNote(notes []Note, note Note) []Note {
-	const most = 100 // Texts that differ for each file must not swamp the summary.
-	for i := range notes {
-		if notes[i].Text == note.Text {
-			notes[i].Files += note.Files
-			return notes
-		}
-	}
-	if len(notes) == most {
-		return notes
-	}
-	return append(notes, note)
-}
-
 // Digest sums up the contents of the intermediate file.
 func (r *Result) Digest() schedule.Digest {
 	var checksums []byte

@@ -68,7 +68,7 @@ func (p *planner) holds(piece journal.Piece, seen input.Seen, doubted map[int]do
 	old, f := p.Past.Inputs[piece.File], p.Files[p.heirs[piece.File].file]
 	d, isDoubted := doubted[piece.File]
 	var why string
-	switch whole := f.Compression != "" || p.Traits.WholeFiles; {
+	switch whole := f.IsSequential() || p.Traits.WholeFiles; {
 	case !p.Traits.IgnoresNames && f.Name != nameOf(old):
 		why = "was " + display.Line(nameOf(old)) + ", and the job can see names"
 	case !isDoubted:
@@ -141,7 +141,7 @@ func (p *planner) layoutOf(f input.File) string {
 	if !p.Traits.Records {
 		return ""
 	}
-	layout, err := record.Detect(input.Reader{Piece: input.Piece{File: &f}, Store: input.Disk{}, Options: p.Fresh.Settings.Reading}, p.Traits.Request)
+	layout, err := record.Prepare(&f, input.Disk{}, p.Fresh.Settings.Reading, p.Traits.Request)
 	if err != nil {
 		return "unreadable" // Its map will say why.
 	}
@@ -157,6 +157,7 @@ func (p *planner) reuse(k kept) Map {
 	}
 	for i, note := range m.Result.Notes {
 		m.Result.Notes[i].First = names[note.First]
+		m.Result.Notes[i].Last = names[note.Last]
 	}
 	for i, line := range m.Result.Skipped {
 		longest := 0

@@ -28,8 +28,8 @@ func (p *Plan) compile() *program {
 		if !isColumn(e) {
 			return nil
 		}
-		if i := slices.IndexFunc(p.columns, e.Equal); i >= 0 {
-			return env.Column(e, i)
+		if p.read.Has(e.Name) {
+			return env.Column(e, p.read.Find(e.Name)[0])
 		}
 		c.usesFileName = true
 		return env.FileName(e)

@@ -25,8 +25,6 @@ type Step struct {
 	Schema Schema
 	Number int // from 1
 	Format output.Format
-	// Terminal asks for cells that are safe to show, and that spell NULL out.
-	Terminal bool
 	// Memory is what an attempt may use for groups, beside the engine's own.
 	Memory int64
 }
@@ -104,7 +102,7 @@ func (p *Plan) usedSchema() Schema {
 	}
 	var s Schema
 	for _, name := range p.schema.Names {
-		if slices.ContainsFunc(p.columns, func(e *syntax.Expr) bool { return record.SameName(e.Name, name) }) {
+		if p.read.Alike(name) != nil {
 			s.Names = append(s.Names, name)
 		}
 	}
@@ -113,7 +111,7 @@ func (p *Plan) usedSchema() Schema {
 }
 
 func (p *Plan) request() record.Request {
-	request := record.Request{Closed: p.star}
+	request := record.Request{Closed: p.star, Distinct: p.schema.Distinct}
 	for _, column := range p.columns {
 		request.Columns = append(request.Columns, record.Want{Name: column.Name, Optional: true})
 	}

@@ -41,7 +41,8 @@ func (s *firstStep) MapSplit(pieces []input.Reader, sink job.Sink) (err error) {
 		}
 		defer func() { err = errors.Join(err, m.combiner.Close()) }()
 	} else {
-		m.items, m.order = vectors(len(s.program.items)), vectors(len(s.program.order))
+		rows := record.BatchRowsFor(len(s.columns))
+		m.items, m.order = vectors(len(s.program.items), rows), vectors(len(s.program.order), rows)
 	}
 	request := s.request()
 	for _, in := range pieces {
@@ -60,9 +61,9 @@ func (s *firstStep) MapSplit(pieces []input.Reader, sink job.Sink) (err error) {
 	return err
 }
 
-func vectors(count int) (all [][]value.Cell) {
+func vectors(count, rows int) (all [][]value.Cell) {
 	for range count {
-		all = append(all, make([]value.Cell, record.BatchRows))
+		all = append(all, make([]value.Cell, rows))
 	}
 	return all
 }
@@ -199,7 +200,7 @@ func (e *emitter) emit(key, value []byte) {
 // doubtful returns the columns that the schema lacks.
 func (p *Plan) doubtful() (indexes []int) {
 	for i, column := range p.columns {
-		if _, found := p.schema.find(column.Name); !found {
+		if p.names.Alike(column.Name) == nil {
 			indexes = append(indexes, i)
 		}
 	}

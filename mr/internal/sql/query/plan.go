@@ -40,6 +40,8 @@ func isColumn(e *syntax.Expr) bool { return e.Kind == syntax.Column }
 type Plan struct {
 	text   string
 	schema Schema
+	names  *record.NameIndex // of the schema
+	read   *record.NameIndex // of columns
 
 	columns      []*syntax.Expr // that are read, each as it is first named
 	star         bool
@@ -62,7 +64,7 @@ func NewPlan(text string, schema Schema) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{text: text, schema: schema, limit: s.Limit, distinct: s.Distinct}
+	p := &Plan{text: text, schema: schema, names: record.NewNameIndex(schema.Names...), read: record.NewNameIndex(), limit: s.Limit, distinct: s.Distinct}
 	return p, syntax.Catch(text, func() {
 		p.planItems(s.Items)
 		p.where = p.resolve(s.Where, nil)
@@ -145,20 +147,27 @@ func (p *Plan) resolve(e *syntax.Expr, usable func(*syntax.Expr) bool) *syntax.E
 }
 
 func (p *Plan) resolveName(e *syntax.Expr, usable func(*syntax.Expr) bool) *syntax.Expr {
-	alias, found := p.aliased(e), false
-	if e.Name, found = p.schema.find(e.Name); !found && record.SameName(e.Name, fileColumn) {
+	alias, matches := p.aliased(e), p.names.Find(e.Name)
+	switch earlier := p.read.Alike(e.Name); {
+	case len(matches) > 1 && alias == nil:
+		syntax.Fail(e.Start, "the name %s matches both %s and %s; write one of them exactly", display.Line(e.Name),
+			display.Excerpt(p.schema.Names[matches[0]]), display.Excerpt(p.schema.Names[matches[1]]))
+	case len(matches) == 1:
+		e.Name = p.schema.Names[matches[0]]
+	case record.SameName(e.Name, fileColumn):
 		e.Name = fileColumn
+	case len(matches) == 0 && earlier != nil: // It is a JSON field that the schema lacks, in another form.
+		e.Name = p.columns[earlier[0]].Name
 	}
-	read := slices.IndexFunc(p.columns, func(c *syntax.Expr) bool { return c.Name == e.Name || !found && record.SameName(c.Name, e.Name) })
-	if read >= 0 {
-		e.Name, found = p.columns[read].Name, true
-	}
+	isRead := p.read.Has(e.Name)
+	found := len(matches) == 1 || isRead
 	switch {
 	case alias != nil && (!found || usable != nil && !usable(e)):
 		return alias
-	case read >= 0 || !found && e.Name == fileColumn:
+	case isRead || !found && e.Name == fileColumn:
 	case found || p.schema.Open:
 		p.columns = append(p.columns, e)
+		p.read.Add(e.Name)
 	default:
 		p.failOnColumn(e, "the input has no column")
 	}
@@ -170,7 +179,7 @@ func (p *Plan) failOnColumn(e *syntax.Expr, what string) {
 	if hint == "" && p.text[e.Start] == '"' {
 		hint = "; a text goes in single quotes"
 	}
-	syntax.Fail(e.Start, "%s %s%s\nIts columns are %s. If that is wrong, see -in, -delim and -columns.", what, display.Line(e.Name), hint, record.ListNames(p.schema.Names))
+	syntax.Fail(e.Start, "%s %s%s\nIts columns are %s. %s", what, display.Line(e.Name), hint, record.ListNames(p.schema.Names), record.LayoutAdvice)
 }
 
 // positioned returns the item that a number stands for in GROUP BY or ORDER BY, or nil.

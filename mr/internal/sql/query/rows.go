@@ -29,14 +29,15 @@ func (s *firstStep) spell(order, item func(int) value.Cell) (key, line []byte, e
 	if s.limit == 0 || s.program.order != nil && !s.distinct && !s.mayBeFirst(s.key) {
 		return nil, nil, nil
 	}
+	isShown := s.Format == output.Aligned // A terminal gets cells that are safe to show, and the word NULL.
 	for i := range s.program.items {
 		// Cells are filled in place, since copying one that has just been written stalls the processor.
 		c, printed := &s.cells[i], &s.printed[i]
 		*c = item(i)
 		printed.Text, printed.Null, printed.Literal = c.Text, c.Form == value.Null, c.Form == value.Literal || c.Form == value.Float
-		if s.Terminal && printed.Null {
+		if isShown && printed.Null {
 			*printed = output.Cell{Text: "NULL"}
-		} else if s.Terminal {
+		} else if isShown {
 			printed.Text = display.Line(c.Text)
 		}
 	}

@@ -46,6 +46,11 @@ func TestNumbersAgreeWithMathBig(t *testing.T) {
 		if product, ok := a.Multiply(b); ok && !product.isFloat() {
 			check("the product", product, new(big.Rat).Mul(x, y).FloatString(int(a.Scale+b.Scale)))
 		}
+		if remainder, ok := a.Remainder(b); ok && y.Sign() != 0 {
+			quotient := new(big.Rat).Quo(x, y)
+			times := new(big.Rat).SetInt(new(big.Int).Quo(quotient.Num(), quotient.Denom()))
+			check("the remainder", remainder, times.Sub(x, times.Mul(times, y)).FloatString(int(max(a.Scale, b.Scale))))
+		}
 		if rounded, ok := a.Round(1); ok && a.Scale > 0 {
 			check("rounding the first", rounded, x.FloatString(1))
 		}
