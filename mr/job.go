@@ -3,8 +3,8 @@ package mr
 import (
 	"iter"
 
-	"mapreduce/mr/internal/adapt"
-	"mapreduce/mr/internal/gojob"
+	"mapreduce/mr/internal/jobs/adapt"
+	"mapreduce/mr/internal/jobs/gojob"
 )
 
 // A Job is a Map function that emits keys of type K and values of type V, and

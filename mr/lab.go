@@ -6,14 +6,14 @@ import (
 	"net"
 	"os"
 
-	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/gojob"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/protocol"
-	"mapreduce/mr/internal/runner"
-	"mapreduce/mr/internal/status"
-	"mapreduce/mr/internal/worker"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/coordinator"
+	"mapreduce/mr/internal/core/protocol"
+	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/jobs/gojob"
+	"mapreduce/mr/internal/run/runner"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
 )
 
 // KeyValue is one record that a file job's Map returns.

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"time"
 
-	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/local"
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/record"
-	"mapreduce/mr/internal/runner"
-	"mapreduce/mr/internal/schedule"
-	"mapreduce/mr/internal/shuffle"
-	"mapreduce/mr/internal/status"
-	"mapreduce/mr/internal/worker"
+	"mapreduce/mr/internal/core/coordinator"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/engine/local"
+	"mapreduce/mr/internal/run/runner"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
 )
 
 // Options are the flags of the command mr run. Only Inputs is required, and a zero field has the flag's default.

@@ -9,10 +9,10 @@ import (
 	"reflect"
 	"slices"
 
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/progress"
-	"mapreduce/mr/internal/record"
-	"mapreduce/mr/internal/tempdir"
+	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/base/tempdir"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/record"
 )
 
 // Read yields the records of files, folders or "-", in file order, with no job.

@@ -9,11 +9,11 @@ import (
 	"path"
 	"time"
 
-	"mapreduce/mr/internal/gojob"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/status"
-	"mapreduce/mr/internal/sys"
-	"mapreduce/mr/internal/worker"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/jobs/gojob"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
 )
 
 // A Summary tells what a run did. The file _SUCCESS in the output folder holds the same.

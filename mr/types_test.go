@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"mapreduce/mr"
-	"mapreduce/mr/internal/codec/codectest"
+	"mapreduce/mr/internal/jobs/codec/codectest"
 )
 
 // input returns options that read the text, in a folder of the test's own.

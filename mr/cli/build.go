@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mapreduce/mr/internal/compile"
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/load"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/jobs/compile"
+	"mapreduce/mr/internal/jobs/load"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
 	"mapreduce/mrapps"
 )
 

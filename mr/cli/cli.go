@@ -17,8 +17,8 @@ import (
 	"syscall"
 	"time"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/state/plan"
 )
 
 const version = "0.1.0"

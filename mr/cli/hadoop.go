@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/streaming"
+	"mapreduce/mr/internal/jobs/hadoop"
+	"mapreduce/mr/internal/state/plan"
 )
 
 // define takes the NAME=VALUE of a -D. Like a -param, it also becomes a variable.
@@ -16,19 +16,19 @@ func (f *jobFlags) define(text string) (err error) {
 		return err
 	}
 	typed, value, _ := strings.Cut(text, "=")
-	name := streaming.PresentName(typed)
+	name := hadoop.PresentName(typed)
 	if f.Defines == nil {
 		f.Defines = map[string]string{}
 	}
 	switch f.Defines[name], f.Params[name] = value, value; name {
-	case streaming.Reduces:
+	case hadoop.Reduces:
 		f.Reduces, err = numberFrom(0, plan.MaxReduces)(value)
-	case streaming.Compress:
+	case hadoop.Compress:
 		if f.Compress, err = strconv.ParseBool(value); err != nil {
 			err = errors.New("want true or false")
 		}
 	default:
-		_, err = streaming.ParseKeys(f.Defines)
+		_, err = hadoop.ParseKeys(f.Defines)
 	}
 	return err
 }

@@ -4,9 +4,9 @@ import (
 	"flag"
 	"os"
 
-	"mapreduce/mr/internal/jobdir"
-	"mapreduce/mr/internal/spark"
-	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/engine/spark"
+	"mapreduce/mr/internal/state/jobdir"
+	"mapreduce/mr/internal/state/status"
 )
 
 const aboutDir = "DIR is the job's output folder: by default mr-output if a job has run there, else this one."

@@ -8,13 +8,13 @@ import (
 	"os"
 	"runtime/pprof"
 
-	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/protocol"
-	"mapreduce/mr/internal/runner"
-	"mapreduce/mr/internal/status"
-	"mapreduce/mr/internal/worker"
+	"mapreduce/mr/internal/core/coordinator"
+	"mapreduce/mr/internal/core/protocol"
+	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/run/runner"
+	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/job"
 )
 
 var coordinatorCommand = program{

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/state/plan"
 )
 
 // parse is flags.Parse with errors that say what to do.

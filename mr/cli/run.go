@@ -12,15 +12,15 @@ import (
 	"runtime"
 	"strings"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/load"
-	"mapreduce/mr/internal/local"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/protocol"
-	"mapreduce/mr/internal/runner"
-	"mapreduce/mr/internal/spark"
-	"mapreduce/mr/internal/worker"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/protocol"
+	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/engine/local"
+	"mapreduce/mr/internal/engine/spark"
+	"mapreduce/mr/internal/jobs/load"
+	"mapreduce/mr/internal/run/runner"
+	"mapreduce/mr/internal/state/plan"
 )
 
 var runCommand = program{

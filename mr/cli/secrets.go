@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"mapreduce/mr/internal/command"
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/jobs/command"
 )
 
 // A masking hides the values of some flags, which may be secrets.

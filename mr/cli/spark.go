@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/spark"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/engine/spark"
+	"mapreduce/mr/internal/state/plan"
 )
 
 // notOnSpark says why each flag cannot work with -spark.

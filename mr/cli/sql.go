@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/plan"
+	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/sql"
+	"mapreduce/mr/internal/state/plan"
 )
 
 // notForQueries are the flags of mr run that mean nothing for a query, or that one of its clauses replaces.

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"mapreduce/mr"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/state/plan"
 )
 
 // Run returns the job's output for one input file of the given lines: its rows

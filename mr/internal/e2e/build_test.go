@@ -99,7 +99,7 @@ func TestWhatEachPackageLinks(t *testing.T) {
 	u.contains(packages, "\nmapreduce/mr/cli\n")
 	u.lacks(packages, "\nmapreduce/mr\n")
 	u.lacks(u.ok("go", "-C", repository, "list", "-deps", "./mr").out, "\nplugin\n", "\ngo/build\n")
-	u.lacks(u.ok("go", "-C", repository, "list", "-deps", "./mr/internal/spark").out, "/coordinator\n")
+	u.lacks(u.ok("go", "-C", repository, "list", "-deps", "./mr/internal/engine/spark").out, "/coordinator\n")
 	u.equal(u.ok("go", "-C", repository, "list", "-m", "all").out, "mapreduce\n")
 }
 

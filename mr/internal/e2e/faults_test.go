@@ -13,7 +13,7 @@ func TestAPanicEndsInOneReport(t *testing.T) {
 	u := newUser(t, files{"good": "a\n", "bad": "a\nmap note tries\nmap panic boom\x1b[2J\n", "later": "reduce panic bang\n", "quits": "map goexit\n"})
 	u.printed(probe, "good")
 	report := u.run("-overwrite", probe, "bad").exits(1, "map 0 (bad) failed 4 times", "bad:3, offset 17", `panic: boom\x1b`, "main.explode at ", "probe.go:").err
-	u.lacks(report, "mapreduce/mr/internal/job", "runtime.", "\x1b")
+	u.lacks(report, "mapreduce/mr/internal/task/job", "runtime.", "\x1b")
 	u.equal(fmt.Sprint(strings.Count(report, "panic: "), len(u.noted("tries", 1))), "1 4")
 	u.run("-overwrite", probe, "later").exits(1, `key "reduce panic bang"`, "panic: bang")
 	u.run("-overwrite", probe, "quits").exits(1, "Goexit")

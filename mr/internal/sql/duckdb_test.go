@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/data/output"
 )
 
 var queries = flag.Int("queries", 400, "how many generated queries to compare with DuckDB")

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"mapreduce/mr/internal/coordinator"
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/shuffle"
-	"mapreduce/mr/internal/status"
+	"mapreduce/mr/internal/core/coordinator"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
 )
 
 // answer returns what a query prints. A tight run has tiny splits and the least memory, so that everything is merged and spilled.

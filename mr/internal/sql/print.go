@@ -11,9 +11,9 @@ import (
 	"strings"
 	"unicode"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/runner"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/run/runner"
 )
 
 // print copies the result from the output folder. No text reaches a terminal unescaped.

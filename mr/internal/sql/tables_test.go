@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/record"
 )
 
 var tables = flag.Int("tables", 60, "how many random tables each property of tables is tried on")

@@ -18,8 +18,8 @@ import (
 	"slices"
 	"strconv"
 
-	"mapreduce/mr/internal/record"
-	"mapreduce/mr/internal/sortkey"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/sortkey"
 	"mapreduce/mr/internal/sql/eval"
 	"mapreduce/mr/internal/sql/value"
 )

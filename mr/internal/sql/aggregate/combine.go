@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"mapreduce/mr/internal/job"
 	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/task/job"
 )
 
 // A Combiner is a map's half of a grouping.

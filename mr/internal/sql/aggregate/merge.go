@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/progress"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/sql/eval"
 	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/task/job"
 )
 
 // A Merger is a reduce's half of a grouping.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/progress"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/data/record"
 )
 
 // A rank is a float's bits, changed so that they are in the float's order. NaN is last.

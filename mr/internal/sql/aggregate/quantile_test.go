@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"mapreduce/mr/internal/progress"
+	"mapreduce/mr/internal/base/progress"
 )
 
 // One pool serves group after group, so nothing of a group that spilled may count for the next.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math/bits"
 
-	"mapreduce/mr/internal/keyhash"
+	"mapreduce/mr/internal/base/keyhash"
+	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/sql/value"
-	"mapreduce/mr/internal/sys"
 )
 
 // A tag is a cell in two words. Up to 15 bytes of text are in the tag itself, and its

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/value"
 )
 

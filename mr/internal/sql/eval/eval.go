@@ -8,11 +8,11 @@ package eval
 import (
 	"fmt"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
-	"mapreduce/mr/internal/sys"
 )
 
 // A Type is what is known of an expression before any row is seen.

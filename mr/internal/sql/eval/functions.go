@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
 )

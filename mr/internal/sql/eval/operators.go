@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
 )

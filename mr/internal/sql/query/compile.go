@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/sql/aggregate"
 	"mapreduce/mr/internal/sql/eval"
 	"mapreduce/mr/internal/sql/syntax"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/sql/syntax"
 )
 

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/plan"
-	"mapreduce/mr/internal/record"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/task/job"
 )
 
 // spellingVersion is that of what a query's tasks hand each other. A job that was begun with another starts afresh.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/record"
 )
 
 // A kinship sorts files into families, whose members are linked by the columns that they have in common.

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/aggregate"
 	"mapreduce/mr/internal/sql/eval"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
-	"mapreduce/mr/internal/sys"
+	"mapreduce/mr/internal/task/job"
 )
 
 // A mapper takes one split's records, a batch at a time.

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strconv"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/aggregate"
 	"mapreduce/mr/internal/sql/eval"
 	"mapreduce/mr/internal/sql/syntax"

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"strings"
 
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/job"
-	"mapreduce/mr/internal/output"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/sql/aggregate"
 	"mapreduce/mr/internal/sql/value"
-	"mapreduce/mr/internal/sys"
+	"mapreduce/mr/internal/task/job"
 )
 
 func (s *firstStep) Reduce(stream *shuffle.Stream, out *output.Writer) error {

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/output"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/sql/aggregate"
 	"mapreduce/mr/internal/sql/value"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"mapreduce/mr/internal/input"
-	"mapreduce/mr/internal/record"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/syntax"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/base/display"
 )
 
 // reserved words are names only in double quotes.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mapreduce/mr/internal/display"
+	"mapreduce/mr/internal/base/display"
 )
 
 // MaxDepth is how deep an expression may be. Each operator, call and parenthesis is one level.

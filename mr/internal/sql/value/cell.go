@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/display"
-	"mapreduce/mr/internal/record"
-	"mapreduce/mr/internal/sortkey"
-	"mapreduce/mr/internal/sys"
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/sortkey"
 )
 
 // A Form says how a cell's text is to be taken. The first four are the values of

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/record"
-	"mapreduce/mr/internal/shuffle"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/shuffle"
 )
 
 // MaxDigits is how many an exact number may have.

@@ -1,0 +1,131 @@
+package coordinator
+
+import (
+	"slices"
+	"time"
+
+	"mapreduce/mr/event"
+	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/core/ledger"
+	"mapreduce/mr/internal/core/protocol"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/task"
+)
+
+// reported is the event of a worker's report on an attempt.
+type reported struct {
+	Attempt schedule.AttemptID
+	At      time.Duration
+	result  *task.Result
+	failure *task.Failure // nil after a success
+}
+
+// progressed is the event of a heartbeat whose attempt has moved.
+type progressed struct {
+	Attempt schedule.AttemptID
+	At      time.Duration
+	Reading progress.Reading
+}
+
+func (reported) Type() event.Type   { return "reported" }
+func (progressed) Type() event.Type { return "progressed" }
+
+// coreEvents are the types that a core must be given.
+var coreEvents = slices.Concat(schedule.Inputs, schedule.Outputs, []event.Type{reported{}.Type(), progressed{}.Type()})
+
+// workers is how a core reaches them. A worker that has just gone gets nothing,
+// and the scheduler is about to hear of that.
+type workers interface {
+	assign(schedule.WorkerID, *task.Spec) protocol.PID
+	abort(schedule.WorkerID, schedule.AttemptID)
+}
+
+// A core carries out the scheduler's decisions, and tells it what workers
+// report. Only the dispatcher's goroutine touches it. It has no clock and no
+// I/O, so the simulation drives this very code.
+type core struct {
+	scheduler *schedule.Scheduler
+	ledger    *ledger.Ledger
+	post      func(event.Event)
+	workers   workers
+	narrator  narrator
+	timeout   time.Duration
+	ended     func(schedule.JobEnded)
+	// results are those of successful attempts, until the scheduler says whether each has won.
+	results map[schedule.AttemptID]*task.Result
+}
+
+func newCore(policy schedule.Policy, l *ledger.Ledger, post func(event.Event), w workers, say func(string), ended func(schedule.JobEnded)) *core {
+	return &core{
+		scheduler: schedule.New(policy, post), ledger: l, post: post, workers: w, ended: ended, timeout: policy.Timeout,
+		narrator: narrator{say: say, told: map[schedule.ReasonKind]int{}}, results: map[schedule.AttemptID]*task.Result{},
+	}
+}
+
+func (c *core) begin() {
+	c.post(schedule.JobEvent{Kind: schedule.JobInit, Shape: c.ledger.Plan.Shape(), Finished: c.ledger.Finished()})
+}
+
+func (c *core) handle(e event.Event) error {
+	switch e := e.(type) {
+	// What workers say goes to the scheduler.
+	case progressed:
+		c.ledger.Progress(e.Attempt, e.Reading)
+		return c.scheduler.Handle(schedule.AttemptEvent{Kind: schedule.AttemptProgress, Attempt: e.Attempt, At: e.At})
+	case reported:
+		return c.scheduler.Handle(c.judge(e))
+
+	// What the scheduler decides goes to the workers and the ledger.
+	case schedule.Launch:
+		c.launch(e)
+	case schedule.AttemptEnded:
+		if e.State != schedule.AttemptSucceeded {
+			delete(c.results, e.Attempt)
+			c.workers.abort(e.Worker, e.Attempt)
+		}
+		c.ledger.History(status.Record{Ended: &status.Ended{Attempt: e.Attempt, State: e.State, Cause: e.Cause}})
+	case schedule.TaskDone:
+		c.ledger.Win(e.Winner, c.results[e.Winner])
+		delete(c.results, e.Winner)
+		if err := c.ledger.CheckSkipped(); err != nil {
+			c.post(schedule.JobEvent{Kind: schedule.JobFail, Cause: err.Error()})
+		}
+	case schedule.TaskUndone:
+		c.ledger.Undo(e.Task)
+	case schedule.JobEnded:
+		c.ended(e)
+
+	default:
+		return c.scheduler.Handle(e)
+	}
+	return nil
+}
+
+// judge turns a report into the scheduler's terms.
+func (c *core) judge(e reported) schedule.AttemptEvent {
+	verdict := schedule.AttemptEvent{Attempt: e.Attempt, At: e.At}
+	switch f := e.failure; {
+	case f == nil:
+		c.results[e.Attempt] = e.result
+		verdict.Kind, verdict.Digest = schedule.AttemptSucceed, e.result.Digest()
+		return verdict
+	case len(f.Damaged) > 0:
+		verdict.Kind, verdict.Cause, verdict.Damaged = schedule.AttemptBlame, f.Cause, c.ledger.Blame(f.Damaged)
+	default:
+		verdict.Kind, verdict.Cause, verdict.Final = schedule.AttemptFail, f.Cause, f.Final
+	}
+	c.ledger.Repair()
+	return verdict
+}
+
+func (c *core) launch(e schedule.Launch) {
+	spec := c.ledger.Spec(e.Attempt)
+	spec.Timeout = c.timeout
+	record := &status.Launched{Attempt: e.Attempt, Bytes: spec.InputBytes(), PID: int(c.workers.assign(e.Worker, spec)), Reason: e.Reason.Kind}
+	if e.Attempt.Task.Phase != schedule.Reduce {
+		record.Input = spec.Split.String()
+	}
+	c.ledger.History(status.Record{Launched: record})
+	c.narrator.tell(e)
+}

@@ -1,0 +1,43 @@
+package coordinator
+
+import (
+	"fmt"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+)
+
+// mostTold is how many retries of one kind are told, so that a broken job does not flood the terminal.
+const mostTold = 5
+
+// A narrator says in words why a task is given out again.
+type narrator struct {
+	say  func(string)
+	told map[schedule.ReasonKind]int
+}
+
+func (n narrator) tell(e schedule.Launch) {
+	var story string
+	switch r := e.Reason; r.Kind {
+	case schedule.Stalled:
+		story = fmt.Sprintf("no progress for %s on worker %d; also given", display.Duration(r.After), r.Worker)
+	case schedule.Straggling:
+		story = fmt.Sprintf("far slower than its peers, after %s on worker %d; also given", display.Duration(r.After), r.Worker)
+	case schedule.WorkerLost:
+		story = fmt.Sprintf("lost with worker %d; given", r.Worker)
+	case schedule.Failed:
+		story = fmt.Sprintf("failed on worker %d; given", r.Worker)
+	case schedule.OutputLost:
+		story = "its output is missing or damaged; given"
+	case schedule.InputChanged:
+		story = "a map that it reads has run again; given"
+	default:
+		return // It is the task's first attempt.
+	}
+	switch n.told[e.Reason.Kind]++; {
+	case n.told[e.Reason.Kind] < mostTold:
+		n.say(fmt.Sprintf("%v: %s to worker %d", e.Attempt.Task, story, e.Worker))
+	case n.told[e.Reason.Kind] == mostTold:
+		n.say(fmt.Sprintf("%v: %s to worker %d (more like this are only in mr report)", e.Attempt.Task, story, e.Worker))
+	}
+}

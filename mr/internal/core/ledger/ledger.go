@@ -1,0 +1,221 @@
+// Package ledger gives a job's tasks their meaning in files: what an attempt
+// reads, and what each task's winner left.
+//
+// An engine decides which attempt wins, and says so here. Nothing else holds a
+// winner's result. The ledger does no I/O of its own, so the same code serves
+// the coordinator, Spark and the simulation.
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/state/journal"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
+)
+
+// A Job is what stays the same throughout one run.
+type Job struct {
+	ID     journal.JobID
+	RunID  task.RunID
+	Traits job.Traits
+	Plan   *plan.Plan
+
+	ScratchDir, StageDir string
+}
+
+// A Recorder keeps what happens, for a later run and for people. Its methods must not wait for the disk.
+type Recorder interface {
+	Journal(journal.Record)
+	History(status.Record)
+	Progress(schedule.AttemptID, progress.Reading)
+}
+
+// A Ledger is used by one goroutine at a time.
+type Ledger struct {
+	Job
+	Recorder
+	// Repair makes the job's folders again, in case an attempt failed because somebody had deleted them.
+	Repair func()
+
+	winners [schedule.Reduce + 1][]winner // by phase and index
+	ranges  []string                      // of a sorted job, once its samples are done
+	sampled int
+	skipped int     // lines, in the winners
+	sizes   []int64 // of each partition, in the winning maps
+	// sized says that the history has the present sizes.
+	sized bool
+}
+
+// A winner is what later steps need of an attempt's result. The rest has gone to the recorder.
+type winner struct {
+	done   bool
+	number int // of the attempt, or 0 for an earlier run's
+	files  shuffle.Index
+	other  *task.Result // nil for most maps, which have only files
+}
+
+func (l *Ledger) resultOf(w winner) *task.Result {
+	result := *cmp.Or(w.other, &task.Result{})
+	result.Intermediate = w.files.File(l.ScratchDir)
+	return &result
+}
+
+// New returns the ledger of a job that goes on from a journal's state.
+func New(job Job, past *journal.State, recorder Recorder) *Ledger {
+	l := &Ledger{Job: job, Recorder: recorder, Repair: func() {}, ranges: past.Ranges, sizes: make([]int64, job.Plan.Settings.Reduces)}
+	for phase, count := range job.Plan.Shape() {
+		l.winners[phase] = make([]winner, count)
+	}
+	for id, result := range past.Finished {
+		l.enter(schedule.AttemptID{Task: id}, result)
+	}
+	return l
+}
+
+// Finished returns the tasks that are done, as a scheduler takes them.
+func (l *Ledger) Finished() map[schedule.TaskID]schedule.Digest {
+	digests := map[schedule.TaskID]schedule.Digest{}
+	for phase, winners := range l.winners {
+		for i, w := range winners {
+			if w.done {
+				digests[schedule.TaskID{Phase: schedule.Phase(phase), Index: i}] = l.resultOf(w).Digest()
+			}
+		}
+	}
+	return digests
+}
+
+// Spec returns all that an attempt needs. Every earlier phase must be done.
+func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
+	spec := &task.Spec{Settings: l.Plan.Settings, Attempt: id, RunID: l.RunID, ScratchDir: l.ScratchDir, StageDir: l.StageDir}
+	if id.Task.Phase != schedule.Reduce {
+		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
+		return spec
+	}
+	for _, w := range l.winners[schedule.Map] {
+		spec.Segments = w.files.AppendSegments(spec.Segments, id.Task.Index)
+	}
+	if spec.NoRecords = slices.Max(l.sizes) == 0; !l.sized {
+		l.History(status.Record{Partitions: slices.Clone(l.sizes)})
+		l.sized = true
+	}
+	return spec
+}
+
+// Ranges returns the boundaries between a sorted job's partitions, once its samples are done.
+func (l *Ledger) Ranges() []string { return l.ranges }
+
+// count adds a result to the job's totals, or takes it out.
+func (l *Ledger) count(id schedule.TaskID, result *task.Result, sign int) {
+	if l.skipped += sign * len(result.Skipped); id.Phase != schedule.Map {
+		return
+	}
+	for file := range result.Intermediate.All() {
+		for _, span := range file.Spans {
+			l.sizes[span.Partition] += int64(sign) * span.Length
+		}
+	}
+	l.sized = false
+}
+
+// Win makes an attempt's result the one that counts for its task.
+func (l *Ledger) Win(id schedule.AttemptID, result *task.Result) {
+	if id.Task.Phase == schedule.Sample {
+		l.enterSample(id, result.Sample)
+		return
+	}
+	l.Journal(journal.FinishedRecord(id.Task, result))
+	l.enter(id, result)
+}
+
+func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
+	w := winner{done: true, number: id.Number, files: result.Intermediate.Index(l.ScratchDir)}
+	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil {
+		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample}
+	}
+	l.winners[id.Task.Phase][id.Task.Index] = w
+	l.count(id.Task, result, 1)
+	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes, Stderr: result.Stderr, Hot: result.Hot}})
+}
+
+// enterSample drops the attempt's counters, since the maps read those lines again.
+// Only the boundaries are journalled: they are all that a later run needs of the samples.
+func (l *Ledger) enterSample(id schedule.AttemptID, sample shuffle.Sample) {
+	l.enter(id, &task.Result{Sample: sample})
+	if l.sampled++; l.sampled < len(l.Plan.Samples) {
+		return
+	}
+	var samples []shuffle.Sample
+	for i, w := range l.winners[schedule.Sample] {
+		samples, l.winners[schedule.Sample][i].other = append(samples, l.resultOf(w).Sample), nil
+	}
+	l.ranges = shuffle.Ranges(samples, l.Plan.Settings.Reduces)
+	l.Journal(journal.RangesRecord(l.ranges))
+}
+
+// Undo says that a task's result no longer counts.
+func (l *Ledger) Undo(id schedule.TaskID) {
+	w := &l.winners[id.Phase][id.Index]
+	l.count(id, l.resultOf(*w), -1)
+	*w = winner{}
+	// A map stays in the journal. Finished reduces have read its old output, and
+	// a later run must know that output to tell whether the next one differs.
+	if id.Phase == schedule.Reduce {
+		l.Journal(journal.Record{Undone: &id})
+	}
+	l.History(status.Record{Undone: &id})
+}
+
+// Blame finds the attempts that wrote some damaged files. It leaves out any file that no longer counts.
+func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage) {
+	causes := map[string]string{}
+	for _, damage := range damaged {
+		causes[damage.Path] = damage.Error()
+	}
+	for i, w := range l.winners[schedule.Map] {
+		for file := range l.resultOf(w).Intermediate.All() {
+			if cause := causes[file.Path]; cause != "" {
+				maker := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: w.number}
+				blamed = append(blamed, schedule.Damage{Output: maker, Cause: cause})
+				break
+			}
+		}
+	}
+	return blamed
+}
+
+// Results yields the files, skipped lines and outputs of a phase's finished tasks, in order.
+func (l *Ledger) Results(phase schedule.Phase) iter.Seq[*task.Result] {
+	return func(yield func(*task.Result) bool) {
+		for _, w := range l.winners[phase] {
+			if w.done && !yield(l.resultOf(w)) {
+				return
+			}
+		}
+	}
+}
+
+// CheckSkipped applies -skip-bad to the whole job, since each attempt knows only its own lines.
+func (l *Ledger) CheckSkipped() error {
+	allowed := l.Plan.Settings.SkipBad
+	if l.skipped <= allowed {
+		return nil
+	}
+	var lines []string
+	for result := range l.Results(schedule.Map) {
+		lines = append(lines, result.Skipped...)
+	}
+	return fmt.Errorf("found at least %s, more than -skip-bad %d allows:\n  %s",
+		display.Count(len(lines), "bad line"), allowed, strings.Join(lines[:min(len(lines), 10)], "\n  "))
+}

@@ -1,0 +1,169 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/rpc"
+	"sync"
+	"time"
+
+	"mapreduce/mr/internal/core/protocol"
+	"mapreduce/mr/internal/task/task"
+)
+
+const (
+	redialInterval = 20 * time.Millisecond
+	// minPatience is the least time that a coordinator gets to answer, whatever -wait is.
+	minPatience = 3 * time.Second
+)
+
+// Two of the causes for which a link's context ends.
+var (
+	errSucceeded    = errors.New("the job has succeeded")
+	errDisconnected = errors.New("the connection to the coordinator broke")
+)
+
+// A link is the worker's connection to one coordinator after another.
+type link struct {
+	config   Config
+	executor *executor
+	waited   time.Duration // for a coordinator, since one last answered
+
+	client *rpc.Client
+	beats  sync.WaitGroup
+	// ctx ends when the connection is of no more use, and its cause says why.
+	ctx context.Context
+	end context.CancelCauseFunc
+}
+
+// connect waits for a coordinator, and starts the heartbeats.
+func (l *link) connect(ctx context.Context) (err error) {
+	if l.client != nil {
+		err = errDisconnected
+	}
+	for l.hangUp(); l.client == nil; {
+		if err != nil {
+			if l.waited += redialInterval; l.waited > l.config.Wait {
+				return fmt.Errorf("%w; gave up after %v (-wait)", l.absence(err), l.config.Wait)
+			}
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case <-time.After(redialInterval):
+			}
+		}
+		if l.client, err = l.config.Dial(); err != nil && !errors.Is(err, protocol.ErrAbsent) {
+			return err
+		}
+	}
+	l.ctx, l.end = context.WithCancelCause(ctx)
+	l.beats.Go(func() { l.end(l.sendBeats()) })
+	return nil
+}
+
+// absence words the reason for giving up so that it is not taken for one more broken connection.
+func (l *link) absence(err error) error {
+	if errors.Is(err, errDisconnected) {
+		return protocol.ErrAbsent
+	}
+	return err
+}
+
+func (l *link) hangUp() {
+	if l.client != nil {
+		l.end(errDisconnected)
+		_ = l.client.Close() // Nothing that is still wanted can be lost.
+		l.beats.Wait()
+		l.client = nil
+	}
+}
+
+// send starts a call on a goroutine, since even sending blocks if a frozen coordinator's socket is full.
+func send[Args, Reply protocol.Message](client *rpc.Client, method string, args Args, reply *Reply) <-chan *rpc.Call {
+	answered := make(chan *rpc.Call, 1)
+	go client.Go(method, args, reply, answered)
+	return answered
+}
+
+// await returns nil once a call has succeeded, or else the cause of the link's end. It leaves
+// a broken connection to the heartbeat, whose last reply may have been a dismissal.
+func (l *link) await(answered <-chan *rpc.Call) error {
+	select {
+	case call := <-answered:
+		if call.Error == nil {
+			return nil
+		}
+		if _, refused := errors.AsType[rpc.ServerError](call.Error); refused {
+			l.end(call.Error)
+		}
+	case <-l.ctx.Done():
+	}
+	return l.ended()
+}
+
+func (l *link) ended() error {
+	<-l.ctx.Done()
+	return context.Cause(l.ctx)
+}
+
+func (l *link) join(intro protocol.JoinArgs) (*protocol.JoinReply, error) {
+	reply := &protocol.JoinReply{}
+	switch err := l.await(send(l.client, protocol.Join, intro, reply)); {
+	case err != nil:
+		return nil, err
+	case reply.Dismissal != nil:
+		return nil, dismissed(reply.Dismissal)
+	case reply.JobID == "":
+		return nil, l.ended() // The coordinator is closing the connection.
+	}
+	return reply, nil
+}
+
+func (l *link) next(report protocol.Report) (*task.Spec, error) {
+	reply := &protocol.NextReply{}
+	if err := l.await(send(l.client, protocol.Next, report, reply)); err != nil {
+		return nil, err
+	}
+	if reply.Spec == nil {
+		return nil, l.ended() // The coordinator is closing the connection.
+	}
+	return reply.Spec, nil
+}
+
+func dismissed(d *protocol.Dismissal) error {
+	if d.Reason == "" {
+		return errSucceeded
+	}
+	return fmt.Errorf("%w: %s", ErrDismissed, d.Reason)
+}
+
+// sendBeats keeps one heartbeat open at all times, and returns why the link should end.
+func (l *link) sendBeats() error {
+	// Patience is counted in ticks, so time in which this process was itself frozen counts for little.
+	const ticks = 10
+	patience := max(l.config.Wait, minPatience)
+	ticker := time.NewTicker(patience / ticks)
+	defer ticker.Stop()
+	reply := &protocol.BeatReply{}
+	answered := send(l.client, protocol.Beat, l.executor.beat(), reply)
+	for missed := 0; missed <= ticks; {
+		select {
+		case <-l.ctx.Done():
+			return nil
+		case <-ticker.C:
+			missed++
+		case call := <-answered:
+			switch {
+			case call.Error != nil:
+				return errDisconnected
+			case reply.Dismissal != nil:
+				return dismissed(reply.Dismissal)
+			}
+			l.executor.abort(reply.Abort)
+			missed, l.waited, reply = 0, 0, &protocol.BeatReply{}
+			answered = send(l.client, protocol.Beat, l.executor.beat(), reply)
+		}
+	}
+	return fmt.Errorf("the coordinator does not answer; gave up after %v", patience)
+}

@@ -1,0 +1,194 @@
+// Package input turns what the user named into files, files into splits, and
+// splits into text.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+)
+
+// A File is an input as it was when it was listed.
+type File struct {
+	Name    string // as the user typed it, which is what Map sees
+	Path    string // where a worker finds it
+	Size    int64  // what a file gains after listing is not read
+	ModTime int64  // in Unix nanoseconds
+	// ChangeTime tells of a rewrite that kept the size and the time, as cp -p does. It is 0 if it is not known.
+	ChangeTime int64
+	// TimesMayLie says that a later change might not move ChangeTime, so only checksums can show that there was none.
+	// That is so just after a change, while the file system's clock still has the same tick, and always on a tmpfs.
+	TimesMayLie bool
+	Writers     sys.Writers
+	Inode       uint64
+	Ends        uint32 // checksum of the first and last bytes, which tells growth from rewriting
+	Hash        string // of the contents, for a spooled stream only
+
+	Compression Compression
+	Encoding    string // that iconv must convert it from, if any
+	// MayGrow says that a later run is expected to find more in it, so a line that is half written can be left for that run.
+	MayGrow bool
+	// Layout, if set, is what package record has found of the file, so that each of its maps need not.
+	Layout string
+	// NotText, if set, is why only a file job may read it.
+	NotText string
+}
+
+// Identity is equal for two listings only if the file looks unchanged.
+func (f File) Identity() string {
+	if f.Hash != "" {
+		return f.Hash
+	}
+	return fmt.Sprintf("%d bytes, modified %d, ends %08x", f.Size, f.ModTime, f.Ends)
+}
+
+// IsResultPart reports whether the file is named as the output of a job is.
+func (f File) IsResultPart() bool { return strings.HasPrefix(path.Base(f.Name), "mr-out-") }
+
+// CheckText fails for a file that cannot be read as lines or records.
+func (f File) CheckText() error {
+	if f.NotText == "" {
+		return nil
+	}
+	return blame(f.Name, errors.New(f.NotText))
+}
+
+// LooksUnchanged reports whether listing the file again would give the same, as far as can be told quickly.
+func (f File) LooksUnchanged() bool {
+	if f.Hash != "" {
+		return true // Only reading the stream again will tell.
+	}
+	info, err := os.Stat(f.Name)
+	return err == nil && info.Size() == f.Size && sys.ChangeTime(info) == f.ChangeTime
+}
+
+// ExposeStores makes sure that a later store through mmap moves the file's times. Only the first store
+// to a clean page does, so this has the dirty pages written out, if a process may still have them mapped.
+func (f *File) ExposeStores() {
+	const longestDirty = time.Hour // Linux writes a dirty page out after half a minute, unless it is tuned.
+	if f.Writers == sys.NoWriters || f.Writers == sys.UnknownWriters && time.Since(time.Unix(0, f.ChangeTime)) > longestDirty {
+		return
+	}
+	file, err := os.Open(f.Path)
+	if err != nil || errors.Join(file.Sync(), file.Close()) != nil {
+		f.TimesMayLie = true
+	}
+}
+
+// An Error is a fault of one input. Another attempt would meet it again.
+type Error struct {
+	Name string
+	At   string // the record, with the name, if the fault is in one
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.At != "" {
+		return "bad record at " + e.At + "\n" + e.Err.Error()
+	}
+	return "input " + display.Line(e.Name) + ": " + e.Err.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func blame(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := err.(*fs.PathError); ok {
+		err = pathErr.Err // The name is said once.
+	}
+	return &Error{Name: name, Err: err}
+}
+
+// A Store is where listed files are read from.
+type Store interface {
+	// Open fails if the file is no longer the one that was listed.
+	Open(File) (Handle, error)
+}
+
+// A Handle is an open file. Close fails if the file changed while it was open.
+type Handle interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Disk is the Store of this machine's files.
+type Disk struct{}
+
+var (
+	errShortened = errors.New("the file was shortened while the job ran")
+	errReplaced  = errors.New("the file was replaced while the job ran")
+	errRewritten = errors.New("the file was modified while the job ran")
+	errTouched   = errors.New("the file was modified while the job ran, or its mode, owner or links were")
+)
+
+type diskHandle struct {
+	*os.File
+	listed File
+}
+
+// Open implements Store.
+func (Disk) Open(f File) (Handle, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	h := diskHandle{file, f}
+	if err := h.checkUnchanged(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return h, nil
+}
+
+// HasGrown reports whether a file of this machine is longer than when it was listed.
+func (f File) HasGrown() bool {
+	info, err := os.Stat(f.Path)
+	return err == nil && info.Size() > f.Size
+}
+
+func (h diskHandle) Close() error { return errors.Join(h.checkUnchanged(), h.File.Close()) }
+
+func (h diskHandle) checkUnchanged() error {
+	info, err := os.Stat(h.listed.Path)
+	switch {
+	case err != nil:
+		return err
+	case sys.Inode(info) != h.listed.Inode:
+		return errReplaced
+	case info.Size() < h.listed.Size:
+		return errShortened
+	case info.Size() == h.listed.Size && info.ModTime().UnixNano() != h.listed.ModTime:
+		return errRewritten
+	case info.Size() == h.listed.Size && sys.ChangeTime(info) != h.listed.ChangeTime:
+		return errTouched
+	case info.Size() > h.listed.Size:
+		ends, err := checksumEnds(h.File, h.listed.Size)
+		if err == nil && ends != h.listed.Ends {
+			return errRewritten
+		}
+		return err
+	}
+	return nil
+}
+
+func checksumEnds(r io.ReaderAt, size int64) (uint32, error) {
+	buf := make([]byte, min(size, 4096))
+	var sum uint32
+	for _, offset := range []int64{0, size - int64(len(buf))} {
+		if _, err := r.ReadAt(buf, offset); err != nil {
+			return 0, err
+		}
+		sum = crc32.Update(sum, crc32.IEEETable, buf)
+	}
+	return sum, nil
+}

@@ -1,0 +1,304 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/state/jobdir"
+)
+
+// Stdin is the name of standard input.
+const Stdin = "-"
+
+// ErrIsOutput is the fault of an input that the job would replace.
+var ErrIsOutput = errors.New("it is also this job's output; choose another folder with -o")
+
+// ErrIsStream is the fault of an input that only this process could read.
+var ErrIsStream = errors.New("it is a pipe or a device, which other machines cannot read; save it to a file first")
+
+// A Lister expands the user's arguments to files.
+type Lister struct {
+	// SpoolDir gets a copy of each stream, since tasks may read an input twice.
+	// If it is empty, streams are refused.
+	SpoolDir string
+	// Outputs are the files and folders that no input may be.
+	Outputs []fs.FileInfo
+	// Encoding is that of -encoding.
+	Encoding string
+	// ForUpdate says that the job will run again when the files have grown.
+	ForUpdate bool
+
+	listing Listing
+	linked  []bool // for each file: it was found in a folder, by way of a symbolic link
+}
+
+// A Listing is the files to read, in order, and what the user should know about them.
+type Listing struct {
+	Files []File
+	// PassedOver names what a folder holds that will not be read.
+	PassedOver []string
+	// Warnings are sentences about files that may not be what the user meant.
+	Warnings []string
+}
+
+// CheckExist fails for the first argument that names nothing.
+func CheckExist(args []string) error {
+	for _, name := range args {
+		if _, err := os.Stat(Expand(name)[0]); err != nil && name != Stdin {
+			return blame(name, err)
+		}
+	}
+	return nil
+}
+
+// IsStream reports whether an argument can be read only once, and so needs a SpoolDir.
+func IsStream(name string) bool {
+	info, err := os.Stat(name)
+	return name == Stdin || err == nil && !info.IsDir() && (!info.Mode().IsRegular() || info.Size() == 0)
+}
+
+// List returns the files in order, having checked that each can be read. An argument that names nothing may be a pattern.
+func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
+	for _, arg := range args {
+		for _, name := range Expand(arg) {
+			if _, err := l.Add(ctx, name); err != nil {
+				return Listing{}, err
+			}
+		}
+	}
+	return l.Finish(), nil
+}
+
+// Add lists one argument, and returns its files, which the caller may amend until the next call.
+func (l *Lister) Add(ctx context.Context, name string) (added []File, err error) {
+	before := len(l.listing.Files)
+	if name == Stdin {
+		err = l.spool(name, os.Stdin)
+	} else {
+		err = l.add(ctx, name, nil)
+	}
+	return l.listing.Files[before:], err
+}
+
+// Include adds a file that was listed in some other way.
+func (l *Lister) Include(f File) {
+	l.listing.Files, l.linked = append(l.listing.Files, f), append(l.linked, false)
+}
+
+// PassesOver reports whether an entry of a folder is hidden, and if so notes it.
+func (l *Lister) PassesOver(name string) bool {
+	base := filepath.Base(name)
+	if IsHidden(base) && base != jobdir.Name && base != jobdir.SuccessName && !jobdir.IsScratchName(base) {
+		l.listing.PassedOver = append(l.listing.PassedOver, name)
+	}
+	return IsHidden(base)
+}
+
+// Finish returns all that was added, less each link in a folder to a file that is read anyway.
+func (l *Lister) Finish() Listing {
+	direct, seen := map[string]bool{}, map[string]bool{}
+	for i, f := range l.listing.Files {
+		direct[f.Path] = direct[f.Path] || !l.linked[i]
+	}
+	all := Listing{PassedOver: l.listing.PassedOver, Files: make([]File, 0, len(l.listing.Files))}
+	for i, f := range l.listing.Files {
+		if l.linked[i] && (direct[f.Path] || seen[f.Path]) {
+			all.PassedOver = append(all.PassedOver, f.Name)
+			continue
+		}
+		if seen[f.Path] {
+			all.Warnings = append(all.Warnings, display.Line(f.Name)+" is among the inputs more than once, and is read each time")
+		}
+		if f.Size == 0 && compressionByName(f.Name) != "" {
+			all.Warnings = append(all.Warnings, display.Line(f.Name)+" has 0 bytes, which no compressor writes; it is read as empty, but may be a copy that failed")
+		}
+		all.Files, seen[f.Path] = append(all.Files, f), true
+	}
+	return all
+}
+
+// add lists a file or a folder, which was reached through the folders in parents.
+func (l *Lister) add(ctx context.Context, name string, parents []fs.FileInfo) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return blame(name, err)
+	}
+	isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
+	switch {
+	case slices.ContainsFunc(l.Outputs, isSame):
+		return blame(name, ErrIsOutput)
+	case slices.ContainsFunc(parents, isSame):
+		return blame(name, errors.New("it links to a folder that holds it"))
+	case info.IsDir():
+		return l.addFolder(ctx, name, append(parents, info))
+	case !info.Mode().IsRegular() && len(parents) > 0:
+		return blame(name, errors.New("it is in an input folder, but is not a regular file"))
+	}
+	return l.addFile(name, info)
+}
+
+func (l *Lister) addFolder(ctx context.Context, name string, parents []fs.FileInfo) error {
+	entries, err := os.ReadDir(name)
+	if err != nil {
+		return blame(name, err)
+	}
+	if err := CheckFinished(name, func(want string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == want })
+	}); err != nil {
+		return err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return CompareNames(a.Name(), b.Name()) })
+	for _, entry := range entries {
+		child, before := strings.TrimSuffix(name, "/")+"/"+entry.Name(), len(l.linked)
+		if l.PassesOver(child) {
+			continue
+		}
+		if err := l.add(ctx, child, parents); err != nil {
+			return err
+		}
+		for i := before; i < len(l.linked) && entry.Type() == fs.ModeSymlink; i++ {
+			l.linked[i] = true
+		}
+	}
+	return nil
+}
+
+func (l *Lister) addFile(name string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() && l.SpoolDir == "" {
+		return blame(name, ErrIsStream) // To open a FIFO would wait for its writer.
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return blame(name, err)
+	}
+	defer file.Close() // only read
+	// A name such as /dev/stdin means another file in a worker, and a file in
+	// /proc has text but no size.
+	path, err := sys.RealPath(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && hasData(file) {
+		return l.spool(name, file)
+	}
+	if path == name {
+		path = name // One copy serves as both.
+	}
+	return l.describe(File{Name: name, Path: path}, file)
+}
+
+func hasData(file *os.File) bool {
+	n, _ := file.ReadAt(make([]byte, 1), 0)
+	return n > 0
+}
+
+func (l *Lister) spool(name string, stream io.Reader) error {
+	if l.SpoolDir == "" {
+		return blame(name, ErrIsStream)
+	}
+	if err := jobdir.MakePrivate(l.SpoolDir); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(l.SpoolDir, "input-")
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	if _, err = io.Copy(io.MultiWriter(file, hash), stream); err != nil {
+		err = &Error{Name: name, Err: fmt.Errorf("copy it to the scratch folder: %w", err)}
+	} else {
+		err = l.describe(File{Name: name, Path: file.Name(), Hash: hex.EncodeToString(hash.Sum(nil))}, file)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// describe completes f from the open file, and adds it to the list.
+func (l *Lister) describe(f File, file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return blame(f.Name, err)
+	}
+	f.Size, f.ModTime, f.ChangeTime, f.Inode = info.Size(), info.ModTime().UnixNano(), sys.ChangeTime(info), sys.Inode(info)
+	// A file system's clock ticks every few milliseconds, or every two seconds if it keeps no fractions.
+	tick := 20 * time.Millisecond
+	if f.ChangeTime%int64(time.Millisecond) == 0 {
+		tick += 2 * time.Second
+	}
+	if f.Hash == "" { // Nobody else has the copy of a stream.
+		f.TimesMayLie = time.Since(time.Unix(0, f.ChangeTime)) < tick || sys.IsInMemory(file)
+		f.Writers = sys.WritersOf(file)
+		f.MayGrow = l.ForUpdate || f.Writers == sys.SomeWriters
+	}
+	if f.Ends, err = checksumEnds(file, f.Size); err != nil {
+		return blame(f.Name, err)
+	}
+	err = f.Sniff(file, l.Encoding)
+	l.Include(f)
+	return err
+}
+
+// CheckFinished refuses the output folder of a job that has not succeeded, which would read as no lines or too few.
+func CheckFinished(folder string, holds func(name string) bool) error {
+	if holds(jobdir.Name) && !holds(jobdir.SuccessName) {
+		return blame(folder, errors.New("it is the output folder of a job that has not succeeded; see mr status"))
+	}
+	return nil
+}
+
+// IsHidden reports whether a name found in an input folder is passed over.
+func IsHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
+
+// CompareNames orders names naturally: runs of digits compare as numbers.
+func CompareNames(a, b string) int {
+	const digits = "0123456789"
+	x, y := a, b
+	for x != "" && y != "" {
+		xRest, yRest := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
+		order := 0
+		if len(xRest) < len(x) && len(yRest) < len(y) {
+			m, n := strings.TrimLeft(x[:len(x)-len(xRest)], "0"), strings.TrimLeft(y[:len(y)-len(yRest)], "0")
+			order, x, y = cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n)), xRest, yRest
+		} else {
+			order, x, y = cmp.Compare(x[0], y[0]), x[1:], y[1:]
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
+}
+
+// Expand returns the paths that a pattern matches, in order. It returns the name itself if that exists, or nothing matches.
+func Expand(name string) []string {
+	if _, err := os.Lstat(name); err != nil {
+		matches, _ := filepath.Glob(name) // A name need not be a valid pattern.
+		if matches = slices.DeleteFunc(matches, func(m string) bool { return MatchesHidden(name, m) }); len(matches) > 0 {
+			return slices.SortedFunc(slices.Values(matches), CompareNames)
+		}
+	}
+	return []string{name}
+}
+
+// MatchesHidden reports whether a wildcard stands for a hidden name, at any depth.
+func MatchesHidden(pattern, match string) bool {
+	for pattern = path.Clean(pattern); pattern != path.Dir(pattern); pattern, match = path.Dir(pattern), path.Dir(match) {
+		if IsHidden(path.Base(match)) && !IsHidden(path.Base(pattern)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,40 @@
+package input
+
+import (
+	"reflect"
+
+	"mapreduce/mr/internal/data/lines"
+)
+
+// Options are the flags that say how files are read. Their tags put them in a job's fingerprint.
+type Options struct {
+	// Header drops each file's first line. For a table, it says that the first row is the header.
+	Header bool       `flag:"-header"`
+	Ends   lines.Ends `flag:"-newline"`
+	// Encoding is a name that iconv knows, or AnyBytes. It is empty for UTF-8.
+	Encoding string `flag:"-encoding"`
+	RecordOptions
+}
+
+// RecordOptions are for a job that reads records. They override what a file's first lines would say.
+type RecordOptions struct {
+	Format    string   `flag:"-in"`
+	Delimiter byte     `flag:"-delim"`
+	Columns   []string `flag:"-columns"`
+	Decimal   byte     `flag:"-decimal"`
+	Nulls     []string `flag:"-null"`
+	Comment   byte     `flag:"-comment"`
+	Escape    byte     `flag:"-escape"`
+	// Skip is the number of lines above the table, plus one. It is 0 if that is to be found from the file.
+	Skip int `flag:"-skip"`
+}
+
+// Given returns the flag of an option that is set, or "" if none is.
+func (o RecordOptions) Given() string {
+	for field, value := range reflect.ValueOf(o).Fields() {
+		if !value.IsZero() {
+			return field.Tag.Get("flag")
+		}
+	}
+	return ""
+}

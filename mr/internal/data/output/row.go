@@ -1,0 +1,65 @@
+package output
+
+import (
+	"bytes"
+
+	"mapreduce/mr/internal/base/display"
+)
+
+// A Row is a record whose key or value is more than one text.
+type Row struct{ Key, Value Fields }
+
+// Fields are a row's key or its value. Each function appends a spelling.
+type Fields struct {
+	Cells []func([]byte) []byte
+	JSON  func([]byte) []byte
+	// Scalar says that the one cell is no field of a struct.
+	Scalar bool
+}
+
+func (l *Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
+	if l.Format == JSONL {
+		dst = row.Value.JSON(append(row.Key.JSON(append(dst, `{"Key":`...)), `,"Value":`...))
+		return append(dst, "}\n"...), nil
+	}
+	separator, start, cells := l.Format.separator(), len(dst), 0
+	for _, fields := range [...]*Fields{&row.Key, &row.Value} {
+		if fields == &row.Key && l.Format == ValueOnly {
+			continue
+		}
+		// As for an untyped job, a value that is one text may hold tabs, or be left out if it is empty.
+		free := fields == &row.Value && fields.Scalar
+		for _, appendCell := range fields.Cells {
+			if cells++; cells > 1 {
+				dst = append(dst, separator)
+			}
+			cellStart := len(dst)
+			dst = appendCell(dst)
+			switch cell := dst[cellStart:]; {
+			case l.Format.isCSV():
+				dst = l.protect(dst, cellStart)
+			case l.Format == ValueOnly:
+			case l.hasLineEnd(cell):
+				return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(string(cell)) + " has a newline (LF or CR)"}
+			case l.Format == TSV && !free && bytes.IndexByte(cell, '\t') >= 0:
+				return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(string(cell)) + " has a tab"}
+			case l.Format == TSV && len(cell) > 0 && bytes.IndexByte(cell, '\t') < 0:
+				dst = l.protect(dst, cellStart)
+			case free && len(cell) == 0 && cells > 1:
+				dst = dst[:cellStart-1]
+			}
+		}
+	}
+	return l.endRow(dst, start), nil
+}
+
+func (l *Layout) appendCSV(dst []byte, cells ...string) []byte {
+	start := len(dst)
+	for i, cell := range cells {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = l.protect(append(dst, cell...), len(dst))
+	}
+	return l.endRow(dst, start)
+}

@@ -1,0 +1,101 @@
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/bits"
+	"strings"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/shuffle"
+)
+
+// A Cell is one of a table's row.
+type Cell struct {
+	Text string
+	Null bool
+	// Literal says that the text is a number or other JSON, not a string.
+	Literal bool
+}
+
+// AppendCells adds a row of a table, in CSV, TSV, Excel's CSV or JSON Lines.
+func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
+	switch l.Format {
+	case JSONL:
+		return l.appendObject(dst, cells), nil
+	case CSV:
+		line, isPlain := appendPlainCSV(dst, cells)
+		if isPlain && (len(cells) > 1 || !isSplittable(cells[0].Text)) && !bytes.Equal(line[len(dst):len(line)-1], l.headerText()) {
+			return line, nil
+		}
+	}
+	start := len(dst)
+	for i, cell := range cells {
+		if i > 0 {
+			dst = append(dst, l.Format.separator())
+		}
+		switch {
+		case cell.Null:
+		case l.Format == TSV && strings.ContainsAny(cell.Text, "\t\r\n"):
+			return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(cell.Text) + " has a tab or a newline"}
+		case l.Format == Aligned:
+			dst = append(dst, cell.Text...)
+		case cell.Text == "" && l.Format != TSV:
+			dst = append(dst, `""`...)
+		default:
+			dst = l.protect(append(dst, cell.Text...), len(dst))
+		}
+	}
+	return l.endRow(dst, start), nil
+}
+
+// appendPlainCSV adds a row in which no cell needs quotes. One look at the whole line costs far less than one at each cell.
+func appendPlainCSV(dst []byte, cells []Cell) (_ []byte, ok bool) {
+	start := len(dst)
+	for i := range cells {
+		text := cells[i].Text
+		if text == "" || cells[i].Null || text[0] == ' ' || text[0] == "\ufeff"[0] {
+			return nil, false
+		}
+		dst = append(append(dst, text...), ',')
+	}
+	var marks [4]uint64
+	line, found := sys.String(dst[start:]), 0
+	if len(line) >= 64*len(marks) {
+		return nil, false
+	}
+	sys.Mark(marks[:], line, ',', '"', '\r')
+	for _, word := range marks {
+		found += bits.OnesCount64(word)
+	}
+	dst[len(dst)-1] = '\n'
+	return dst, found == len(cells)
+}
+
+func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
+	if l.jsonNames == nil {
+		l.jsonNames = record.UniqueNames(l.Columns) // Of two equal keys, a reader would keep only one.
+	}
+	separator := byte('{')
+	for i, cell := range cells {
+		dst, separator = append(shuffle.AppendString(append(dst, separator), l.jsonNames[i]), ':'), ','
+		switch {
+		case cell.Null:
+			dst = append(dst, "null"...)
+		case cell.Literal && json.Valid([]byte(cell.Text)): // JSON has no inf and no nan.
+			dst = append(dst, cell.Text...)
+		default:
+			dst = shuffle.AppendString(dst, cell.Text)
+		}
+	}
+	return append(dst, "}\n"...)
+}
+
+// WriteLine adds a row that [Layout.AppendCells] has spelt.
+func (w *Writer) WriteLine(line string) {
+	if !w.Full() {
+		w.add("", append(w.buf, line...), nil)
+	}
+}

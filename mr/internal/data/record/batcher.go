@@ -1,0 +1,196 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/input"
+)
+
+// BatchRows is the most rows in a batch. It keeps the columns in the processor's nearest caches.
+const BatchRows = 512
+
+// BatchRowsFor returns the most rows in a batch of so many columns. A very wide table gets fewer, to bound its memory.
+func BatchRowsFor(columns int) int {
+	const mostCells = 256 * BatchRows
+	return min(max(mostCells/max(columns, 1), 1), BatchRows)
+}
+
+var errNotUTF8 = errors.New("the text is not UTF-8; name its encoding, as in -encoding windows-1252, or give -encoding bytes")
+
+// A batcher gathers the rows that a scanner finds. The scanner writes a row's
+// cells at index Rows, and then calls keep or reject.
+type batcher struct {
+	Batch
+	arena
+	request  Request
+	places   []int  // of each wanted column among the layout's names, or -1
+	isShared []bool // for each wanted column: its cells are those of an earlier one
+	capacity int    // in rows
+	visit    Visitor
+
+	hasBadText bool // the current block is not all UTF-8, and must be
+	endsInLine bool // the current block is a last line that seems cut off
+
+	// These count what the user is told of.
+	emptyRows, repeatedHeaders, unguarded int64
+}
+
+func newBatcher(in input.Reader, layout *Layout, places []int, request Request, visit Visitor) *batcher {
+	b := &batcher{request: request, places: places, visit: visit, isShared: make([]bool, len(request.Columns))}
+	b.Layout, b.at.Reader, b.capacity = layout, in, BatchRowsFor(len(request.Columns))
+	b.offsets, b.ends = make([]int, b.capacity), make([]int, b.capacity)
+	for range request.Columns {
+		b.Columns = append(b.Columns, Column{make([]string, b.capacity), make([]Kind, b.capacity)})
+	}
+	return b
+}
+
+// enter makes a block of a table or of JSON the one that the next rows are in.
+func (b *batcher) enter(block input.Block) {
+	b.at.Block = block
+	b.hasBadText = b.at.Reader.MustBeUTF8(b.at.Reader.File) && !utf8.ValidString(block.Text)
+}
+
+func (b *batcher) keep(offset int) error {
+	b.offsets[b.Rows], b.ends[b.Rows] = offset, len(b.fields)
+	b.Rows++
+	if b.Rows == b.capacity {
+		return b.flush()
+	}
+	return nil
+}
+
+// reject first hands over the rows before the bad one, so that all are seen in order.
+func (b *batcher) reject(offset int, cause error) error {
+	if err := b.flush(); err != nil {
+		return err
+	}
+	if b.endsInLine {
+		cause = fmt.Errorf("%w; the file ends within this line, so it may be cut off", cause)
+	}
+	b.at.Offset = offset
+	return b.visit.Bad(&b.at, cause)
+}
+
+// fail is for a fault that cannot be passed over, since nobody could say where the next record starts.
+func (b *batcher) fail(offset int, cause error) error {
+	if err := b.flush(); err != nil {
+		return err
+	}
+	b.at.Offset = offset
+	return Fault(&b.at, cause)
+}
+
+func (b *batcher) flush() (err error) {
+	if b.Rows > 0 {
+		if b.Layout.Guarded {
+			b.unguard()
+		}
+		if b.at.Reader.Nulls != nil {
+			b.markNulls()
+		}
+		err = b.visit.Rows(&b.Batch)
+	}
+	b.Rows, b.fields = 0, b.fields[:0]
+	return err
+}
+
+// markNulls applies -null to the batch.
+func (b *batcher) markNulls() {
+	nulls, isTable := b.at.Reader.Nulls, b.Layout.Format == CSV || b.Layout.Format == TSV
+	for i, column := range b.Columns {
+		for row := 0; row < b.Rows && !b.isShared[i]; row++ {
+			switch {
+			case column.Kinds[row] == Missing:
+			case slices.Contains(nulls, column.Text[row]):
+				column.Text[row], column.Kinds[row] = "", Null
+			case isTable: // Its scanner writes no kinds, so that of the last batch is still there.
+				column.Kinds[row] = Cell
+			}
+		}
+	}
+	if b.request.Shape == Named {
+		return
+	}
+	kept, start := b.fields[:0], 0
+	for row, end := range b.ends[:b.Rows] {
+		for _, field := range b.fields[start:end] {
+			if !slices.Contains(nulls, field.Text) {
+				kept = append(kept, field)
+			} else if b.request.Shape == Positional {
+				kept = append(kept, Field{})
+			}
+		}
+		b.ends[row], start = len(kept), end
+	}
+}
+
+// unguard takes off the apostrophes that -format excel puts before what looks like a formula.
+func (b *batcher) unguard() {
+	unguard := func(text *string) {
+		if bare, found := withoutGuard(*text); found {
+			*text = bare
+			b.unguarded++
+		}
+	}
+	for i, column := range b.Columns {
+		for row := 0; row < b.Rows && !b.isShared[i]; row++ {
+			unguard(&column.Text[row])
+		}
+	}
+	for i := range b.fields {
+		unguard(&b.fields[i].Text)
+	}
+}
+
+func withoutGuard(cell string) (bare string, found bool) {
+	if strings.HasPrefix(cell, "'") && NeedsGuard(cell[1:]) {
+		return cell[1:], true
+	}
+	return cell, false
+}
+
+var signedNumber = regexp.MustCompile(`^[-+]\d+(\.\d+)?(e[-+]?\d+)?$`)
+
+// NeedsGuard reports whether a cell of -format excel gets an apostrophe before it: a spreadsheet would
+// take it for a formula, or a reader for a formula that has one. A signed number is taken for that number.
+func NeedsGuard(cell string) bool {
+	cell = strings.TrimLeft(cell, "'")
+	trimmed := strings.TrimLeft(cell, " \n")
+	return trimmed != "" && strings.IndexByte("=+-@\t\r", trimmed[0]) >= 0 && !signedNumber.MatchString(cell)
+}
+
+func (b *batcher) tellCounts() {
+	for _, note := range []input.Note{
+		{Text: "empty rows passed over", Rows: b.emptyRows},
+		{Text: "rows passed over that repeat the header", Rows: b.repeatedHeaders},
+		{Text: "cells read without the ' that keeps a spreadsheet from taking them for formulas", Rows: b.unguarded},
+	} {
+		if note.Rows > 0 {
+			note.Caution = true
+			b.at.Reader.Tell(note)
+		}
+	}
+}
+
+// An arena holds the cells that are no substrings of their block. It never writes over one.
+type arena struct{ free []byte }
+
+// room returns an empty slice for at most n bytes of a cell, and seal makes that cell.
+func (a *arena) room(n int) []byte {
+	if cap(a.free) < n {
+		a.free = make([]byte, 0, max(n, 16<<10))
+	}
+	return a.free
+}
+
+func (a *arena) seal(cell []byte) string {
+	a.free = cell[len(cell):]
+	return sys.String(cell)
+}

@@ -1,0 +1,263 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/jobs/codec"
+)
+
+// A Decoder puts rows into a Go variable: a struct, a map[string]string or a []string.
+type Decoder struct {
+	Request Request
+	// Set makes the variable hold one row of a batch, or says why that is a bad record.
+	Set setter
+}
+
+type setter func(b *Batch, row int) error
+
+// NewDecoder fails for a type that no record fits.
+func NewDecoder(v reflect.Value) (*Decoder, error) {
+	d := &Decoder{}
+	var err error
+	switch t := v.Type(); {
+	case t.Kind() == reflect.Struct && !codec.IsTime(t):
+		d.Set, err = d.structure(v, t.String(), "", false, nil)
+	case t.Kind() == reflect.Map && t.ConvertibleTo(reflect.TypeFor[map[string]string]()):
+		target := pointerTo[map[string]string](v)
+		d.Request.Shape, d.Set = AllNamed, func(b *Batch, row int) error {
+			*target = make(map[string]string, len(b.Fields(row)))
+			for _, f := range b.Fields(row) {
+				(*target)[f.Name] = f.Text
+			}
+			return nil
+		}
+	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[string]():
+		target, free := pointerTo[[]string](v), []string(nil)
+		d.Request.Shape, d.Set = Positional, func(b *Batch, row int) error {
+			fields := b.Fields(row)
+			if len(free) < len(fields) {
+				free = make([]string, max(len(fields), 256))
+			}
+			*target, free = free[:len(fields):len(fields)], free[len(fields):]
+			for i, f := range fields {
+				(*target)[i] = f.Text
+			}
+			return nil
+		}
+	default:
+		err = fmt.Errorf("it is a %v, and may be a string for a line, or a struct, a map[string]string or a []string for a record", t)
+	}
+	return d, err
+}
+
+// pointerTo returns the address of a variable whose type has T under it.
+func pointerTo[T string | int64 | float64 | map[string]string | []string](v reflect.Value) *T {
+	return v.Addr().Convert(reflect.TypeFor[*T]()).Interface().(*T)
+}
+
+// structure adds a struct's fields to the request. path names it in messages, and prefix in records.
+func (d *Decoder) structure(v reflect.Value, path, prefix string, optional bool, around []reflect.Type) (setter, error) {
+	if slices.Contains(around, v.Type()) {
+		return nil, fmt.Errorf("the field %s holds its own type, so it has no end of columns", path)
+	}
+	fields, err := codec.Fields(v.Type(), path)
+	var setters []setter
+	for _, f := range fields {
+		if err != nil || f.Tag.Get("json") == "-" && f.Tag.Get("mr") == "" {
+			continue
+		}
+		var set setter
+		set, err = d.field(v.FieldByIndex(f.Index), f, path+"."+f.Name, prefix, optional || f.Optional, append(around, v.Type()))
+		setters = append(setters, set)
+	}
+	return func(b *Batch, row int) error {
+		for _, set := range setters {
+			if err := set(b, row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, err
+}
+
+func (d *Decoder) field(v reflect.Value, f codec.Field, path, prefix string, optional bool, around []reflect.Type) (setter, error) {
+	target, name := v, prefix+f.Label
+	if v.Kind() == reflect.Pointer {
+		target = reflect.New(v.Type().Elem()).Elem()
+	}
+	point := pointerSetter(v, target)
+	if target.Kind() != reflect.Struct || codec.IsTime(target.Type()) {
+		return d.cell(v, target, point, f, path, name, optional)
+	}
+	if !f.Anonymous || f.Label != f.Name { // An embedded struct's fields are its holder's, as in encoding/json.
+		prefix = name + "."
+	}
+	first := len(d.Request.Columns)
+	set, err := d.structure(target, path, prefix, false, around)
+	last := len(d.Request.Columns)
+	if !optional && v == target {
+		return set, err
+	}
+	for i := first; i < last; i++ {
+		d.Request.Columns[i].Optional = true
+	}
+	// A struct is absent if all its fields are.
+	return func(b *Batch, row int) error {
+		if !slices.ContainsFunc(b.Columns[first:last], func(c Column) bool { return !c.IsAbsent(row) }) {
+			v.SetZero()
+			return nil
+		}
+		err := set(b, row)
+		point()
+		return err
+	}, err
+}
+
+// IsAbsent reports whether a row has no value in the column: the field is missing or null, or an empty cell of a table.
+func (c *Column) IsAbsent(row int) bool { return c.Text[row] == "" && c.Kinds[row] != String }
+
+// pointerSetter returns what points v at a copy of target, unless they are one variable. It allocates many copies at a time.
+func pointerSetter(v, target reflect.Value) func() {
+	if v == target {
+		return func() {}
+	}
+	const many = 64
+	var copies reflect.Value
+	used := many
+	return func() {
+		if used == many {
+			copies, used = reflect.New(reflect.ArrayOf(many, target.Type())).Elem(), 0
+		}
+		copies.Index(used).Set(target)
+		v.Set(copies.Index(used).Addr())
+		used++
+	}
+}
+
+func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, path, name string, optional bool) (setter, error) {
+	parse, err := parser(target, f.Tag.Get("layout"), path)
+	column, isString, isPointer := len(d.Request.Columns), target.Kind() == reflect.String, v != target
+	d.Request.Columns = append(d.Request.Columns, Want{name, optional || isPointer})
+	general := func(b *Batch, row int) error {
+		c := &b.Columns[column]
+		text, kind, err := c.Text[row], c.Kinds[row], ErrBlank
+		if text != "" || kind == String || kind == Cell && isString {
+			err = parse(text, b.Layout.Numbers.For(kind))
+		}
+		switch {
+		case err == nil:
+			if isPointer {
+				point()
+			}
+			return nil
+		case err != ErrBlank || kind == String:
+			return ColumnError(name, text, err)
+		case !optional && !isPointer:
+			return fmt.Errorf(`the column %s is absent; to allow that, make the field %s a pointer, or tag it mr:",optional"`, display.Line(name), path)
+		}
+		v.SetZero()
+		return nil
+	}
+	return quickSetter(v, column, general), err
+}
+
+// quickSetter takes the usual cells of the commonest types with one call, and leaves all others to the general setter.
+func quickSetter(v reflect.Value, column int, general setter) setter {
+	switch v.Kind() {
+	case reflect.String:
+		target := pointerTo[string](v)
+		return func(b *Batch, row int) error {
+			if *target = b.Columns[column].Text[row]; *target != "" {
+				return nil
+			}
+			return general(b, row)
+		}
+	case reflect.Int64:
+		target := pointerTo[int64](v)
+		return func(b *Batch, row int) error {
+			if digits, scale, ok := Point.Short(b.Columns[column].Text[row]); ok && scale == 0 {
+				*target = digits
+				return nil
+			}
+			return general(b, row)
+		}
+	case reflect.Float64:
+		target := pointerTo[float64](v)
+		return func(b *Batch, row int) error {
+			if digits, scale, ok := b.Layout.Numbers.Short(b.Columns[column].Text[row]); ok && digits > 0 && digits <= 1<<53 && scale < len(powersOfTen) {
+				*target = float64(digits) / float64(powersOfTen[scale])
+				return nil
+			}
+			return general(b, row)
+		}
+	}
+	return general
+}
+
+// parser returns what reads a cell's text into a variable.
+func parser(v reflect.Value, layout, path string) (func(string, Numbers) error, error) {
+	switch t := v.Type(); {
+	case t.Kind() == reflect.String:
+		return func(text string, _ Numbers) error { v.SetString(text); return nil }, nil
+	case v.CanInt():
+		bits := t.Bits()
+		return func(text string, n Numbers) error { i, err := n.Int(text, bits); v.SetInt(i); return err }, nil
+	case v.CanUint():
+		bits := t.Bits()
+		return func(text string, n Numbers) error { u, err := n.Uint(text, bits); v.SetUint(u); return err }, nil
+	case v.CanFloat():
+		bits := t.Bits()
+		return func(text string, n Numbers) error { f, err := n.Float(text, bits); v.SetFloat(f); return err }, nil
+	case t.Kind() == reflect.Bool:
+		return func(text string, _ Numbers) error { is, err := ParseBool(text); v.SetBool(is); return err }, nil
+	case codec.IsTime(t):
+		return timeParser(codec.TimeIn(v), layout), nil
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return func(text string, _ Numbers) error { v.SetBytes([]byte(text)); return nil }, nil
+	}
+	_, err := codec.NewValue(v.Type())
+	if err != nil {
+		err = fmt.Errorf("the field %s: %w", path, err)
+	}
+	// A slice or a map is JSON text, as in the engine's own output. Few jobs have one, so it need not be quick.
+	return func(text string, _ Numbers) error {
+		v.SetZero()
+		if err := json.Unmarshal([]byte(text), v.Addr().Interface()); err != nil {
+			return fmt.Errorf("is not JSON for a %v (%w)", v.Type(), err)
+		}
+		return nil
+	}, err
+}
+
+// ParseBool reads true or false, in any letter case.
+func ParseBool(text string) (bool, error) {
+	switch text = strings.Trim(text, " \t"); {
+	case strings.EqualFold(text, "true"):
+		return true, nil
+	case strings.EqualFold(text, "false"):
+		return false, nil
+	case text == "":
+		return false, ErrBlank
+	}
+	return false, errors.New("is neither true nor false")
+}
+
+func timeParser(target *time.Time, layout string) func(string, Numbers) error {
+	return func(text string, _ Numbers) (err error) {
+		if text = strings.Trim(text, " \t"); layout != "" && text != "" {
+			if *target, err = parseOne(text, layout); err != nil {
+				return fmt.Errorf("is not a time of the layout %q", layout)
+			}
+		} else if *target, err = ParseTime(text); err == errNotTime {
+			return fmt.Errorf(`%w; give any other form in a tag, such as layout:"02/01/2006"`, err)
+		}
+		return err
+	}
+}

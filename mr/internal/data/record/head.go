@@ -1,0 +1,256 @@
+package record
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/data/input"
+)
+
+// A tableHead is the first lines of a table, from which its layout is found in three steps:
+// the delimiter (this file), the rows above the header (title.go), and whether there is a header (header.go).
+type tableHead struct {
+	file    *input.File
+	text    string
+	isWhole bool // the file has no more
+	options input.Options
+	request Request
+}
+
+// A headRow is one of a file's first rows that is not empty.
+type headRow struct {
+	cells       []headCell
+	start, next int  // the offsets of this row and the next, in the head
+	filled      int  // how many of its cells are not blank
+	extent      int  // how many cells it has up to the last of those
+	afterGap    bool // an empty row comes before it
+	isBroken    bool // text follows a closing quote
+}
+
+type headCell struct {
+	text     string // with no spaces around it
+	isQuoted bool
+}
+
+// A cutHead is a table's first rows under one dialect.
+type cutHead struct {
+	Dialect
+	rows []headRow
+	// stopsInQuotes says that a quote opens after those rows, and is not closed in the head.
+	stopsInQuotes bool
+}
+
+// cut reads up to so many rows, from an offset on.
+func (t tableHead) cut(d Dialect, pos, most int) cutHead {
+	c, head := newCutter(d, t.options), cutHead{Dialect: d}
+	c.setText(t.text)
+	for afterGap := false; pos < len(t.text) && len(head.rows) < most; {
+		if t.text[pos] == '\n' {
+			pos, afterGap = len(t.text)-len(strings.TrimLeft(t.text[pos:], "\n")), true
+			continue
+		}
+		pos = c.rowStart(pos)
+		if next, isEmpty := c.emptyRow(pos); isEmpty {
+			pos, afterGap = next, true
+			continue
+		}
+		if c.isComment(pos) {
+			pos = c.lineAfter(pos)
+			continue
+		}
+		row, isClosed := c.headRow(pos)
+		if !isClosed {
+			head.stopsInQuotes = true
+			break
+		}
+		row.afterGap = afterGap
+		head.rows = append(head.rows, row)
+		pos, afterGap = row.next, false
+	}
+	return head
+}
+
+func (c *cutter) headRow(pos int) (row headRow, isClosed bool) {
+	row.start = pos
+	for wasLast := false; !wasLast; {
+		text, end, fault := c.field(pos)
+		if fault == errOpenQuote || fault == errLongQuote {
+			return row, false
+		}
+		cell := headCell{strings.TrimSpace(text), len(text) < end-pos}
+		row.isBroken = row.isBroken || fault != nil
+		if len(row.cells) <= MaxColumns {
+			row.cells = append(row.cells, cell)
+		}
+		if cell.text != "" {
+			row.filled, row.extent = row.filled+1, len(row.cells)
+		}
+		pos, wasLast = c.advance(end)
+	}
+	row.next = pos
+	return row, true
+}
+
+// delimiters returns those that the table may have. The last is for a table of one column.
+func (t tableHead) delimiters() string {
+	switch {
+	case t.options.Delimiter != 0:
+		return string(t.options.Delimiter)
+	case Format(t.options.Format) == TSV:
+		return "\t"
+	case Format(t.options.Format) == CSV:
+		return ";|,"
+	}
+	return "\t;|,"
+}
+
+// cutWith reads the first rows with a delimiter. Whether spaces after it count is not known yet, and matters only before a quote.
+func (t tableHead) cutWith(delimiter byte) cutHead {
+	format := Format(t.options.Format)
+	d := Dialect{Delimiter: delimiter, OneLine: format == TSV || format == "" && delimiter == '\t', Spaced: delimiter != ' '}
+	head := t.cut(d, 0, headRows)
+	if head.stopsInQuotes {
+		d.Spaced = false
+		if unspaced := t.cut(d, 0, headRows); len(unspaced.rows) > len(head.rows) {
+			return unspaced
+		}
+	}
+	if !d.OneLine || format != "" || !slices.ContainsFunc(head.rows, headRow.hasLooseQuote) {
+		return head
+	}
+	// A spreadsheet's TSV has tabs and line ends within quotes, and so may a CSV file.
+	d.OneLine = false
+	quoted := t.cut(d, 0, headRows)
+	startsAsTSV := len(head.rows[0].cells) > 1 && !head.rows[0].hasLooseQuote()
+	isQuotedTSV := (head.misfits() > 0 || !startsAsTSV) && t.isSound(quoted) && quoted.misfits() == 0
+	if isQuotedTSV || !startsAsTSV && t.options.Delimiter == 0 && t.isSound(t.cutWith(',')) {
+		return quoted
+	}
+	return head
+}
+
+// isSound reports whether every quote that opens in the head also closes, at the end of its field.
+func (t tableHead) isSound(head cutHead) bool {
+	return !(head.stopsInQuotes && t.isWhole) && !slices.ContainsFunc(head.rows, func(row headRow) bool { return row.isBroken })
+}
+
+// oneColumn reads the first rows of a table that seems to have no delimiter.
+func (t tableHead) oneColumn() cutHead {
+	delimiters := t.delimiters()
+	if t.options.Decimal == ',' && len(delimiters) > 1 {
+		return t.cutWith(';')
+	}
+	return t.cutWith(delimiters[len(delimiters)-1])
+}
+
+// chooseDelimiter returns the first rows under the delimiter with the best score. It fails if two have that.
+func (t tableHead) chooseDelimiter() (cutHead, error) {
+	var best []cutHead
+	var bestScore []int
+	for _, delimiter := range []byte(t.delimiters()) {
+		if strings.IndexByte(t.text, delimiter) < 0 {
+			continue
+		}
+		head := t.cutWith(delimiter)
+		if delimiter == ',' && t.options.Decimal == ',' && t.options.Delimiter == 0 && t.hasOnlyDecimalCommas(head) {
+			continue
+		}
+		score := t.score(head)
+		switch order := slices.Compare(score, bestScore); {
+		case order > 0:
+			best, bestScore = []cutHead{head}, score
+		case order == 0 && score != nil && !head.isMostlyOneColumn():
+			best = append(best, head)
+		}
+	}
+	named := slices.DeleteFunc(slices.Clone(best), func(head cutHead) bool { return !t.namesAny(head.rows[0].texts()) })
+	switch {
+	case len(best) == 0:
+		return t.oneColumn(), nil
+	case len(best) == 1:
+		return best[0], nil
+	case len(named) == 1:
+		return named[0], nil
+	}
+	return cutHead{}, fmt.Errorf("it is ambiguous whether %q or %q separates its fields; name one with -delim", best[0].Delimiter, best[1].Delimiter)
+}
+
+func (t tableHead) hasOnlyDecimalCommas(head cutHead) bool {
+	return !slices.ContainsFunc(head.rows, func(row headRow) bool {
+		_, err := GroupedComma.Parse(strings.TrimSpace(t.text[row.start:row.next]))
+		return len(row.cells) > 1 && err != nil
+	})
+}
+
+// score ranks a delimiter, and is nil if it splits no row. One that splits every row alike comes first, and
+// a tab first among those. Then the longest run of split rows decides, then cells that hold no other delimiter,
+// and then cells that are numbers or times.
+func (t tableHead) score(head cutHead) []int {
+	var run, longest []headRow
+	for _, row := range head.rows {
+		if len(row.cells) == 1 || row.isBroken {
+			run = nil
+		} else if run = append(run, row); len(run) > len(longest) {
+			longest = run
+		}
+	}
+	if longest == nil {
+		return nil
+	}
+	first, last := longest[0], longest[len(longest)-1]
+	isEven := len(longest) == len(head.rows) && head.misfits() == 0 && !first.hasLooseQuote() && t.isSound(head)
+	isMixed := func(cell headCell) bool {
+		return !cell.isQuoted && strings.ContainsAny(cell.text, "\t;|,\"") && kindOf(cell.text) != numberCell
+	}
+	isValue := func(cell headCell) bool { return kindOf(cell.text) >= numberCell }
+	return []int{
+		oneIf(isEven), oneIf(isEven && head.Delimiter == '\t'), len(longest),
+		-first.count(isMixed), -last.count(isMixed), last.count(isValue), len(first.cells),
+	}
+}
+
+func (r headRow) count(is func(headCell) bool) (n int) {
+	for _, cell := range r.cells {
+		n += oneIf(is(cell))
+	}
+	return n
+}
+
+func oneIf(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+func (r headRow) hasLooseQuote() bool {
+	return slices.ContainsFunc(r.cells, func(cell headCell) bool { return !cell.isQuoted && strings.Count(cell.text, `"`)%2 == 1 })
+}
+
+// misfits counts the rows that are broken, or are not as wide as the first that the delimiter splits.
+func (h cutHead) misfits() (n int) {
+	width := 1
+	for _, row := range h.rows {
+		if width == 1 {
+			width = len(row.cells)
+		}
+		if row.isBroken || len(row.cells) != width {
+			n++
+		}
+	}
+	return n
+}
+
+// isMostlyOneColumn reports whether the delimiter splits neither the first row nor most others, and none that stands apart.
+func (h cutHead) isMostlyOneColumn() bool {
+	split := 0
+	for _, row := range h.rows {
+		if len(row.cells) > 1 {
+			if split++; row.afterGap && split == 1 {
+				return false
+			}
+		}
+	}
+	return len(h.rows) > 0 && len(h.rows[0].cells) == 1 && 2*split < len(h.rows)
+}

@@ -1,0 +1,129 @@
+package record
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unique"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/input"
+)
+
+// A Layout is what a file's first lines say about all of it. It is plain data, so that it can be sent to the file's maps.
+type Layout struct {
+	// Format is empty if all that the file holds so far is half a line.
+	Format Format
+	// Names are the columns. For JSON Lines they are not known, and for rows by position there are none.
+	Names   []string
+	Numbers Numbers
+	// First is the offset of the file's first line, and Start that of the first line that may hold a record.
+	First, Start int64
+
+	// The rest is for tables.
+	Dialect
+	// Header is the header's text without its line end, by which a repeat is known. It is empty if there is none.
+	Header string
+	// Needed is how many fields a row must have, and Usual how many it is likely to, with any empty ones at its end.
+	Needed, Usual int
+	// Assumed has a phrase for each thing that was passed over or assumed, which the user must be told.
+	Assumed []string
+}
+
+// String is what the summary says of the file.
+func (l *Layout) String() string {
+	format := map[Format]string{CSV: fmt.Sprintf("CSV with %q", l.Delimiter), TSV: "TSV", JSONL: "JSON Lines", Access: "an access log"}
+	return strings.Join(append([]string{"read as " + format[l.Format]}, l.Assumed...), ", ")
+}
+
+// Fingerprint is the same for two layouts only if they read a file alike. It is empty for nil.
+func (l *Layout) Fingerprint() string {
+	if l == nil {
+		return ""
+	}
+	same := *l
+	same.Usual = 0 // It changes only the speed.
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(same.encode())))
+}
+
+// encode returns the layout, which may be nil, as [input.File] carries it.
+func (l *Layout) encode() string {
+	text, err := json.Marshal(l.withTexts(strconv.Quote)) // JSON would replace the bytes of a name that are not UTF-8.
+	if err != nil {
+		panic(err) // A layout is plain data.
+	}
+	return string(text)
+}
+
+func decodeLayout(text string) (l *Layout, err error) {
+	err = json.Unmarshal([]byte(text), &l)
+	return l.withTexts(func(quoted string) string {
+		text, _ := strconv.Unquote(quoted) // encode has quoted it.
+		return text
+	}), err
+}
+
+// withTexts returns a copy of the layout in which each text from the file is converted.
+func (l *Layout) withTexts(convert func(string) string) *Layout {
+	if l == nil {
+		return nil
+	}
+	converted := *l
+	converted.Header, converted.Names = convert(l.Header), slices.Clone(l.Names)
+	for i, name := range l.Names {
+		converted.Names[i] = convert(name)
+	}
+	return &converted
+}
+
+// Prepare returns a file's layout, and leaves it in the file for whoever reads that next. It is nil for a file with no rows.
+func Prepare(file *input.File, store input.Store, options input.Options, request Request) (*Layout, error) {
+	layout, err := layoutOf(input.Reader{Piece: input.Piece{File: file}, Store: store, Options: options}, request)
+	if err == nil && file.Layout == "" {
+		file.Layout = unique.Make(layout.encode()).Value() // Many small files mostly have one layout.
+	}
+	return layout, err
+}
+
+func layoutOf(in input.Reader, request Request) (layout *Layout, err error) {
+	if in.File.Layout != "" {
+		return decodeLayout(in.File.Layout)
+	}
+	err = in.WithHead(func(h *input.Head) (err error) {
+		layout, err = detect(h, in, request)
+		return err
+	})
+	return layout, err
+}
+
+// places returns the place of each wanted column among the names, or -1 for one that the file lacks.
+func (l *Layout) places(request Request) (places []int, err error) {
+	if l.Format == JSONL {
+		return nil, nil
+	}
+	names, reserved := NewNameIndex(l.Names...), request.reserved()
+	for _, want := range request.Columns {
+		found := slices.DeleteFunc(slices.Clone(names.Find(want.Name)), func(place int) bool {
+			return l.Names[place] != want.Name && reserved[l.Names[place]]
+		})
+		switch {
+		case len(found) > 1:
+			return nil, fmt.Errorf("the name %s matches both %s and %s, columns %d and %d", display.Line(want.Name),
+				display.Excerpt(l.Names[found[0]]), display.Excerpt(l.Names[found[1]]), found[0]+1, found[1]+1)
+		case len(found) == 1:
+			places = append(places, found[0])
+		case want.Optional:
+			places = append(places, -1)
+		default:
+			return nil, fmt.Errorf("it has no column %s%s\n%s, its columns are: %s\n%s", display.Line(want.Name),
+				display.Suggestion(want.Name, l.Names), strings.Replace(l.String(), "read", "Read", 1), ListNames(l.Names), LayoutAdvice)
+		}
+	}
+	return places, nil
+}
+
+// LayoutAdvice follows a list of a file's columns that lacks one which the user wants.
+const LayoutAdvice = "If that is wrong, see -in, -delim, -skip, -header and -columns."

@@ -1,0 +1,158 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+
+	"mapreduce/mr/internal/base/display"
+)
+
+// A member is a key of a JSON object, and what the request makes of it. Working
+// that out is slow, so a scanner remembers the members that it has met.
+type member struct {
+	spelling string // as it stands in the line, with its quotes
+	path     string // its name after those of the objects around it, with dots between
+	// head is the first 16 bytes of the spelling and a colon, and mask has ones where they are.
+	head, mask [2]uint64
+
+	columns    []int // that it fills
+	descends   bool  // something within it is wanted
+	unexpected bool  // the request is closed, and lacks it
+	taken      bool  // its own value matters, and not just what is within it
+
+	order []*member          // its own members, as the last line had them
+	known map[string]*member // by their spellings
+}
+
+// opens reports whether a text starts with the member's spelling and a colon.
+func (m *member) opens(text string) bool {
+	return len(text) > len(m.spelling) && text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling
+}
+
+// surelyOpens is opens for most spellings, given the next 16 bytes. It is small enough to be inlined.
+func (m *member) surelyOpens(lo, hi uint64) bool {
+	return (lo&m.mask[0]^m.head[0])|(hi&m.mask[1]^m.head[1]) == 0 && len(m.spelling) < 16
+}
+
+// A wantIndex finds what a request makes of a key, at a cost that does not grow with the number of columns.
+type wantIndex struct {
+	names    *NameIndex
+	reserved map[string]bool
+	parents  map[string]bool // the folded paths of the objects that hold a wanted field
+}
+
+func newWantIndex(request Request) wantIndex {
+	x := wantIndex{NewNameIndex(), request.reserved(), map[string]bool{}}
+	for _, want := range request.Columns {
+		x.names.Add(want.Name)
+		folded := Fold(want.Name)
+		for i := range len(folded) {
+			if folded[i] == '.' {
+				x.parents[folded[:i]] = true
+			}
+		}
+	}
+	return x
+}
+
+// columnsOf returns the columns that the field with a path fills.
+func (x wantIndex) columnsOf(path string) (columns []int) {
+	for _, column := range x.names.Alike(path) {
+		if !x.reserved[path] || x.names.names[column] == path {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// mostMembers bounds what is remembered of a file whose keys are data, such as ids.
+const mostMembers = 10_000
+
+// find returns the member of parent with a spelling, and expects it at that index from now on.
+func (s *jsonScanner) find(parent *member, index int, spelling string) *member {
+	m := parent.known[spelling]
+	if m == nil {
+		if m = s.newMember(parent, spelling); s.members == mostMembers+len(s.Columns) || len(spelling) > 1<<10 {
+			return m
+		}
+		if s.members++; parent.known == nil {
+			parent.known = map[string]*member{}
+		}
+		parent.known[m.spelling] = m
+	}
+	if index < len(parent.order) {
+		parent.order[index] = m
+	} else if index == len(parent.order) {
+		parent.order = append(parent.order, m)
+	}
+	return m
+}
+
+func (s *jsonScanner) newMember(parent *member, spelling string) *member {
+	m := &member{spelling: strings.Clone(spelling), descends: s.request.Shape == AllNamed}
+	for i, c := range []byte(spelling + ":")[:min(len(spelling)+1, 16)] {
+		m.head[i/8] |= uint64(c) << (i % 8 * 8)
+		m.mask[i/8] |= 0xff << (i % 8 * 8)
+	}
+	if m.path = s.unescape(m.spelling); parent != s.top {
+		m.path = parent.path + "." + m.path
+	}
+	m.descends = m.descends || s.wants.parents[Fold(m.path)]
+	m.columns = s.wants.columnsOf(m.path)
+	m.unexpected = s.request.Closed && parent == s.top && m.columns == nil
+	m.taken = m.columns != nil || m.unexpected || s.request.Shape == AllNamed
+	return m
+}
+
+// take puts a member's value, which has just been read, in its columns.
+func (s *jsonScanner) take(m *member, value string) {
+	kind := Literal
+	switch {
+	case m.unexpected:
+		s.stopAtUnexpected(m)
+		return
+	case value[0] == '"':
+		kind, value = String, s.unescape(value)
+	case value == "null":
+		kind, value = Null, ""
+	}
+	if s.request.Shape == AllNamed && kind != Null && (kind == String || value[0] != '{') {
+		s.fields = append(s.fields, Field{m.path, value})
+	}
+	for _, column := range m.columns {
+		cells, name := &s.Columns[column], s.request.Columns[column].Name
+		if s.request.Closed && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
+			s.stopAtUnexpected(m) // Two keys of this record would share one column.
+		}
+		// Of two equal keys the later counts, as in most readers of JSON.
+		if earlier := s.setBy[column]; cells.Kinds[s.Rows] != Missing && earlier.path != m.path && m.path != name {
+			if earlier.path != name {
+				s.ties = append(s.ties, tie{column, m})
+			}
+			continue
+		}
+		if cells.Text[s.Rows], cells.Kinds[s.Rows] = value, kind; s.setBy[column] != m {
+			s.setBy[column] = m
+		}
+	}
+}
+
+func (s *jsonScanner) stopAtUnexpected(m *member) {
+	s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
+}
+
+// A tie is a second key that matches a column's name, where neither is that name exactly.
+type tie struct {
+	column int
+	rival  *member
+}
+
+// checkTies fails a line in which no key with the exact name came to settle one.
+func (s *jsonScanner) checkTies() {
+	for _, t := range s.ties {
+		if name, taken := s.request.Columns[t.column].Name, s.setBy[t.column].path; taken != name {
+			s.stop(fmt.Errorf("the name %s matches both %s and %s", display.Line(name), display.Excerpt(taken), display.Excerpt(t.rival.path)))
+		}
+	}
+	s.ties = nil
+}

@@ -1,0 +1,96 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/data/input"
+)
+
+// A quoting is one guess at whether the text so far ends within a quoted field.
+type quoting struct {
+	inside bool
+	opened int64 // the offset of that field's opening quote
+	// refuted says that under this guess a field is past the limit. If the guess is right, the job fails anyway.
+	refuted bool
+}
+
+// startsInQuotes decides exactly whether the line at an offset is part of a quoted field.
+//
+// It starts some lines back, where it cannot know either, and so follows both guesses. They mostly agree
+// after the first quoted field. Where there are no quotes, the guess that is within them is refuted once
+// it passes MaxQuoted. If both still stand and differ, it starts further back, and at worst at the first row.
+func (s *tableScanner) startsInQuotes(in input.Reader, offset int64) (bool, error) {
+	const near = 16 << 10
+	for back := int64(near); offset > s.Layout.Start; back = max(4*back, MaxQuoted+near) {
+		from := max(offset-back, s.Layout.Start)
+		guesses := []quoting{{}, {inside: true, opened: from}}
+		if from == s.Layout.Start {
+			guesses = guesses[:1]
+		}
+		c, before := newCutter(s.Dialect, in.Options), in.Aside(from, offset)
+		if from == s.Layout.First {
+			before.Start = 0 // The first line starts there, though its text comes after a hole or a byte order mark.
+		}
+		err := before.Blocks(func(b input.Block) error {
+			c.text = b.Text
+			for i := range guesses {
+				c.follow(&guesses[i], b.Offset)
+			}
+			return in.Meter.Step()
+		})
+		guesses = slices.DeleteFunc(guesses, func(q quoting) bool { return q.refuted || q.inside && offset-q.opened > MaxQuoted })
+		if err != nil || len(guesses) < 2 || guesses[0].inside == guesses[1].inside {
+			return len(guesses) > 0 && guesses[0].inside, err
+		}
+	}
+	return false, nil
+}
+
+// follow takes a guess through the quotes of the cutter's text, which is at an offset in the file.
+func (c *cutter) follow(q *quoting, offset int64) {
+	for pos := 0; pos < len(c.text); {
+		if q.inside {
+			closing := c.closingQuote(c.text, pos)
+			if closing == len(c.text) {
+				return
+			}
+			q.refuted = q.refuted || offset+int64(closing)-q.opened > MaxQuoted
+			q.inside, pos = false, closing+1
+			continue
+		}
+		distance := strings.IndexByte(c.text[pos:], '"')
+		if distance < 0 {
+			return
+		}
+		quote := pos + distance
+		if c.isInComment(pos, quote) {
+			pos = c.lineAfter(quote)
+			continue
+		}
+		q.inside, q.opened = c.startsField(quote), offset+int64(quote)
+		pos = quote + 1
+	}
+}
+
+// isInComment reports whether a comment starts between two places that are outside quotes, and reaches the second.
+func (c *cutter) isInComment(from, to int) bool {
+	for pos := to; c.comment != 0 && pos >= from; pos-- {
+		if pos == 0 || c.isLineEnd(c.text[pos-1]) {
+			return c.isComment(c.rowStart(pos))
+		}
+	}
+	return false
+}
+
+// startsField reports whether a place that is outside quotes is the start of a field.
+func (c *cutter) startsField(pos int) bool {
+	before := c.text[:pos]
+	if line := strings.TrimSuffix(before, input.ByteOrderMark); line == "" || c.isLineEnd(line[len(line)-1]) {
+		return true
+	}
+	if c.Spaced {
+		before = strings.TrimRight(before, " ")
+	}
+	return before != "" && before[len(before)-1] == c.Delimiter
+}

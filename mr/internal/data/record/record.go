@@ -1,0 +1,185 @@
+// Package record reads CSV, TSV, JSON Lines and access logs as batches of columns.
+//
+// [Read] is the whole interface. It finds a file's layout from its first lines
+// (detect.go and head.go), and then has one of three scanners cut each block of the file
+// into rows. A scanner finds only the columns that were asked for, and a cell is
+// a substring of its block unless it had to be unescaped.
+//
+// No type is guessed: a cell is text until somebody reads it as a number
+// (number.go) or a time (time.go).
+package record
+
+import (
+	"fmt"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/input"
+)
+
+// The limits, beside that on a line.
+const (
+	// MaxQuoted is the longest quoted CSV field. It bounds how far a task must look back to tell whether it starts within one.
+	MaxQuoted  = 16 << 20
+	MaxColumns = 100_000
+	MaxNesting = 10_000
+)
+
+// A Format is a kind of file.
+type Format string
+
+// The formats, as -in names them.
+const (
+	CSV    Format = "csv"
+	TSV    Format = "tsv"
+	JSONL  Format = "jsonl"
+	Access Format = "access"
+)
+
+// Formats lists every format.
+var Formats = []Format{CSV, TSV, JSONL, Access}
+
+// A Shape says how a job takes a record.
+type Shape uint8
+
+// The shapes.
+const (
+	Named      Shape = iota // some columns, by their names
+	AllNamed                // every field, with its name
+	Positional              // every field of every row, with no header
+)
+
+// A Request is what a job wants of each record.
+type Request struct {
+	Shape   Shape
+	Columns []Want // if the shape is Named
+	// Closed makes a JSON record bad if it has a field at its top that is not among Columns.
+	Closed bool
+	// Distinct lists names that match each other, such as userId and user_id, but are different columns.
+	Distinct []string
+}
+
+// reserved returns the names that stand only for the column of that very name.
+func (r Request) reserved() map[string]bool {
+	names := make(map[string]bool, len(r.Columns))
+	for _, want := range r.Columns {
+		names[want.Name] = true
+	}
+	for _, name := range r.Distinct {
+		names[name] = true
+	}
+	return names
+}
+
+// A Want is a column that a job names. A dot leads into a nested JSON object.
+type Want struct {
+	Name     string
+	Optional bool // a file may lack it
+}
+
+// A Kind says what a cell holds, beyond its text.
+type Kind uint8
+
+// The kinds of cell.
+const (
+	Cell    Kind = iota // of a table. It is absent if it is empty, unless it is read as a string.
+	Missing             // the file or the record has no such field
+	Null
+	String  // of JSON or of a log
+	Literal // JSON's own text for a number, a bool, an array or an object
+)
+
+// A Column is one field of each row in a batch.
+type Column struct {
+	Text  []string
+	Kinds []Kind
+}
+
+// A Field is one of a row's, when all are wanted.
+type Field struct{ Name, Text string }
+
+// A Batch is some rows that follow each other. It is valid during one visit.
+// Its strings may be kept, unless the reader is Transient.
+type Batch struct {
+	Layout *Layout
+	Rows   int
+	// Columns has one for each Want, and each has Rows cells or more.
+	Columns []Column
+
+	fields  []Field // of all rows, unless the shape is Named
+	ends    []int   // of each row's fields
+	offsets []int   // of each row, in the block
+	at      input.Position
+}
+
+// Fields returns all of a row's, unless the shape is Named.
+func (b *Batch) Fields(row int) []Field {
+	if row == 0 {
+		return b.fields[:b.ends[0]]
+	}
+	return b.fields[b.ends[row-1]:b.ends[row]]
+}
+
+// Position names a row for a message. No call may ask for an earlier row than the last did.
+func (b *Batch) Position(row int) *input.Position {
+	b.at.Offset = b.offsets[row]
+	return &b.at
+}
+
+// A Visitor takes a piece's records, in order.
+type Visitor struct {
+	Rows func(*Batch) error
+	// Bad takes a record that is not as its format says. If it returns nil, reading goes on.
+	Bad func(at *input.Position, cause error) error
+}
+
+// Read visits the records that start in a piece. They are the same wherever the file is cut.
+func Read(in input.Reader, request Request, visit Visitor) error {
+	layout, err := layoutOf(in, request)
+	if err != nil || layout == nil {
+		return err
+	}
+	if in.Seen != nil {
+		in.Seen.Layout = layout.Fingerprint()
+	}
+	if layout.Format == "" {
+		in.Tell(leftUnended)
+		return nil
+	}
+	places, err := layout.places(request)
+	if err != nil {
+		return &input.Error{Name: in.File.Name, Err: err}
+	}
+	if in.Start <= 0 {
+		in.Tell(input.Note{Text: layout.String(), Caution: layout.Assumed != nil})
+	}
+	in.Header = false // The layout says where the rows start.
+	out := newBatcher(in, layout, places, request, visit)
+	defer out.tellCounts()
+	var scan func(input.Block) error
+	switch layout.Format {
+	case CSV:
+		return newTableScanner(out).readCSV(in)
+	case TSV:
+		scan = newTableScanner(out).scanTSV
+	case JSONL:
+		scan = out.withCareForLastLine(newJSONScanner(out).scan, isWholeJSON)
+	default:
+		scan = out.withCareForLastLine(newAccessScanner(out).scan, isWholeAccessLine)
+	}
+	return in.Blocks(func(b input.Block) error {
+		if err := scan(in.Between(b, layout.Start, b.Offset+int64(len(b.Text)))); err != nil {
+			return err
+		}
+		return out.flush()
+	})
+}
+
+// Fault returns the error of a bad record. It fails a job at once, since another attempt would meet it again.
+func Fault(at *input.Position, cause error) error {
+	return &input.Error{Name: at.Reader.File.Name, At: at.String(), Err: cause}
+}
+
+// ColumnError says what is wrong with one cell of a record.
+func ColumnError(name, text string, cause error) error {
+	return fmt.Errorf("the column %s is %s, which %w", display.Line(name), display.Excerpt(text), cause)
+}

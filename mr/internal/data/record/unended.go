@@ -1,0 +1,58 @@
+package record
+
+import (
+	"encoding/json"
+	"strings"
+
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/lines"
+)
+
+// What the user is told of a last line that has no end, and does not show itself whole.
+var (
+	leftUnended = input.Note{Text: "left its last line for the next run, since it is still being written", Caution: true}
+	readUnended = input.Note{Text: "read its last line, though that has no end and may be cut off", Caution: true}
+)
+
+// withCareForLastLine wraps the scanner of a format that programs append to. A writer flushes its
+// buffer at any byte, so the last line may be half there, and `200 35` may be the start of `200 35276`.
+// Unless that line shows itself whole, it is left for the next run if the file is still growing.
+func (b *batcher) withCareForLastLine(scan func(input.Block) error, isWhole func(line string) bool) func(input.Block) error {
+	in := b.at.Reader
+	return func(block input.Block) error {
+		last := in.From(input.Block{Text: block.Text, Offset: block.Offset}, in.Ends.WholeLines(block.Text))
+		hasEnd := strings.HasSuffix(last.Text, "\r") && in.Ends == lines.AnyEnd
+		if hasEnd || isBlankOrComment(last.Text, in.Options) || isWhole(last.Text) {
+			return scan(block)
+		}
+		last = in.From(block, len(block.Text)-len(last.Text))
+		block.Text = block.Text[:len(block.Text)-len(last.Text)]
+		if err := scan(block); err != nil {
+			return err
+		}
+		if in.File.Compression == "" && (in.File.MayGrow || in.File.HasGrown()) {
+			in.Tell(leftUnended)
+			return nil
+		}
+		if err := b.flush(); err != nil {
+			return err
+		}
+		in.Tell(readUnended)
+		b.endsInLine = true
+		return scan(last)
+	}
+}
+
+func isWholeJSON(line string) bool {
+	return json.Valid([]byte(strings.TrimPrefix(line, input.ByteOrderMark)))
+}
+
+// isWholeAccessLine reports whether a line ends with the quote that closes its agent, or a field after that.
+func isWholeAccessLine(line string) bool {
+	var l logLine
+	if !l.cut(line) || !strings.HasSuffix(line, `"`) {
+		return false
+	}
+	quotes := countBareQuotes(l.rest)
+	return quotes >= 4 && quotes%2 == 0 && trailing(line[:len(line)-1], '\\')%2 == 0
+}

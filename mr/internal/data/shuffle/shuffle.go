@@ -1,0 +1,128 @@
+// Package shuffle carries records from Map to Reduce in bounded memory.
+//
+// A [Collector] groups what one map task emits, sorts it, and writes a [File]
+// of JSON Lines, ordered by partition and then by key:
+//
+//	{"Key":"pear","Values":[2]}
+//	{"Key":"plum","Values":[5]}
+//
+// A [Stream] merges one partition's [Segment] from each of those files. Sorts
+// and merges are stable, so a key's values stay in input order.
+//
+// Between the two, a value is text: a number travels as its decimal spelling.
+package shuffle
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"mapreduce/mr/internal/base/progress"
+)
+
+// A ValueType is the type of the values that a job emits.
+type ValueType uint8
+
+// The value types.
+const (
+	String ValueType = iota
+	Int64
+	Float64
+	JSON // any other value, which the job spells as JSON itself
+)
+
+// A Number is an int64, or the bits of a float64.
+type Number = int64
+
+// Append spells n so that Parse gives it back exactly.
+func (t ValueType) Append(dst []byte, n Number) []byte {
+	if t == Int64 {
+		return strconv.AppendInt(dst, n, 10)
+	}
+	return AppendFloat(dst, math.Float64frombits(uint64(n)), 64)
+}
+
+// AppendFloat spells a float of 32 or 64 bits with the fewest digits that read back exactly.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
+	if size := math.Abs(f); size != 0 && size < 1e-6 || size >= 1e21 {
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+}
+
+// Format is Append to a new string.
+func (t ValueType) Format(n Number) string {
+	var buf [maxNumberLength]byte
+	return string(t.Append(buf[:0], n))
+}
+
+// maxNumberLength is more than the length of any number's spelling.
+const maxNumberLength = 26
+
+// Parse reads a number's spelling.
+func (t ValueType) Parse(text string) (Number, error) {
+	if t == Int64 {
+		return strconv.ParseInt(text, 10, 64)
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return Number(math.Float64bits(f)), err
+}
+
+// Rules are what the shuffle needs to know of a job.
+type Rules struct {
+	Values ValueType
+	// At most one of these is set, the one that suits Values.
+	CombineNumbers func(a, b Number) Number
+	CombineStrings func(a, b string) string
+	CombineJSON    Accumulator
+	// Packed may be set beside CombineJSON.
+	Packed *Packed
+
+	Partitions int
+	// Partition places a key. If it is nil, Ranges or else Hash does.
+	Partition func(key string, n int) int
+	// Ranged says that partition i ends before the key Ranges[i].
+	Ranged bool
+	Ranges []string
+	// GroupOf, if set, returns what a key shares with all that must go to the same reduce.
+	GroupOf func(key string) string
+	// MostKeys, if not 0, lets a map drop all but that many of its first keys. There must be one partition.
+	MostKeys int
+}
+
+// An Accumulator combines one key's values, one key after another. It may not keep the text that it is given.
+type Accumulator interface {
+	Start(first string) error
+	Add(next string) error
+	Result() string
+}
+
+// Packed is for values that a job emits as bytes of one length, which are
+// combined where they lie, and become JSON only when they are written.
+type Packed struct {
+	Combine func(into []byte, next string)
+	Spell   func(dst []byte, value string) []byte
+}
+
+// Combines reports whether each key's values are folded into one.
+func (r *Rules) Combines() bool {
+	return r.CombineNumbers != nil || r.CombineStrings != nil || r.CombineJSON != nil
+}
+
+// stopOnPanic is deferred where the rules are called with job code above them on
+// the stack. That code may recover their panic, but the records that it cut off are gone.
+func stopOnPanic(meter *progress.Meter) {
+	if cause := recover(); cause != nil {
+		meter.Stop(fmt.Errorf("panic in Combine or Partition, which a job cannot recover from: %v", cause))
+		panic(cause)
+	}
+}
+
+// Hash is the default partition: the 31 low bits of FNV-1a 32, modulo n.
+func Hash(key string, n int) int {
+	hash := uint32(2166136261)
+	for i := range len(key) {
+		hash = (hash ^ uint32(key[i])) * 16777619
+	}
+	return int(hash & math.MaxInt32 % uint32(n))
+}

@@ -1,0 +1,85 @@
+// Package local runs a job on this machine: a coordinator in this process, and
+// workers that it starts and replaces, as processes or as goroutines.
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/core/coordinator"
+	"mapreduce/mr/internal/core/protocol"
+	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/run/runner"
+	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/job"
+)
+
+// Config describes a local run.
+type Config struct {
+	Job         runner.Config
+	Coordinator coordinator.Config // lacks Listen and Supervisor
+	Workers     int
+}
+
+// DefaultWorkers returns as many as there are CPUs, unless a container has memory for fewer with that budget.
+func DefaultWorkers(memory int64) int {
+	return workersFor(runtime.GOMAXPROCS(0), memory, os.DirFS("/"))
+}
+
+func workersFor(cpus int, memory int64, root fs.FS) int {
+	const overhead = 64 << 20 // of each process, the coordinator's too
+	return int(max(min(int64(cpus), (sys.MemoryLimit(root)-overhead)/(memory+overhead)), 1))
+}
+
+func (c Config) run(ctx context.Context, listen func() (net.Listener, error), start starter) (status.Summary, error) {
+	c.Job.Workers = c.Workers
+	c.Coordinator.Listen, c.Coordinator.Supervisor = listen, newSupervisor(c.Workers, c.Coordinator, start)
+	return runner.Run(ctx, c.Job, coordinator.New(c.Coordinator))
+}
+
+// RunProcesses runs a job whose workers are a command. It is given the socket
+// as one more argument, and reads stdin. No worker is left when this returns.
+func (c Config) RunProcesses(ctx context.Context, command []string, stdin []byte) (_ status.Summary, err error) {
+	socket, removeSocket, err := protocol.PrivateSocket()
+	if err != nil {
+		return status.Summary{}, err
+	}
+	defer func() { err = errors.Join(err, removeSocket()) }()
+	listen := func() (net.Listener, error) { return protocol.Listen(socket) }
+	return c.run(ctx, listen, func(ctx context.Context) (protocol.PID, func() string, error) {
+		cmd := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), socket)...)
+		// What a job prints must not mix with the result, nor kill the worker if nobody reads it.
+		said := &crashWatcher{out: c.Coordinator.Console}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), said, said
+		cmd.SysProcAttr, cmd.WaitDelay = sys.DieWithParent(), 100*time.Millisecond
+		if err := cmd.Start(); err != nil {
+			return 0, nil, err
+		}
+		return protocol.PID(cmd.Process.Pid), func() string {
+			_ = cmd.Wait() // ProcessState tells more.
+			return cmd.ProcessState.String() + said.crash()
+		}, nil
+	})
+}
+
+// RunGoroutines runs a job whose workers are goroutines. They speak to the
+// coordinator just as processes do, and each has a budget of memory.
+func (c Config) RunGoroutines(ctx context.Context, code job.Job, memory int64) (status.Summary, error) {
+	pipe := protocol.NewPipe()
+	var started atomic.Int64
+	return c.run(ctx, func() (net.Listener, error) { return pipe, nil }, func(ctx context.Context) (protocol.PID, func() string, error) {
+		config := worker.Config{Dial: pipe.Dial, PID: protocol.PID(started.Add(1)), Memory: memory, Disk: c.Job.Disk, Peers: c.Workers - 1}
+		return config.PID, func() string { return fmt.Sprint(worker.Run(ctx, config, code)) }, nil
+	})
+}

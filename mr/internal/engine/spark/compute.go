@@ -1,0 +1,161 @@
+package spark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/core/ledger"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/state/status"
+)
+
+func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
+	e.order = order{Code: e.Code, Settings: l.Plan.Settings, RunID: l.RunID, Stage: l.StageDir, Memory: e.Memory, GiveUp: e.GiveUp}
+	if e.outputURI == "" {
+		// The driver of a run that was killed may still be removing its own folder, so no two share one.
+		e.order.Stage = fileScheme + l.StageDir + "/" + string(l.RunID)
+		if err := makeStage(PathOf(e.order.Stage)); err != nil {
+			return err
+		}
+	}
+	return e.untilDone(ctx, func() error {
+		if err := errors.Join(e.order.packFiles(e.Console), e.do("remove-at-exit", e.order.Stage)); err != nil {
+			return err
+		}
+		if len(l.Plan.Samples) > 0 {
+			if _, err := e.runTasks(l, schedule.Sample, l.Plan.Samples, 0); err != nil {
+				return err
+			}
+			e.order.Ranges = l.Ranges()
+		}
+		reports, err := e.runTasks(l, schedule.Map, l.Plan.Maps, l.Plan.Settings.Reduces)
+		if err != nil {
+			return err
+		}
+		e.showPrinted(reports)
+		retries, err := e.ask(say("stop"))
+		if err := cmp.Or(err, l.CheckSkipped()); err != nil {
+			return err
+		}
+		l.History(status.Record{Retries: number(retries[0])})
+		return e.do("keep-at-exit") // If publishing is cut off, the staged outputs are the only copy.
+	})
+}
+
+// makeStage makes a run's folder within .mr-job/staged. Executors may run as another user. So if
+// others may write to the output folder, they may write here too, but only if they are told the name.
+func makeStage(path string) error {
+	staged := filepath.Dir(path)
+	state := filepath.Dir(staged)
+	out, outErr := os.Stat(filepath.Dir(state))
+	info, stateErr := os.Stat(state)
+	if err := cmp.Or(outErr, stateErr, os.Mkdir(path, 0o700)); err != nil || out.Mode()&0o022 == 0 && sys.Owner(out) == os.Geteuid() {
+		return err
+	}
+	if info.Mode()&0o011 != 0o011 {
+		stateErr = os.Chmod(state, info.Mode()|0o011)
+	}
+	return errors.Join(stateErr, os.Chmod(staged, 0o711), os.Chmod(path, 0o777))
+}
+
+// runTasks runs a task for each split, and then the reduces. It enters them all in the ledger, and returns their reports.
+func (e *engine) runTasks(l *ledger.Ledger, phase schedule.Phase, splits []input.Split, reduces int) ([]report, error) {
+	request := append(say("run"), pack(e.order))
+	request = append(request, say(e.Scratch, phase.String(), decimal(reduces))...)
+	for _, split := range splits {
+		request = append(request, pack(split))
+	}
+	var reports []report
+	for round := 1; ; round++ {
+		var err error
+		if reports, err = e.askForReports(request, len(splits)+reduces); err != nil {
+			return nil, err
+		}
+		if !mixesRuns(reports) {
+			break
+		}
+		const cause = "a map ran again and gave another output, after some reduces had read its first"
+		if round == mostRounds {
+			return nil, fmt.Errorf("%s, in each of %d runs of the job; make Map deterministic", cause, mostRounds)
+		}
+		e.Console.Inform(cause + "; running the job again")
+	}
+	for i := range reports {
+		r := &reports[i]
+		if r.Result.Part.Path != "" {
+			if err := e.adopt(&r.Result.Part); err != nil {
+				return nil, err
+			}
+		}
+		l.Win(r.Attempt, &r.Result)
+	}
+	return reports, nil
+}
+
+// mostRounds is how often a job is run in the hope that no map has to run twice.
+const mostRounds = 3
+
+func (e *engine) askForReports(request message, tasks int) ([]report, error) {
+	reply, err := e.ask(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(reply) != tasks {
+		return nil, fmt.Errorf("%d tasks gave %d reports", tasks, len(reply))
+	}
+	reports := make([]report, len(reply))
+	for i, record := range reply {
+		if reports[i], err = unpack[report](record[1:]); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
+}
+
+// mixesRuns reports whether the reduces read anything but what the reported maps wrote. When an executor
+// is lost, Spark runs its maps again but keeps the finished reduces, which is wrong if a Map is not deterministic.
+func mixesRuns(reports []report) bool {
+	var balance segmentSum
+	for _, r := range reports {
+		balance += r.Sent - r.Received
+	}
+	return balance != 0
+}
+
+// adopt makes an output that an executor staged into one that the runner can publish.
+func (e *engine) adopt(part *output.Part) error {
+	if !e.Holds(*part) {
+		return fmt.Errorf("an executor wrote %s, but it is not there; the output folder must be one that all machines share", part.Path)
+	}
+	if e.outputURI != "" {
+		return nil
+	}
+	// It gets the mode that a local run's would have, in place of Hadoop's, unless it is another user's.
+	part.Path = PathOf(part.Path)
+	umask := syscall.Umask(0o077)
+	syscall.Umask(umask)
+	if err := os.Chmod(part.Path, fs.FileMode(0o666&^umask)); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return part.NoteChangeTime()
+}
+
+// showPrinted is often the only sign of a file that did not reach the executors, since a pipeline hides its failure.
+func (e *engine) showPrinted(reports []report) {
+	printed := slices.DeleteFunc(slices.Clone(reports), func(task report) bool { return task.Printed == "" })
+	if len(printed) > 0 {
+		e.Console.Say(fmt.Sprintf("%d of %d tasks printed to their executor's log. The first ended with:\n%s",
+			len(printed), len(reports), display.Text(printed[0].Printed)))
+	}
+}

@@ -1,0 +1,117 @@
+package spark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
+)
+
+const fileScheme = "file:"
+
+var (
+	fileURI     = regexp.MustCompile(`^file:(?://(?:localhost)?)?(/.*)$`)
+	anyURI      = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:/`)
+	errNotFound = errors.New("no such file or directory")
+)
+
+// PathOf returns the path in a file: URI, and any other name as it is. As in Hadoop, % is no escape.
+func PathOf(name string) string {
+	if parts := fileURI.FindStringSubmatch(name); parts != nil {
+		return parts[1]
+	}
+	return name
+}
+
+// isLocal reports whether a name is on this machine's file system. Such a name is
+// resolved here, since Hadoop knows nothing of links and pipes.
+func (e *engine) isLocal(name string) bool {
+	return fileURI.MatchString(name) || e.localByDefault && !anyURI.MatchString(name)
+}
+
+// list gives files the names and the order that a local run would.
+func (e *engine) list(ctx context.Context, lister *input.Lister) (input.Listing, error) {
+	for _, name := range e.Inputs {
+		add := e.addRemote
+		if e.isLocal(name) {
+			add = e.addLocal
+		}
+		if err := add(ctx, lister, name); err != nil {
+			return input.Listing{}, err
+		}
+	}
+	return lister.Finish(), nil
+}
+
+func (e *engine) addLocal(ctx context.Context, lister *input.Lister, name string) error {
+	typed := PathOf(name)
+	for _, path := range input.Expand(typed) {
+		files, err := lister.Add(ctx, path)
+		if err != nil {
+			return err
+		}
+		for i, f := range files {
+			found, err := e.find("stat", fileScheme+f.Path)
+			if len(found) == 0 {
+				return &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
+			}
+			files[i].Name, files[i].Path = strings.TrimSuffix(name, typed)+f.Name, found[0].uri
+			files[i].Size, files[i].ModTime = found[0].size, found[0].modTime
+		}
+	}
+	return nil
+}
+
+func (e *engine) addRemote(_ context.Context, lister *input.Lister, name string) error {
+	found, err := e.find("stat", name)
+	if len(found) > 0 {
+		return e.addEntry(lister, name, found[0])
+	}
+	if err == nil {
+		found, err = e.find("glob", name)
+	}
+	if found = slices.DeleteFunc(found, func(e entry) bool { return input.MatchesHidden(name, e.uri) }); len(found) == 0 {
+		return &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
+	}
+	for _, match := range found {
+		if err := e.addEntry(lister, match.uri, match); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *engine) addEntry(lister *input.Lister, name string, found entry) error {
+	if found.uri == e.outputURI || e.outputURI != "" && path.Dir(found.uri) == path.Clean(e.outputURI) && output.IsResult(path.Base(found.uri)) {
+		return &input.Error{Name: name, Err: input.ErrIsOutput}
+	}
+	if !found.isDir {
+		file := found.file(name)
+		err := file.Sniff(handle{storage: e.storage, file: file}, lister.Encoding)
+		lister.Include(file)
+		return err
+	}
+	children, err := e.find("list", found.uri)
+	if err != nil {
+		return &input.Error{Name: name, Err: err}
+	}
+	err = input.CheckFinished(name, func(want string) bool {
+		return slices.ContainsFunc(children, func(child entry) bool { return path.Base(child.uri) == want })
+	})
+	for _, child := range children {
+		if name := strings.TrimSuffix(name, "/") + "/" + path.Base(child.uri); err == nil && !lister.PassesOver(name) {
+			err = e.addEntry(lister, name, child)
+		}
+	}
+	return err
+}
+
+func (e entry) file(name string) input.File {
+	return input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.modTime}
+}

@@ -1,0 +1,57 @@
+package codec
+
+import (
+	"strings"
+
+	"mapreduce/mr/internal/data/shuffle"
+)
+
+// A jsonReader reads the JSON that a Value wrote, which has no spaces and its fields in order.
+type jsonReader struct {
+	rest      string
+	malformed bool
+}
+
+func (r *jsonReader) skip(text string) (found bool) {
+	r.rest, found = strings.CutPrefix(r.rest, text)
+	return found
+}
+
+func (r *jsonReader) expect(text string) {
+	if !r.skip(text) {
+		r.malformed = true
+	}
+}
+
+// more moves to the next element of a list, or else past its closing.
+func (r *jsonReader) more(closing string) bool {
+	r.skip(",")
+	return !r.malformed && !r.skip(closing)
+}
+
+// token returns a string's contents, or the text of a number or a bool.
+func (r *jsonReader) token() string {
+	if text, rest, ok := shuffle.CutString(r.rest); ok {
+		r.rest = rest
+		return text
+	}
+	end := 0
+	for end < len(r.rest) && r.rest[end] != ',' && r.rest[end] != ']' && r.rest[end] != '}' {
+		end++
+	}
+	text := r.rest[:end]
+	r.rest, r.malformed = r.rest[end:], r.malformed || end == 0
+	return text
+}
+
+// integer trusts the range, since this very type was written.
+func (r *jsonReader) integer() (n int64) {
+	negative, i := r.skip("-"), 0
+	for ; i < len(r.rest) && r.rest[i]-'0' <= 9; i++ {
+		n = 10*n + int64(r.rest[i]-'0')
+	}
+	if r.rest, r.malformed = r.rest[i:], r.malformed || i == 0; negative {
+		return -n
+	}
+	return n
+}

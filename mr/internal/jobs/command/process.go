@@ -1,0 +1,216 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/task/job"
+)
+
+// guardScript leads a command's process group, and kills the group when its
+// standard input closes. The worker holds the other end, so that happens even
+// if the worker gets SIGKILL.
+const guardScript = `trap '' HUP INT TERM; read -r line; kill -s KILL 0`
+
+// A process is one run of a command.
+type process struct {
+	job     *Commands
+	role    string
+	command string
+	attempt *job.Attempt
+	env     []string // beyond what every command gets
+}
+
+// run calls drain on the command's output, while another goroutine feeds its
+// input. No process of the command outlives run.
+func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) error) (err error) {
+	var stdin, stdout, stderr, lifeline pipe
+	for _, each := range []*pipe{&stdin, &stdout, &stderr, &lifeline} {
+		if each.r, each.w, err = os.Pipe(); err != nil {
+			return err
+		}
+		defer each.close()
+	}
+	sys.WidenPipe(stdin.w)
+	sys.WidenPipe(stdout.r)
+
+	guard := exec.Command("/bin/sh", "-c", guardScript)
+	guard.Stdin, guard.Dir, guard.SysProcAttr = lifeline.r, "/", &syscall.SysProcAttr{Setpgid: true}
+	if err := guard.Start(); err != nil {
+		return fmt.Errorf("start the %s: %w", p.role, err)
+	}
+	// The group's id is ours until the guard is waited for, which comes last.
+	kill := sync.OnceFunc(func() { _ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL) })
+	defer func() { kill(); _ = guard.Wait() }()
+
+	script, path, clearUp, err := withLocalScripts(p.command)
+	if err != nil {
+		return fmt.Errorf("start the %s: %w", p.role, err)
+	}
+	defer func() { err = cmp.Or(err, clearUp()) }()
+	watched, shell := &watchedScript{text: script}, []string{"bash", "-o", "pipefail"} // Not every sh has that option.
+	if !p.job.Pipefail {
+		shell = []string{"/bin/sh"}
+		if watched, err = watchPipelines(script); err != nil {
+			return fmt.Errorf("start the %s: %w", p.role, err)
+		}
+	}
+	defer func() { err = cmp.Or(err, watched.remove()) }()
+	cmd := exec.Command(shell[0], append(shell[1:], "-c", watched.text)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, append(p.environment(), path...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start the %s: %w", p.role, err)
+	}
+	meter := p.attempt.Meter
+	stopOn := func(err error) {
+		if err != nil {
+			meter.Stop(err)
+		}
+	}
+	stopOn(errors.Join(stdout.w.Close(), stderr.w.Close()))
+	defer context.AfterFunc(meter.Context(), func() { kill(); _ = stdout.r.SetDeadline(time.Now()) })()
+
+	var tail stderrTail
+	var helpers sync.WaitGroup
+	exited := make(chan struct{})
+	helpers.Go(func() { tail.read(stderr.r, p.attempt) })
+	helpers.Go(func() { p.watchReading(stdin.r, exited) })
+	helpers.Go(func() {
+		// After a failure the input stays open, lest the command take it for whole.
+		if err := feed(&feeder{pipe: stdin.w}); err != nil {
+			stopOn(err)
+		} else {
+			stopOn(stdin.w.Close())
+		}
+	})
+	waited := make(chan error, 1)
+	helpers.Go(func() {
+		waited <- cmd.Wait()
+		p.explainWait(stdout.r, exited)
+	})
+	stopOn(drain(stdout.r))
+	waitErr := <-waited
+	kill()
+	close(exited)
+	// A process that left the group may still hold these pipes.
+	_, _ = stdin.w.SetDeadline(time.Now()), stderr.r.SetDeadline(time.Now().Add(2*time.Second))
+	helpers.Wait()
+
+	if err := cmp.Or(meter.Err(), p.job.checkWatched()); err != nil {
+		return err
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
+		return &exitError{process: p, state: exit.ProcessState, stderr: tail.String()}
+	}
+	stage, status, err := watched.failure()
+	if stage != "" || err != nil {
+		return cmp.Or(err, error(&exitError{process: p, stage: stage, stageStatus: status, stderr: tail.String()}))
+	}
+	if text := tail.String(); text != "" && !p.attempt.Sample {
+		p.attempt.Stderr.Add(job.Stderr{Lines: tail.count, First: display.Line(tail.first)})
+		fmt.Fprintf(os.Stderr, "%s %d printed on standard error:%s\n", p.role, p.attempt.Task, display.Text(text))
+	}
+	return waitErr
+}
+
+// explainWait is for a command whose shell has exited. Its output is still read, since a child may yet print.
+func (p process) explainWait(stdout *os.File, drained <-chan struct{}) {
+	const least = 500 * time.Millisecond // for what is left in the pipe
+	select {
+	case <-drained:
+	case <-time.After(max(p.attempt.Timeout, least)):
+		if sys.PipeBacklog(stdout) > 0 {
+			return // It is this worker that is slow.
+		}
+		fmt.Fprintf(os.Stderr, "%s %d has exited, but a process that it started holds its output open; add >/dev/null to one that need not be waited for\n", p.role, p.attempt.Task)
+	}
+}
+
+func (p process) environment() []string {
+	a, env := p.attempt, os.Environ()
+	for name, value := range a.Params {
+		env = append(env, job.ParamVariable(name)+"="+value)
+	}
+	return append(append(env,
+		"mapreduce_task_partition="+strconv.Itoa(a.Task),
+		"mapreduce_task_attempt_id="+a.ID,
+		"mapreduce_task_ismap="+strconv.FormatBool(a.IsMap),
+	), p.env...)
+}
+
+// watchReading sees the progress of a command that slowly reads what is already in its pipe.
+func (p process) watchReading(stdin *os.File, exited <-chan struct{}) {
+	ticker := time.NewTicker(20 * time.Millisecond)
+	defer ticker.Stop()
+	for last := 0; ; {
+		select {
+		case <-exited:
+			return
+		case <-ticker.C:
+		}
+		if backlog := sys.PipeBacklog(stdin); backlog != last {
+			last = backlog
+			_ = p.attempt.Meter.Step() // A stop reaches the command another way.
+		}
+	}
+}
+
+type pipe struct{ r, w *os.File }
+
+// close is for ends that may be closed already; a pipe has nothing to flush.
+func (p *pipe) close() { _, _ = p.r.Close(), p.w.Close() }
+
+// A feeder drops what a command that has exited did not read. The exit status
+// decides success, and the rest of the input is still checked and counted.
+type feeder struct {
+	pipe   *os.File
+	exited bool
+}
+
+func (f *feeder) WriteString(s string) (int, error) {
+	if !f.exited {
+		n, err := f.pipe.WriteString(s)
+		if f.exited = errors.Is(err, os.ErrDeadlineExceeded); !f.exited {
+			return n, err
+		}
+	}
+	return len(s), nil
+}
+
+// An exitError is a command that did not exit with status 0, or one of whose stages failed.
+type exitError struct {
+	process     process
+	state       *os.ProcessState // nil if a stage is to blame
+	stage       string
+	stageStatus int
+	stderr      string
+}
+
+func (e *exitError) Error() string {
+	text := fmt.Sprintf("the %s `%s` ended with %v", e.process.role, e.process.command, e.state)
+	if e.state == nil {
+		text = fmt.Sprintf("in the %s's pipeline, `%s` ended with exit status %d", e.process.role, e.stage, e.stageStatus)
+	}
+	if e.stderr != "" {
+		text += "; the end of its standard error:" + e.stderr
+	}
+	switch {
+	case e.state == nil:
+		text += "\nIf that stage may fail, write it as { STAGE || true; }."
+	case e.state.ExitCode() == 1 && e.stderr == "":
+		text += "\nIf that only means no match, as with grep, accept it with { grep WORD || true; }."
+	}
+	return text
+}

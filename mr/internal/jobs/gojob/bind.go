@@ -1,0 +1,106 @@
+package gojob
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"reflect"
+
+	"mapreduce/mr/internal/jobs/adapt"
+	"mapreduce/mr/internal/task/job"
+)
+
+// Bind returns the job of a plugin. lookup returns one of its symbols by name, or nil.
+// rebuild is the command that compiles the plugin with its adapters.
+func Bind(name, digest string, lookup func(string) any, rebuild string) (job.Job, error) {
+	var adapters map[string]adapt.Binder
+	if generated, ok := lookup(adapt.Symbol).(*map[string]adapt.Binder); ok {
+		adapters = *generated
+	}
+	funcs := Funcs{IgnoresNames: lookup(adapt.IgnoresNames) != nil, Sealed: lookup(adapt.Sealed) != nil}
+	var unadapted []string
+	find := func(name string) Func {
+		f := Func{lookup(name), adapters[name]}
+		for _, untyped := range []func(any) adapt.Binder{untyped[string], untyped[int64], untyped[float64]} {
+			if f.Bind == nil {
+				f.Bind = untyped(f.Value)
+			}
+		}
+		if f.Value != nil && f.Bind == nil {
+			unadapted = append(unadapted, name)
+		}
+		return f
+	}
+	if funcs.MapFile = asFileMap(lookup("Map")); funcs.MapFile == nil {
+		funcs.Map = find("Map")
+	}
+	funcs.Combine, funcs.Reduce, funcs.Partition, funcs.Group = find("Combine"), find("Reduce"), find("Partition"), find("Group")
+
+	var errs []error
+	if setup := lookup("Setup"); setup != nil {
+		if funcs.Setup, _ = setup.(func(map[string]string, func(string, int64)) error); funcs.Setup == nil {
+			errs = append(errs, wrongSignature("Setup", setup, "(params map[string]string, count func(name string, delta int64)) error"))
+		}
+	}
+	for _, names := range [][2]string{{"Combiner", "Combine"}, {"Reducer", "Reduce"}, {"Partitioner", "Partition"}} {
+		if lookup(names[0]) != nil && lookup(names[1]) == nil {
+			errs = append(errs, fmt.Errorf("its %s would never be called; name it %s", names[0], names[1]))
+		}
+	}
+	bound, err := New(name, digest, funcs)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return nil, err
+	}
+	if len(unadapted) > 0 {
+		return nil, fmt.Errorf("the types of its %s need code that go build does not add; build it with: %s", unadapted[0], rebuild)
+	}
+	return bound, nil
+}
+
+// untyped adapts a function whose keys are strings and whose values are V. A host
+// knows those types, so such a plugin needs no adapters of its own.
+func untyped[V string | int64 | float64](function any) adapt.Binder {
+	switch f := function.(type) {
+	case func(string, string, func(string, V)):
+		return adapt.Map(f)
+	case func(V, V) V:
+		return adapt.Combine(f)
+	case func(string, []V) string:
+		return adapt.ReduceAll(f)
+	case func(string, iter.Seq[V], func(string)):
+		return adapt.ReduceEach(f)
+	case func(string, int) int:
+		return adapt.Partition(f)
+	case func(string) string:
+		return adapt.Group(f)
+	}
+	return nil
+}
+
+// asFileMap accepts a Map that returns a slice of any struct of the two strings
+// Key and Value, since each lab checkout declares its own.
+func asFileMap(symbol any) func(string, string) []KeyValue {
+	if mapFile, ok := symbol.(func(string, string) []KeyValue); ok || symbol == nil {
+		return mapFile
+	}
+	function, text := reflect.ValueOf(symbol), reflect.TypeFor[string]()
+	t := function.Type()
+	if t.Kind() != reflect.Func || t.NumIn() != 2 || t.In(0) != text || t.In(1) != text || t.NumOut() != 1 ||
+		t.Out(0).Kind() != reflect.Slice || t.Out(0).Elem().Kind() != reflect.Struct || t.Out(0).Elem().NumField() != 2 {
+		return nil
+	}
+	key, hasKey := t.Out(0).Elem().FieldByName("Key")
+	value, hasValue := t.Out(0).Elem().FieldByName("Value")
+	if !hasKey || !hasValue || key.Type != text || value.Type != text || len(key.Index)+len(value.Index) != 2 {
+		return nil
+	}
+	return func(filename, contents string) []KeyValue {
+		slice := function.Call([]reflect.Value{reflect.ValueOf(filename), reflect.ValueOf(contents)})[0]
+		records := make([]KeyValue, slice.Len())
+		for i := range records {
+			record := slice.Index(i)
+			records[i] = KeyValue{Key: record.Field(key.Index[0]).String(), Value: record.Field(value.Index[0]).String()}
+		}
+		return records
+	}
+}

@@ -1,0 +1,216 @@
+// Package gojob runs Go functions as a job, whether they come from a plugin or
+// from the program that this is part of.
+//
+// It sees each function through package adapt, as variables to fill and read.
+// Package codec turns those into the shuffle's text and back.
+package gojob
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/jobs/adapt"
+	"mapreduce/mr/internal/jobs/codec"
+	"mapreduce/mr/internal/task/job"
+)
+
+// KeyValue is one record of a file job.
+type KeyValue = struct{ Key, Value string }
+
+// A Func is one of a job's functions. The zero Func is one that the job lacks.
+type Func struct {
+	Value any // the function itself
+	Bind  adapt.Binder
+}
+
+// Funcs are a job's functions. It has Map or MapFile, and all else is optional.
+type Funcs struct {
+	Map, Combine, Reduce, Partition, Group Func
+
+	MapFile func(filename, contents string) []KeyValue
+	// MapFor, if set, builds the Map of each attempt. Map then only tells its type.
+	MapFor func(count func(string, int64)) Func
+	Origin any // the user's function behind MapFor
+	Setup  func(params map[string]string, count func(string, int64)) error
+	// IgnoresNames says that Map is known not to use its first parameter.
+	IgnoresNames bool
+	// Sealed says that the functions are known to see nothing but their input and parameters.
+	Sealed bool
+}
+
+// Names returns those of the functions as the compiler knows them, Map's first. It fails for one that is nil.
+func (f Funcs) Names() (names []string, err error) {
+	first := f.Map.Value
+	if f.MapFor != nil {
+		first = f.Origin
+	} else if f.MapFile != nil || first == nil {
+		first = f.MapFile
+	}
+	for i, function := range []any{first, f.Combine.Value, f.Reduce.Value, f.Partition.Value, f.Group.Value} {
+		if function == nil {
+			continue
+		}
+		v := reflect.ValueOf(function)
+		if v.IsNil() {
+			return nil, fmt.Errorf("the job's %s is a nil function", [...]string{"Map", "Combine", "Reduce", "Partition", "Group"}[i])
+		}
+		names = append(names, runtime.FuncForPC(v.Pointer()).Name())
+	}
+	return names, nil
+}
+
+// A goJob is Funcs whose types have been checked.
+type goJob struct {
+	Funcs
+	traits job.Traits
+
+	key, group *codec.Key // group is the key that Reduce and Partition get
+	value      *codec.Value
+	values     shuffle.ValueType
+	// packed says that values are combined as their own bytes, and spelt only when they are written.
+	packed bool
+	// keyCells and valueCells spell the output. They are nil if its key and value are each one text already.
+	keyCells, valueCells *codec.Cells
+}
+
+// New checks that the functions fit each other, and that their types lose no data. The digest may be empty.
+func New(name, digest string, funcs Funcs) (job.Job, error) {
+	j := &goJob{Funcs: funcs, traits: job.Traits{
+		Name: name, Digest: digest, Sealed: funcs.Sealed, Kind: "line", Format: output.Text, SharesTasks: true, SkipsBad: true, IgnoresNames: funcs.IgnoresNames,
+		Combines: funcs.Combine.Value != nil, Reduces: funcs.Reduce.Value != nil, Partitions: funcs.Partition.Value != nil, Groups: funcs.Group.Value != nil,
+	}}
+	if funcs.MapFile != nil {
+		j.traits.Kind, j.traits.WholeFiles, j.traits.SharesTasks, j.traits.SkipsBad = "file", true, false, false
+	}
+	t, err := funcs.types()
+	if err != nil {
+		return nil, err
+	}
+	j.traits.KeepsKeys = !j.traits.Reduces || !j.traits.Groups && t.reducesAll
+	j.traits.Condenses, j.traits.Rounds = j.traits.Combines, j.traits.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
+	if j.traits.SkewAdvice = "A Combine function or a finer key would spread the work."; j.traits.Groups {
+		j.traits.SkewAdvice = "A finer Group would spread the work."
+	} else if j.traits.Combines {
+		j.traits.SkewAdvice = "A larger -split would let Combine fold more of them."
+	}
+	if err := j.makeCodecs(t); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// FromLab returns the job of the lab's two functions. Its code has no digest.
+func FromLab(mapf func(filename, contents string) []KeyValue, reducef func(key string, values []string) string) (job.Job, error) {
+	funcs := Funcs{MapFile: mapf}
+	if reducef != nil {
+		funcs.Reduce = Func{reducef, adapt.ReduceAll(reducef)}
+	}
+	return New("job", "", funcs)
+}
+
+func (j *goJob) makeCodecs(t types) (err error) {
+	blame := func(what string, err error) error { return fmt.Errorf("%s: %w", what, err) }
+	if t.record != stringType {
+		decoder, err := record.NewDecoder(reflect.New(t.record).Elem())
+		if err != nil {
+			return blame("the record that Map takes", err)
+		}
+		j.traits.Kind, j.traits.Records, j.traits.Request = "record", true, decoder.Request
+	}
+	if j.key, err = codec.NewKey(t.key); err != nil {
+		return blame("the key that Map emits", err)
+	}
+	if j.group, err = codec.NewKey(t.group); err != nil {
+		return blame("the result of Group", err)
+	}
+	if j.value, err = codec.NewValue(t.value); err != nil {
+		return blame("the value that Map emits", err)
+	}
+	j.values = valueType(t.value)
+	const mostPacked = 4 << 10
+	j.packed = j.traits.Combines && j.values == shuffle.JSON && sys.HasBytesOf && codec.HasNoPointers(t.value) && 0 < t.value.Size() && t.value.Size() <= mostPacked
+
+	outKey := t.key
+	if j.traits.Reduces {
+		outKey = t.group
+	}
+	j.traits.Result = valueType(t.result)
+	if outKey.Kind() == reflect.String && (j.traits.Result == shuffle.String || !j.traits.Reduces && j.values != shuffle.JSON) {
+		return nil
+	}
+	if j.keyCells, err = codec.NewCells(outKey, "key"); err != nil {
+		return err
+	}
+	if j.valueCells, err = codec.NewCells(t.result, "value"); err != nil {
+		return blame("the result of Reduce", err)
+	}
+	j.traits.Columns = slices.Concat(j.keyCells.Labels, j.valueCells.Labels)
+	return nil
+}
+
+// valueType picks the shuffle's own form of a value where it has one.
+func valueType(t reflect.Type) shuffle.ValueType {
+	switch t.Kind() {
+	case reflect.String:
+		return shuffle.String
+	case reflect.Int, reflect.Int64:
+		return shuffle.Int64
+	case reflect.Float64:
+		return shuffle.Float64
+	}
+	return shuffle.JSON
+}
+
+func (j *goJob) Traits() job.Traits { return j.traits }
+
+// steps are a job's functions as one attempt calls them. Nothing in them is
+// shared, so several attempts may run at once in one process.
+type steps struct {
+	*goJob
+	attempt *job.Attempt
+	mapFunc Func
+	arena   arena
+}
+
+func (j *goJob) Begin(a *job.Attempt) (job.Steps, error) {
+	s := &steps{goJob: j, attempt: a, mapFunc: j.Funcs.Map}
+	if j.Setup != nil {
+		params := map[string]string{}
+		maps.Copy(params, a.Params)
+		if err := j.Setup(params, a.Count); err != nil {
+			return nil, fmt.Errorf("the job's Setup failed: %w", err)
+		}
+	}
+	if j.MapFor != nil && a.IsMap {
+		s.mapFunc = j.MapFor(a.Count)
+	}
+	return s, nil
+}
+
+// variable returns what one of a call's pointers points to.
+func variable(pointer any) reflect.Value { return reflect.ValueOf(pointer).Elem() }
+
+// An arena makes many short strings out of few allocations. It never writes over one.
+type arena struct{ chunk []byte }
+
+// room returns an empty slice to append the next string to.
+func (a *arena) room() []byte {
+	const size, least = 16 << 10, 256
+	if cap(a.chunk) < least {
+		a.chunk = make([]byte, 0, size)
+	}
+	return a.chunk
+}
+
+// keep returns what was appended to room as a string.
+func (a *arena) keep(text []byte) string {
+	a.chunk = text[len(text):]
+	return sys.String(text)
+}

@@ -1,0 +1,156 @@
+package gojob
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/job"
+)
+
+func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
+	if !s.traits.Reduces {
+		return s.writeValues(in, out)
+	}
+	calls := &reduceCalls{in: in, grouped: s.traits.Groups}
+	var setValue func(text string) error
+	var write func()
+	call := s.Funcs.Reduce.Bind(func() bool {
+		text, ok := calls.value()
+		if ok {
+			in.Fail(setValue(text))
+		}
+		if err := in.Err(); err != nil {
+			// Reduce must not take what it has been given for all of the key's values.
+			s.attempt.Meter.Stop(err)
+			return false
+		}
+		return ok
+	}, func() {
+		write()
+		in.Fail(s.attempt.Meter.Step())
+	})
+	keyVar, result := variable(call.In[0]), variable(call.Out[0])
+	key := s.group.Bind(keyVar)
+	setValue = s.valueSetter(variable(call.In[1]))
+	if write = func() { out.WriteOrdered(calls.order, calls.key, result.String()) }; s.keyCells != nil {
+		row := &output.Row{Key: s.keyCells.Bind(keyVar), Value: s.valueCells.Bind(result)}
+		write = func() { out.WriteRow(calls.order, row) }
+	}
+
+	s.attempt.Position = func() string { return "key " + describe(keyVar) }
+	for !out.Full() && calls.next() {
+		if in.Fail(key.Set(calls.key)); in.Err() == nil {
+			call.Do()
+		}
+	}
+	s.attempt.Position = nil
+	return in.Err()
+}
+
+// valueSetter returns a function that puts one of the shuffle's values in a variable.
+func (s *steps) valueSetter(v reflect.Value) func(text string) error {
+	switch s.values {
+	case shuffle.String:
+		return func(text string) error { v.SetString(text); return nil }
+	case shuffle.JSON:
+		return func(text string) error { return s.value.Set(text, v) }
+	}
+	return func(text string) error {
+		n, err := s.values.Parse(text)
+		if s.values == shuffle.Int64 {
+			v.SetInt(n)
+		} else {
+			v.SetFloat(floatOf(n))
+		}
+		return err
+	}
+}
+
+// recordWriter returns a function that writes a record, as the shuffle spells it, as it is.
+func (s *steps) recordWriter(out *output.Writer) func(order, key, value string) {
+	if s.keyCells == nil {
+		return out.WriteOrdered
+	}
+	keyVar, valueVar := reflect.New(s.key.Type).Elem(), reflect.New(s.value.Type).Elem()
+	key, setValue := s.key.Bind(keyVar), s.valueSetter(valueVar)
+	row := &output.Row{Key: s.keyCells.Bind(keyVar), Value: s.valueCells.Bind(valueVar)}
+	return func(order, keyText, value string) {
+		if err := cmp.Or(key.Set(keyText), setValue(value)); err != nil {
+			s.attempt.Meter.Stop(err)
+		} else {
+			out.WriteRow(order, row)
+		}
+	}
+}
+
+func (s *steps) Direct(out *output.Writer) job.Sink {
+	write := s.recordWriter(out)
+	return job.Sink{
+		String: func(key, value string) { write(key, key, value) },
+		Number: func(key string, n shuffle.Number) { write(key, key, s.values.Format(n)) },
+	}
+}
+
+// writeValues writes every value under its key, for a job with no Reduce.
+func (s *steps) writeValues(in *shuffle.Stream, out *output.Writer) error {
+	if s.keyCells == nil && !s.traits.Groups {
+		return out.Copy(in)
+	}
+	write := s.recordWriter(out)
+	for !out.Full() && in.NextKey() {
+		order, key := in.Key(), in.Key()
+		if s.traits.Groups {
+			_, key = job.SplitGrouped(order)
+		}
+		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {
+			write(order, key, value)
+		}
+	}
+	return in.Err()
+}
+
+// reduceCalls cuts a stream into the calls of Reduce: one a key, or one a group.
+type reduceCalls struct {
+	in      *shuffle.Stream
+	grouped bool
+
+	key     string // what Reduce is given, as it is spelt
+	order   string // the key, or the group's prefix
+	drained bool   // the group has no more values
+	more    bool   // and the stream is at the first key of the next
+}
+
+func (c *reduceCalls) next() bool {
+	if !c.grouped {
+		more := c.in.NextKey()
+		c.key, c.order = c.in.Key(), c.in.Key()
+		return more
+	}
+	for !c.drained {
+		c.nextKeyOfGroup()
+	}
+	if !c.more || c.in.Err() != nil {
+		return false
+	}
+	c.order, c.drained = job.GroupPrefix(c.in.Key()), false
+	c.key, _ = job.SplitGrouped(c.order)
+	return true
+}
+
+func (c *reduceCalls) nextKeyOfGroup() {
+	c.more = c.in.NextKey()
+	c.drained = !c.more || c.order == "" || !strings.HasPrefix(c.in.Key(), c.order)
+}
+
+func (c *reduceCalls) value() (text string, ok bool) {
+	for !c.drained {
+		if text, ok = c.in.NextValue(); ok || !c.grouped {
+			return text, ok
+		}
+		c.nextKeyOfGroup()
+	}
+	return "", false
+}

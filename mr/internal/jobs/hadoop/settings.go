@@ -1,0 +1,91 @@
+// Package hadoop gives Hadoop Streaming's settings their meaning: their names,
+// and how they cut a command's lines into keys, partition those and order them.
+package hadoop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// The settings that have an effect, by their present names.
+const (
+	Reduces  = "mapreduce.job.reduces"
+	Compress = "mapreduce.output.fileoutputformat.compress"
+
+	keyFields        = "stream.num.map.output.key.fields"
+	lineSeparator    = "stream.map.output.field.separator"
+	fieldSeparator   = "mapreduce.map.output.key.field.separator"
+	partitionOptions = "mapreduce.partition.keypartitioner.options"
+	partitionFields  = "num.key.fields.for.partition"
+	orderOptions     = "mapreduce.partition.keycomparator.options"
+
+	// recordDelimiter is refused, unless it is what ends a line anyway. To ignore it would give the mapper other records.
+	recordDelimiter = "textinputformat.record.delimiter"
+)
+
+var renamed = map[string]string{
+	"mapred.reduce.tasks":                 Reduces,
+	"mapred.output.compress":              Compress,
+	"map.output.key.field.separator":      fieldSeparator,
+	"mapred.text.key.partitioner.options": partitionOptions,
+	"mapred.text.key.comparator.options":  orderOptions,
+}
+
+// PresentName returns what Hadoop calls a setting today.
+func PresentName(name string) string { return cmp.Or(renamed[name], name) }
+
+// HasEffect reports whether a setting does here what it does in Hadoop.
+func HasEffect(name string) bool {
+	return slices.Contains([]string{Reduces, Compress, keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions}, PresentName(name))
+}
+
+var hadoopName = regexp.MustCompile(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|ipc|textinputformat)\.`)
+
+// IsHadoops tells a setting of Hadoop's from a name that a user has made up for their own script.
+func IsHadoops(name string) bool { return HasEffect(name) || hadoopName.MatchString(name) }
+
+// ParseKeys returns the Keys of some settings, which are by their present names.
+func ParseKeys(settings map[string]string) (*Keys, error) {
+	if delimiter, given := settings[recordDelimiter]; given && delimiter != "\n" {
+		return nil, errors.New("-D " + recordDelimiter + " is not supported, since a record is always a line; turn the delimiter into line ends first, as with tr")
+	}
+	k := &Keys{fields: 1, lineSeparator: "\t", fieldSeparator: "\t"}
+	// The count comes after the options, since Hadoop lets it override them.
+	for _, name := range []string{keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions} {
+		if value, given := settings[name]; given {
+			if err := k.set(name, value); err != nil {
+				return nil, fmt.Errorf("-D %s: %w", name, err)
+			}
+		}
+	}
+	return k, nil
+}
+
+func (k *Keys) set(name, value string) (err error) {
+	count, _ := strconv.Atoi(value)
+	switch {
+	case (name == keyFields || name == partitionFields) && count < 1:
+		return errors.New("want a number of fields, from 1")
+	case (name == lineSeparator || name == fieldSeparator) && value == "":
+		return errors.New("it is empty")
+	}
+	switch name {
+	case keyFields:
+		k.fields = count
+	case lineSeparator:
+		k.lineSeparator = value
+	case fieldSeparator:
+		k.fieldSeparator = value
+	case partitionFields:
+		k.partition = []part{{field: 1, char: 1, lastField: count}}
+	case partitionOptions:
+		k.partition, err = parseParts(value)
+	case orderOptions:
+		k.order, err = parseParts(value)
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/state/jobdir"
+	"mapreduce/mr/internal/state/journal"
+	"mapreduce/mr/internal/state/status"
+)
+
+func (r *run) publish() error {
+	f, summary := r.folder, r.recorder.model.Summary().Public()
+	summary.State, summary.Command = status.Succeeded, r.PublicCommand
+	summary.Name = cmp.Or(r.ledger.Traits.PublicName, summary.Name)
+	text, err := summary.JSON()
+	if err != nil {
+		return err
+	}
+	p := output.Publication{Dir: string(f.dir), Summary: text, Compressed: r.Compress, TempPath: f.stage + "/summary"}
+	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		// The earlier result is about to go, so be sure of the new one.
+		if !f.volume.Holds(result.Part) {
+			return fmt.Errorf("the staged output %s is missing or has changed", result.Part.Path)
+		}
+		p.Parts = append(p.Parts, result.Part.Path)
+	}
+	if err := f.inheritAccess(&p); err != nil {
+		return err
+	}
+	// A later run can finish the publication only if it finds the staged
+	// outputs, and knows that those in the output folder are its own.
+	if err := f.volume.Sync(f.stage); err != nil {
+		return err
+	}
+	r.recorder.Journal(journal.Record{Publishing: true})
+	if err := r.recorder.commit(); err != nil {
+		return err
+	}
+	if err = f.checkLock(); !f.isLocal() {
+		err = f.checkOverwrite(false) // With no lock, it may have got a result meanwhile.
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.Publish(f.volume); err != nil {
+		return err
+	}
+	if r.Update {
+		r.recorder.Journal(journal.Record{Published: r.changeTimes(len(p.Parts))})
+	}
+	return nil
+}
+
+func (r *run) printAndClearUp(ctx context.Context) error {
+	var err error
+	if r.Stdout != nil {
+		_, err = Abandonable(ctx, func() (struct{}, error) { return struct{}{}, r.print() })
+	}
+	if err := r.clearUp(); err != nil {
+		r.Console.Say("the result is complete, but clearing up failed: " + err.Error())
+	}
+	if errors.Is(err, jobdir.ErrKilled) {
+		err = interruption{err}
+	}
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("the result is complete in %s, but printing it failed: %w", r.OutputDir, err)
+	}
+	return nil
+}
+
+func (r *run) print() error {
+	var paths []string
+	var tees []shuffle.File
+	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		paths, tees = append(paths, r.folder.publishedPath(len(paths))), append(tees, result.Intermediate)
+	}
+	// Each file has the header, which is printed once.
+	layout := r.ledger.Traits.Layout(r.ledger.Plan.Settings.Format)
+	layout.Compress = r.Compress
+	if _, err := r.Stdout.Write(layout.Header()); err != nil {
+		return err
+	}
+	if r.ledger.Plan.Settings.Tee {
+		return output.PrintMerged(r.Stdout, tees, filepath.Join(r.folder.scratch, "spill-stdout-"+string(r.id)))
+	}
+	return output.PrintFiles(r.Stdout, paths, layout)
+}
+
+// clearUp removes the journal last, so that a run that is killed here is finished by the next.
+func (r *run) clearUp() error {
+	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
+		return err
+	}
+	var kept map[string]bool
+	if r.Keep || r.Update {
+		kept = filesOf(r.ledger.Results(schedule.Map))
+	}
+	if r.Update {
+		maps.Copy(kept, filesOf(r.ledger.Results(schedule.Reduce))) // for -stdout
+	}
+	err := jobdir.Destroy(r.folder.stage)
+	if r.Before == nil || !r.Keep && !r.Update {
+		err = errors.Join(err, removeStep(r.folder.dir.FirstStep()))
+	}
+	for _, scratch := range r.scratches {
+		if kept != nil {
+			err = errors.Join(err, jobdir.Prune(scratch, kept))
+		} else {
+			err = errors.Join(err, jobdir.Destroy(scratch))
+		}
+	}
+	if err != nil || r.Parent != nil || r.Update {
+		return err
+	}
+	return r.Disk.Remove(r.folder.dir.Journal())
+}
+
+// removeStep removes the folder of this job's first step, or of an earlier job's, with any scratch folders that it has elsewhere.
+func removeStep(dir jobdir.Dir) (err error) {
+	data, _ := os.ReadFile(dir.Journal()) // Most jobs have no such step.
+	if past, _ := journal.Replay(data); past != nil {
+		for _, scratch := range past.Scratches {
+			if dir.OwnsScratch(scratch) {
+				err = errors.Join(err, jobdir.Destroy(scratch))
+			}
+		}
+	}
+	return errors.Join(err, os.RemoveAll(string(dir)))
+}

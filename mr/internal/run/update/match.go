@@ -1,0 +1,87 @@
+package update
+
+import (
+	"strconv"
+
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/state/journal"
+)
+
+// An heir is the file of today that may hold an earlier one's bytes. It is only a guess, unless it is untouched.
+type heir struct {
+	found     bool
+	file      int // its place in Files
+	untouched bool
+}
+
+// mostGuesses bounds the files that are opened to find a copy that has also grown.
+const mostGuesses = 10_000
+
+// isUntouched reports whether the system vouches that a file has not been written since it was listed.
+func isUntouched(f input.File, old journal.Input) bool {
+	return f.Identity() == old.Identity && f.Compression == old.Stat.Compression &&
+		(f.Hash != "" || f.Inode == old.Stat.Inode && f.ChangeTime == old.ChangeTime && !old.Stat.TimesMayLie)
+}
+
+// seemsToContinue looks at two ends of the earlier file's bytes. That finds the
+// likely heir cheaply, whether it was renamed, or copied as by copytruncate.
+func seemsToContinue(f input.File, old journal.Input) bool {
+	return isUntouched(f, old) || old.Stat.Size > 0 && f.HadEnds(old.Stat.Size, old.Stat.Ends)
+}
+
+// match gives each earlier file one heir at most, trying the surest signs first.
+func (p *planner) match() {
+	type ends struct {
+		size int64
+		sum  uint32
+	}
+	past := p.Past.Inputs
+	byName, byInode, byEnds := map[string][]int{}, map[uint64][]int{}, map[ends][]int{}
+	for i, old := range past {
+		key := ends{old.Stat.Size, old.Stat.Ends}
+		byName[old.Name], byInode[old.Stat.Inode], byEnds[key] = append(byName[old.Name], i), append(byInode[old.Stat.Inode], i), append(byEnds[key], i)
+	}
+	p.heirs = make([]heir, len(past))
+	matched := make([]bool, len(p.Files))
+	try := func(candidates func(input.File) []int, fits func(input.File, journal.Input) bool) {
+		for place, f := range p.Files {
+			if matched[place] {
+				continue
+			}
+			for _, i := range candidates(f) {
+				if !p.heirs[i].found && fits(f, past[i]) {
+					p.heirs[i], matched[place] = heir{true, place, isUntouched(f, past[i])}, true
+					break
+				}
+			}
+		}
+	}
+	named := func(f input.File) []int { return byName[strconv.Quote(f.Name)] }
+	try(named, seemsToContinue)
+	try(func(f input.File) []int { return byInode[f.Inode] }, seemsToContinue)
+	if p.Traits.IgnoresNames {
+		var left []int
+		for i, h := range p.heirs {
+			if !h.found {
+				left = append(left, i)
+			}
+		}
+		guesses := 0
+		bounded := func(candidates []int) []int {
+			if guesses += len(candidates); guesses > mostGuesses && len(candidates) > 1 {
+				return nil
+			}
+			return candidates
+		}
+		try(func(f input.File) []int { return bounded(byEnds[ends{f.Size, f.Ends}]) }, seemsToContinue)
+		try(func(input.File) []int { return bounded(left) }, seemsToContinue)
+	}
+	// A file that was shortened or rewritten may still start as it did.
+	try(named, func(input.File, journal.Input) bool { return true })
+}
+
+// nameOf returns an earlier file's name as Map saw it.
+func nameOf(old journal.Input) string {
+	name, _ := strconv.Unquote(old.Name) // A program quoted it.
+	return name
+}

@@ -1,0 +1,74 @@
+// Package update plans a job so that it reuses the maps of the job before.
+//
+// What an update keeps is only its journal, and the files that it names. Each
+// finished map there says which bytes it saw. The next update goes through three steps:
+//
+//	match     find the earlier file that each of today's continues       match.go
+//	verify    keep the maps that would see the same bytes today          verify.go
+//	arrange   put those in input order, and cut the gaps into new maps   arrange.go
+//
+// The outcome is an ordinary plan in which some maps are done. The scheduler,
+// the workers and the job cannot tell it from one that is resumed.
+package update
+
+import (
+	"context"
+	"slices"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/state/journal"
+	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
+)
+
+// A Job is today's, beside what an earlier run of the same code and options left.
+type Job struct {
+	Files  []input.File
+	Traits job.Traits
+	// Fresh is the plan of a run that reuses nothing.
+	Fresh *plan.Plan
+
+	// Past is the earlier plan, and Results has one for each of its maps, or nil. All may be empty.
+	Past    journal.Header
+	Results []*task.Result
+	// Holds reports whether an earlier map's output is still there.
+	Holds func(index int) bool
+}
+
+// A Map is one of the new plan.
+type Map struct {
+	input.Split
+	// Result is nil unless the earlier map of the index From serves.
+	Result *task.Result
+	From   int
+}
+
+// A planner is a Job, and what has been found out about it.
+type planner struct {
+	Job
+	heirs   []heir // of each of the past's inputs
+	reasons []string
+}
+
+// Plan returns the maps in input order, and says why any bytes that were mapped before must be again.
+// If ctx ends, it takes what it has not verified for changed.
+func (j Job) Plan(ctx context.Context) (maps []Map, reasons []string, err error) {
+	p := &planner{Job: j}
+	p.match()
+	if kept := p.verify(ctx); j.Fresh.ExactCuts {
+		maps = p.arrangeExactly(kept)
+	} else {
+		maps, err = p.arrange(kept)
+	}
+	return maps, p.reasons, err
+}
+
+// explain notes why some of a file is mapped again. A few reasons are enough for a reader.
+func (p *planner) explain(f input.File, why string) {
+	const most = 5
+	if reason := display.Line(f.Name) + " " + why; len(p.reasons) < most && !slices.Contains(p.reasons, reason) {
+		p.reasons = append(p.reasons, reason)
+	}
+}

@@ -1,0 +1,117 @@
+package jobdir
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"mapreduce/mr/internal/base/sys"
+)
+
+// Scratch returns the job's own subfolder of parent, or of .mr-job if parent is
+// empty. d must be absolute: its path is what keeps jobs that share a parent apart.
+func (d Dir) Scratch(parent string) string {
+	if parent == "" {
+		return d.path("scratch")
+	}
+	// The underscore hides it from a job whose input folder is the parent.
+	return filepath.Join(parent, fmt.Sprintf("%s%.8x", scratchPrefix, sha256.Sum256([]byte(d))))
+}
+
+const scratchPrefix = "_mr-job-"
+
+// IsScratchName reports whether a name is that of some job's scratch folder.
+func IsScratchName(name string) bool { return strings.HasPrefix(name, scratchPrefix) }
+
+// OwnsScratch reports whether a folder that a journal names may be deleted,
+// which is not so if the journal was copied from another output folder.
+func (d Dir) OwnsScratch(path string) bool {
+	return path == d.Scratch("") || path == d.Scratch(filepath.Dir(path))
+}
+
+// MakePrivate creates a folder whose contents the job will delete, and refuses
+// one that somebody else has put there.
+func MakePrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	info, err := os.Lstat(path)
+	if err == nil && (!info.IsDir() || sys.Owner(info) != os.Geteuid()) {
+		return fmt.Errorf("%s is not a folder of this user", path)
+	}
+	return err
+}
+
+// The names that a job gives its working files, and the folders that it groups some in.
+var (
+	workFile = regexp.MustCompile(`^((mr|lines|part|spill-[a-z]+)-\d+-[0-9a-f]{8}-\d+(-\w+)?|spill-stdout-[0-9a-f]{8}-\d+|input-\d+|summary)$`)
+	workDir  = regexp.MustCompile(`^(spool|[0-9a-f]{8})$`)
+)
+
+// Prune removes a job's working files from a folder, except the paths to keep.
+// It follows no link, and leaves whatever has a name that no job gives.
+func Prune(dir string, keep map[string]bool) error {
+	entries, err := workEntries(dir)
+	// Freeing a large file's pages is work for a processor, so several share it.
+	errs := make([]error, 4)
+	var removers sync.WaitGroup
+	for first := range errs {
+		removers.Go(func() {
+			for i := first; i < len(entries) && errs[first] == nil; i += len(errs) {
+				switch path := filepath.Join(dir, entries[i].Name()); {
+				case keep[path]:
+				case entries[i].IsDir():
+					errs[first] = Destroy(path)
+				default:
+					errs[first] = Remove(path)
+				}
+			}
+		})
+	}
+	removers.Wait()
+	return errors.Join(append(errs, err)...)
+}
+
+func workEntries(dir string) ([]fs.DirEntry, error) {
+	if !isRealFolder(dir) {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return !workFile.MatchString(e.Name()) && !(e.IsDir() && workDir.MatchString(e.Name()))
+	}), err
+}
+
+// isRealFolder is false for a link to a folder.
+func isRealFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// Destroy prunes a folder and then removes it, unless it holds something that is not the job's.
+func Destroy(dir string) error {
+	// A losing attempt that still runs may add a file between the two steps.
+	for range 5 {
+		if err := Prune(dir, nil); err != nil || !isRealFolder(dir) {
+			return err
+		}
+		if err := Remove(dir); !errors.Is(err, syscall.ENOTEMPTY) {
+			return err
+		}
+	}
+	return nil
+}

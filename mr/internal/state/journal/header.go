@@ -1,0 +1,165 @@
+package journal
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mapreduce/mr/internal/data/input"
+)
+
+// A JobID stays the same through every run of a job that is resumed.
+type JobID string
+
+// A Header is the stored plan: all that decides a job's result, and what each task reads.
+type Header struct {
+	Version int
+	JobID   JobID
+	Code    string // the job's digest; empty if it may not be resumed
+	// Sealed says that the code can see nothing but its input and parameters, so the job resumes unasked.
+	Sealed bool `json:",omitempty"`
+	// Options are by the names of their flags. The value of a parameter may be a secret, so it is stored only as a hash, with Salt.
+	Options map[string]string
+	Salt    string `json:",omitempty"`
+	// Watched has a checksum of each other thing that shapes the result. Before version 3, only an update had any.
+	Watched map[string]string `json:",omitempty"`
+	Inputs  []Input           `json:",omitempty"`
+	// Samples and Maps have the input of each task. A resumed job takes it from
+	// here, so that its remaining maps fit the finished ones whatever rule cut them.
+	Samples, Maps []Split `json:",omitempty"`
+}
+
+// An Input is a file as it was when the job began.
+type Input struct {
+	Name       string // quoted, since JSON holds only text
+	Identity   string
+	ChangeTime int64 `json:",omitempty"` // 0 for a stream, and in version 1
+	Stat       Stat  `json:",omitzero"`
+}
+
+// A Stat is what an update needs to know a file again, after it has grown or got another name.
+type Stat struct {
+	Size        int64
+	Inode       uint64
+	Ends        uint32
+	Compression input.Compression `json:",omitempty"`
+	TimesMayLie bool              `json:"Recent,omitempty"`
+}
+
+// A Split is an [input.Split] whose pieces name their files by their places in Inputs.
+type Split []Piece
+
+// A Piece is the stored form of an [input.Piece].
+type Piece struct {
+	File       int
+	Start, End int64
+	Every      int64 `json:",omitempty"`
+}
+
+// NewHeader returns a header that has yet to get its id, code and tasks. It can be compared with past, which may be nil.
+func NewHeader(options map[string]string, files []input.File, past *Header) *Header {
+	h := &Header{Version: Version, Salt: rand.Text()}
+	if past != nil {
+		h.Salt = past.Salt
+	}
+	h.SetOptions(options)
+	for _, f := range files {
+		in := Input{Name: strconv.Quote(f.Name), Identity: f.Identity(), Stat: Stat{f.Size, f.Inode, f.Ends, f.Compression, f.TimesMayLie}}
+		if f.Hash == "" {
+			in.ChangeTime = f.ChangeTime
+		}
+		h.Inputs = append(h.Inputs, in)
+	}
+	return h
+}
+
+// SetOptions stores options, and hashes those that may be secrets.
+func (h *Header) SetOptions(options map[string]string) {
+	h.Options = map[string]string{}
+	for name, value := range options {
+		if strings.HasPrefix(name, "-param ") || strings.HasPrefix(name, "-D ") {
+			value = fmt.Sprintf("%x", sha256.Sum256([]byte(h.Salt+value)))
+		}
+		h.Options[name] = value
+	}
+}
+
+// upgradeOptions migrates the options of versions 1 and 2, which stored parameters as they were, and some defaults too.
+func (h *Header) upgradeOptions() {
+	maps.DeleteFunc(h.Options, func(_, value string) bool { return value == "" || value == "0" || value == "false" })
+	h.Salt = rand.Text()
+	h.SetOptions(h.Options)
+}
+
+// IsUpdate reports whether the job was begun with -update.
+func (h *Header) IsUpdate() bool { return h.Options["-update"] != "" }
+
+// Store returns splits of the files, which are in input order, as a header holds them.
+func Store(splits []input.Split, files []input.File) []Split {
+	stored, place := make([]Split, len(splits)), 0
+	for i, split := range splits {
+		for _, p := range split {
+			for p.File != &files[place] {
+				place++
+			}
+			stored[i] = append(stored[i], Piece{place, p.Start, p.End, p.Every})
+		}
+	}
+	return stored
+}
+
+// Load undoes Store, for a later listing of the same files.
+func Load(stored []Split, files []input.File) []input.Split {
+	splits := make([]input.Split, len(stored))
+	for i, split := range stored {
+		for _, p := range split {
+			splits[i] = append(splits[i], input.Piece{File: &files[p.File], Start: p.Start, End: p.End, Every: p.Every})
+		}
+	}
+	return splits
+}
+
+// Change says how the options and inputs of now differ from those of h, or returns "".
+func (h *Header) Change(now *Header) string {
+	for i := range max(len(h.Inputs), len(now.Inputs)) {
+		switch {
+		case i >= len(now.Inputs):
+			return "the input " + h.Inputs[i].Name + " is no longer given"
+		case i >= len(h.Inputs) || h.Inputs[i].Name != now.Inputs[i].Name:
+			return "the list of inputs has changed at " + now.Inputs[i].Name
+		case h.Inputs[i].Identity != now.Inputs[i].Identity && now.Inputs[i].Name == strconv.Quote(input.Stdin):
+			return "standard input has changed"
+		case h.Inputs[i].Identity != now.Inputs[i].Identity:
+			return "the input " + now.Inputs[i].Name + " has changed"
+		case h.Inputs[i].ChangeTime != 0 && h.Inputs[i].ChangeTime != now.Inputs[i].ChangeTime:
+			return "the input " + now.Inputs[i].Name + " has changed, or its mode, owner or links have"
+		}
+	}
+	return changeIn(h.Options, now.Options, "the option ")
+}
+
+// ChangeOfWatched says which of the watched things differs in now, or returns "".
+func (h *Header) ChangeOfWatched(now *Header) string { return changeIn(h.Watched, now.Watched, "") }
+
+// ChangeOfJob says how now differs from h in all but its inputs, or returns "".
+func (h *Header) ChangeOfJob(now *Header) string {
+	change := cmp.Or(changeIn(h.Options, now.Options, "the option "), h.ChangeOfWatched(now))
+	if change == "" && h.Code != now.Code {
+		return "the job's code has changed"
+	}
+	return change
+}
+
+func changeIn(was, is map[string]string, prefix string) string {
+	for _, name := range append(slices.Sorted(maps.Keys(is)), slices.Sorted(maps.Keys(was))...) {
+		if was[name] != is[name] {
+			return prefix + name + " has changed"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,205 @@
+// Package plan turns the user's options, the job's traits and the listed files
+// into tasks, or refuses a combination that has no meaning.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/jobs/hadoop"
+	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
+)
+
+// The number of reduces: by default, at most, and when the input's size is to decide.
+const (
+	DefaultReduces = 10
+	MaxReduces     = 10_000
+	AutoReduces    = -1
+)
+
+// Options are the flags that shape a result. Each field has one of two tags: see [Options.Fingerprint].
+type Options struct {
+	Reduces  int           `flag:"-reduces"`
+	Split    int64         `flag:"-split"`  // 0 chooses from the input's size
+	Format   output.Format `flag:"-format"` // empty for the job's default
+	Reading  input.Options
+	Sorted   bool              `flag:"-sorted"`
+	SkipBad  int               `harmless:"it decides only whether a job may go on, so one that failed can resume with more"`
+	Compress bool              `flag:"-compress"`
+	Limit    int               `flag:"-limit"` // of rows, if not 0
+	Params   map[string]string `flag:"-param"`
+	// Defines are the settings of -D, by their present names. Params has them too.
+	Defines map[string]string `flag:"-D"`
+	// Update asks that the maps' outputs be kept for the next run, and those of the last be reused.
+	Update bool `flag:"-update"`
+
+	// OneMap gives all of the input to one task.
+	OneMap bool `harmless:"it follows from the job's code"`
+	// Workers is how many will run the tasks, or 0 if that is not known.
+	Workers int `harmless:"it moves the cuts only for jobs whose result cannot show them"`
+	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
+	Cuts []int64 `harmless:"only mrtest sets it, whose runs never resume"`
+}
+
+// A Refusal is the error for a wrong call, as opposed to a job that failed.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Refuse formats a Refusal.
+func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// A Plan is a job's tasks.
+type Plan struct {
+	Settings task.Settings
+	Samples  []input.Split
+	Maps     []input.Split
+	// Cutting is the rule that made Maps. ExactCuts says that other cuts might give another result.
+	Cutting   input.Cutting
+	ExactCuts bool
+}
+
+// Make plans a job. toStdout says that the result will be printed.
+func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Plan, error) {
+	if err := o.Check(traits); err != nil {
+		return nil, err
+	}
+	reduces := o.reduces(files)
+	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
+	p := &Plan{Settings: task.Settings{
+		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params, Defines: o.Defines,
+		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder, Witness: o.Update,
+	}}
+	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Condenses: traits.Condenses}
+	if reduces > 0 && !traits.SeesCuts && !traits.Rounds {
+		cutting.Workers = o.Workers
+	}
+	if o.Workers > 1 { // The others run out of work before a task of more than a fair share ends.
+		p.Settings.Heavy = input.TextSize(files) / int64(o.Workers) * 5 / 4
+	}
+	if o.OneMap {
+		cutting.Size = math.MaxInt64
+	}
+	p.Cutting, p.ExactCuts = cutting.For(files), traits.WholeFiles || traits.SeesCuts || o.OneMap
+	if o.Sorted && reduces > 1 {
+		p.Samples = cutting.Samples(files, reduces)
+	}
+	if o.Cuts != nil && !traits.WholeFiles {
+		p.Maps = cutAt(&files[0], o.Cuts)
+		return p, nil
+	}
+	var err error
+	p.Maps, err = cutting.Splits(files)
+	return p, err
+}
+
+// Check refuses options that mean nothing for the job.
+func (o Options) Check(traits job.Traits) error {
+	keys, err := hadoop.ParseKeys(o.Defines)
+	switch {
+	case err != nil:
+		return Refusal(err.Error())
+	case o.Defines != nil && !traits.ParamsAreVariables:
+		return Refuse("-D is for command jobs, and this is a %s job; use -param and the other flags", traits.Kind)
+	case o.Sorted && keys.Partitions():
+		return Refusal("-sorted chooses the partitions itself, but a -D partitions by key fields; drop one of them")
+	case o.Sorted && traits.Partitions:
+		return Refusal("-sorted chooses the partitions itself, but the job has a Partition function; drop one of them")
+	case o.Reduces == 0 && o.Limit > 0:
+		return Refusal("-limit keeps the first rows in key order, and -reduces 0 does not sort")
+	case o.Reduces == 0 && o.Sorted:
+		return Refusal("-sorted needs reduces, and -reduces 0 has none")
+	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
+		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
+	case !traits.Records && o.Reading.Given() != "":
+		return Refuse("%s is for a job that reads records, and this is a %s job", o.Reading.Given(), traits.Kind)
+	case o.Reading.Delimiter != 0 && (o.Reading.Delimiter == o.Reading.Comment || o.Reading.Delimiter == o.Reading.Escape):
+		return Refusal("the character of -delim cannot also be that of -comment or -escape")
+	case o.Reading.Delimiter != 0 && (o.Reading.Format == "jsonl" || o.Reading.Format == "access"):
+		return Refuse("-delim is for CSV and TSV, not for -in %s", o.Reading.Format)
+	case o.SkipBad > 0 && !traits.SkipsBad:
+		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.Kind)
+	case traits.Prints && o.Format != "" && o.Format != traits.Format:
+		return Refuse("-format %s cannot apply: what a -reducer prints is the output, as printed", o.Format)
+	}
+	variables := map[string]string{}
+	for name := range o.Params {
+		variable := job.ParamVariable(name)
+		if other, taken := variables[variable]; taken && traits.ParamsAreVariables {
+			return Refuse("-param %s and -param %s would both be the variable %s", display.Line(min(name, other)), display.Line(max(name, other)), variable)
+		}
+		variables[variable] = name
+	}
+	return nil
+}
+
+// Warnings names each -D that has no effect, and each of Hadoop's settings that was given as a -param in vain.
+func (o Options) Warnings(traits job.Traits) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
+		_, isDefined := o.Defines[hadoop.PresentName(name)]
+		switch {
+		case !traits.ParamsAreVariables || !isDefined && !hadoop.IsHadoops(name):
+		case !hadoop.HasEffect(name):
+			warnings = append(warnings, "the setting "+display.Line(name)+" has no effect here, beyond its variable")
+		case !isDefined:
+			warnings = append(warnings, "Hadoop's setting "+name+" has no effect as a -param; give it with -D")
+		}
+	}
+	return warnings
+}
+
+func (o Options) reduces(files []input.File) int {
+	if o.Limit > 0 {
+		return 1
+	}
+	if o.Reduces != AutoReduces {
+		return o.Reduces
+	}
+	return ReducesFor(files)
+}
+
+// ReducesFor returns the number of reduces that AutoReduces stands for.
+func ReducesFor(files []input.File) int {
+	const perDefault, most = 2 << 30, 1000
+	return int(min(max((input.TextSize(files)*DefaultReduces+perDefault-1)/perDefault, DefaultReduces), most))
+}
+
+// Shape returns the number of tasks in each phase.
+func (p *Plan) Shape() schedule.Shape {
+	return schedule.Shape{schedule.Sample: len(p.Samples), schedule.Map: len(p.Maps), schedule.Reduce: p.Settings.Reduces}
+}
+
+// Split returns the input of a sample or a map, and nil for a reduce.
+func (p *Plan) Split(id schedule.TaskID) input.Split {
+	switch id.Phase {
+	case schedule.Sample:
+		return p.Samples[id.Index]
+	case schedule.Map:
+		return p.Maps[id.Index]
+	}
+	return nil
+}
+
+// Describe names a task and its input, for people.
+func Describe(id schedule.TaskID, split input.Split) string {
+	if id.Phase == schedule.Reduce {
+		return id.String()
+	}
+	return fmt.Sprintf("%v (%v)", id, split)
+}
+
+// LastPhase returns the phase whose tasks write mr-out-0, mr-out-1 and so on.
+func (p *Plan) LastPhase() schedule.Phase {
+	if p.Settings.Reduces == 0 {
+		return schedule.Map
+	}
+	return schedule.Reduce
+}

@@ -1,0 +1,125 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/task"
+)
+
+// One thing dominates if it is dominance times its peers, and large enough to matter.
+const (
+	dominance      = 3
+	notableBytes   = 4 << 10
+	notableRecords = 100
+	notableTime    = 200 * time.Millisecond
+)
+
+// findings says in words what holds a job up, and nothing that its numbers do not show.
+func (m *Model) findings(attempts []attempt) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, schedule.Map), dominantTask(attempts, schedule.Reduce),
+		tooFewReduces(attempts, m.summary.Reduces.Total)}
+	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
+}
+
+// hotKey needs m.mu. Each map tells only of its own hottest key, so the share is a lower bound.
+func (m *Model) hotKey() string {
+	var parts []shuffle.Hot
+	for _, hot := range m.done.hot {
+		if hot != nil {
+			parts = append(parts, *hot)
+		}
+	}
+	s, hot := &m.summary, shuffle.Hottest(parts)
+	records, reduces := s.Counters[task.MapRecordsOut], int64(s.Reduces.Total)
+	isMost := 2*hot.Count > records && 2*hot.Count > dominance*hot.Rival
+	isFarMore := hot.Count*reduces >= dominance*records && hot.Count >= dominance*hot.Rival
+	if s.Maps.Done < s.Maps.Total || reduces < 2 || hot.Count < notableRecords || !isMost && !isFarMore {
+		return ""
+	}
+	subject := "One key"
+	if hot.Key != "" {
+		subject = "The key " + display.Line(hot.Key)
+	}
+	share := fmt.Sprintf("at least %d%%", 100*hot.Count/records)
+	if hot.Count >= records {
+		share = "all"
+	}
+	return fmt.Sprintf("%s has %s of the %s, and all of those go to one reduce. %s",
+		subject, share, display.Count(int(records), "record"), m.planned.SkewAdvice)
+}
+
+func dominantPartition(sizes []int64) string {
+	if len(sizes) < 2 {
+		return ""
+	}
+	var total int64
+	for _, size := range sizes {
+		total += size
+	}
+	sorted := slices.Sorted(slices.Values(sizes))
+	largest, next := sorted[len(sorted)-1], sorted[len(sorted)-2]
+	if largest < notableBytes || largest < dominance*next {
+		return ""
+	}
+	return fmt.Sprintf("Partition %d dominates: it holds %s, %d%% of what the %d reduces read.",
+		slices.Index(sizes, largest), display.Bytes(largest), 100*largest/total, len(sizes))
+}
+
+// dominantTask compares with finished peers alone, since one that has only just begun looks quick.
+func dominantTask(attempts []attempt, phase schedule.Phase) string {
+	all := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool {
+		return a.Attempt.Task.Phase != phase || a.state != schedule.AttemptSucceeded && a.state != schedule.AttemptRunning
+	})
+	if len(all) < 2 {
+		return ""
+	}
+	slowest := slices.MaxFunc(all, func(a, b attempt) int { return cmp.Compare(a.took(), b.took()) })
+	var total, next, end time.Duration
+	finished := 0
+	for _, a := range all {
+		if end = max(end, a.end); a.Attempt.Task == slowest.Attempt.Task {
+			continue
+		}
+		if next = max(next, a.took()); a.state == schedule.AttemptSucceeded {
+			total, finished = total+a.took(), finished+1
+		}
+	}
+	took := slowest.took()
+	if finished == 0 || took < notableTime || took < dominance*total/time.Duration(finished) || took < 2*next || took < (end-all[0].start)/3 {
+		return ""
+	}
+	name := slowest.Attempt.Task.String()
+	if slowest.Input != "" {
+		name += " (" + slowest.Input + ")"
+	}
+	return fmt.Sprintf("The task %s dominates its phase: %s, against %s on average for the %s that finished.",
+		name, display.Duration(took), display.Duration(total/time.Duration(finished)), display.Count(finished, "other"))
+}
+
+// tooFewReduces counts as workers the maps that were running when the last one started. A single reduce is somebody's choice.
+func tooFewReduces(attempts []attempt, reduces int) string {
+	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Attempt.Task.Phase == schedule.Reduce })
+	if first < 1 || reduces < 2 {
+		return ""
+	}
+	workers, end := 0, time.Duration(0)
+	for i, a := range attempts {
+		if end = max(end, a.end); i < first && a.end > attempts[first-1].start {
+			workers++
+		}
+	}
+	took := end - attempts[first].start
+	if workers < 2*reduces || took < notableTime || took < end/4 {
+		return ""
+	}
+	return fmt.Sprintf("The %d reduces left %d of the %d workers idle for %s. With -reduces %[3]d, all would have work.",
+		reduces, workers-reduces, workers, display.Duration(took))
+}

@@ -1,0 +1,205 @@
+// Package status tells people how a job stands.
+//
+// A run tells what happens in [Record]s. They are applied to a live
+// [Model] and appended to the history file, from which [Load] builds the same
+// model later. The summary, the progress line and the page all show a model.
+package status
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/state/jobdir"
+	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
+)
+
+// Version is the format of the history and of the summary.
+const Version = 1
+
+// A State is how a job stands.
+type State string
+
+// A job is running, or has ended in one of four ways.
+const (
+	Running     State = "running"
+	Succeeded   State = "succeeded"
+	Failed      State = "failed"
+	Killed      State = "killed"      // by mr kill
+	Interrupted State = "interrupted" // by a signal, or because its process is gone
+)
+
+// A Record is one line of the history. One field beside At is set.
+type Record struct {
+	At         time.Duration
+	Began      *Began           `json:",omitempty"`
+	Planned    *Planned         `json:",omitempty"`
+	Launched   *Launched        `json:",omitempty"`
+	Ended      *Ended           `json:",omitempty"`
+	Done       *Done            `json:",omitempty"`
+	Undone     *schedule.TaskID `json:",omitempty"`
+	Partitions []int64          `json:",omitempty"` // the bytes that each reduce reads
+	Retries    int64            `json:",omitempty"` // that have no records of their own, as on Spark
+	FirstStep  *Summary         `json:",omitempty"` // of the job whose result this one reads
+	Closed     *Closed          `json:",omitempty"`
+}
+
+// Began is the first record.
+type Began struct {
+	Version int
+	Time    time.Time
+	Output  string
+	Command string `json:",omitempty"`
+	// Lacks says what the engine cannot tell, if that is much.
+	Lacks string `json:",omitempty"`
+}
+
+// Planned says what the job consists of.
+type Planned struct {
+	JobID      string
+	Name       string
+	Shape      schedule.Shape
+	InputFiles int
+	InputBytes int64
+	PassedOver PassedOver `json:",omitzero"`
+	// Update says that the run is one, and UpToDate that it has found nothing to do.
+	Update, UpToDate bool `json:",omitempty"`
+	// These are as in job.Traits.
+	Query, SkewAdvice string `json:",omitempty"`
+	Opaque            bool   `json:",omitempty"`
+}
+
+// PassedOver is what the input folders hold that is not read.
+type PassedOver struct {
+	Count int    `json:"count"`
+	First string `json:"first"`
+}
+
+// NewPlanned returns the record of a job over the files.
+func NewPlanned(jobID string, traits job.Traits, shape schedule.Shape, listing input.Listing) *Planned {
+	p := &Planned{JobID: jobID, Name: traits.Name, Query: traits.Query, SkewAdvice: traits.SkewAdvice, Opaque: traits.Opaque, Shape: shape, InputFiles: len(listing.Files)}
+	if names := listing.PassedOver; len(names) > 0 {
+		p.PassedOver = PassedOver{len(names), display.Line(names[0])}
+	}
+	for _, file := range listing.Files {
+		p.InputBytes += file.Size
+	}
+	return p
+}
+
+// Launched says that a worker was given an attempt.
+type Launched struct {
+	Attempt schedule.AttemptID
+	PID     int
+	Input   string `json:",omitempty"`
+	Bytes   int64
+	Reason  schedule.ReasonKind `json:",omitempty"` // of a retry
+}
+
+// Ended says how an attempt ended. A later one for the same attempt replaces it.
+type Ended struct {
+	Attempt schedule.AttemptID
+	State   schedule.AttemptState
+	Cause   string `json:",omitempty"`
+	Note    string `json:",omitempty"` // what it last said of itself
+}
+
+// Done says that a task has a winner.
+type Done struct {
+	Task     schedule.TaskID
+	Restored bool             `json:",omitempty"` // from an earlier run
+	Counters map[string]int64 `json:",omitempty"`
+	Skipped  []string         `json:",omitempty"`
+	Notes    []task.Note      `json:",omitempty"`
+	Hot      *shuffle.Hot     `json:",omitempty"`
+	Stderr   job.Stderr       `json:",omitzero"`
+}
+
+// Closed says how the job ended.
+type Closed struct {
+	State State
+	Cause string `json:",omitempty"`
+}
+
+// Append adds the record's line to a history.
+func (r Record) Append(history []byte) []byte {
+	text, err := json.Marshal(r)
+	if err != nil {
+		panic(err) // A record is plain data.
+	}
+	return append(append(history, text...), '\n')
+}
+
+// Load returns the model of the last job in an output folder, running or not.
+func Load(dir jobdir.Dir) (*Model, error) {
+	// In this order, a job that ends in between is seen to have ended.
+	running, err := dir.IsLocked()
+	if errors.Is(err, fs.ErrPermission) {
+		return loadPublic(dir, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(dir.History())
+	if errors.Is(err, fs.ErrNotExist) && !running {
+		return nil, fmt.Errorf("no job has run with the output folder %s", dir)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	m, err := replay(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir.History(), err)
+	}
+	if m.summary.JobID == "" && m.summary.FirstStep == nil && m.summary.State == Running {
+		m.firstStep, _ = Load(dir.FirstStep()) // Most jobs have none.
+	}
+	if m.summary.Output = string(dir); !running && m.summary.State == Running {
+		m.Apply(Record{At: m.now, Closed: &Closed{State: Interrupted, Cause: "the coordinator is gone"}})
+	}
+	return m, nil
+}
+
+// loadPublic returns as much of a model as another user's _SUCCESS gives. denied is the error without one.
+func loadPublic(dir jobdir.Dir, denied error) (*Model, error) {
+	text, err := os.ReadFile(filepath.Join(string(dir), jobdir.SuccessName))
+	if err != nil {
+		return nil, fmt.Errorf("only its owner can see a job that has no result yet: %w", denied)
+	}
+	m := NewModel()
+	if err := json.Unmarshal(text, &m.summary); err != nil {
+		return nil, fmt.Errorf("%s/%s: %w", dir, jobdir.SuccessName, err)
+	}
+	m.now, m.lacks = m.summary.elapsed(), "Only the job's owner can read its history, so this is what _SUCCESS says."
+	return m, nil
+}
+
+func replay(data []byte) (*Model, error) {
+	m := NewModel()
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; !bytes.HasSuffix(line, []byte("\n")) {
+			break // It is being written, or its writer was killed.
+		}
+		var r Record
+		err := json.Unmarshal(line, &r)
+		if r.Began != nil && r.Began.Version != Version {
+			err = fmt.Errorf("it has format version %d, and this program knows version %d", r.Began.Version, Version)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		m.Apply(r)
+	}
+	return m, nil
+}

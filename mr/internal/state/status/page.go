@@ -1,0 +1,180 @@
+package status
+
+import (
+	"bytes"
+	"crypto/rand"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+)
+
+var (
+	//go:embed page.html
+	pageText string
+	//go:embed page.css
+	pageStyle string
+	//go:embed page.js
+	pageScript string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageText)) })
+
+// mostListed bounds each list on the page.
+const mostListed = 100
+
+// A page is what the template shows. All of its text is escaped there.
+type page struct {
+	Live   bool
+	Nonce  string
+	Style  template.CSS
+	Script template.JS
+
+	Title, Cause       string
+	Folder             string // as a command takes it
+	State              State
+	Origin, Facts      []fact
+	Phases             []phaseRow
+	Findings           []string
+	Lacks              string
+	Timeline           timeline
+	Problems, Statuses list
+	Partitions         []column
+	Largest            string
+
+	JobCounters, EngineCounters []fact
+	Skipped                     []string
+	MoreSkipped                 int
+}
+
+type phaseRow struct {
+	Phase schedule.Phase
+	Tally
+	Percent int
+	Pace    string
+}
+
+// A list has the latest of some attempts, which hold the cause of a failure, and the number of earlier ones.
+type list struct {
+	Entries []entry
+	More    int
+}
+
+type entry struct {
+	Attempt, About, Text string
+	State                schedule.AttemptState
+}
+
+// A column is one bar of the partition chart.
+type column struct {
+	Height float32 // in percent
+	Title  string
+}
+
+// Report returns the page as one file that needs nothing else.
+func (m *Model) Report() ([]byte, error) { return m.render(false) }
+
+func (m *Model) render(live bool) ([]byte, error) {
+	whole := m.Summary()
+	folder, _ := filepath.Abs(whole.Output) // A reader of the page may be anywhere.
+	p := page{
+		Live: live, Nonce: rand.Text(), Style: template.CSS(pageStyle), Script: template.JS(pageScript),
+		Title: whole.title(), Cause: display.Text(whole.Cause), Folder: display.ShellWord(folder), State: whole.State,
+		Origin: append(whole.origin(), fact{"folder", display.Line(whole.Output)}),
+		Facts:  slices.Concat([]fact{{"time", display.Duration(whole.elapsed())}}, whole.firstStepFacts(), whole.facts()),
+	}
+	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Name == counterFact })
+
+	m = m.inView()
+	s, st, attempts := m.Summary(), m.stage(), m.allAttempts()
+	p.Findings, p.Timeline = m.findings(attempts), drawTimeline(attempts, s.elapsed())
+	for phase := schedule.Sample; phase <= schedule.Reduce; phase++ {
+		if tally := *s.tally(phase); tally.Total > 0 {
+			row := phaseRow{Phase: phase, Tally: tally, Percent: 100 * tally.Done / tally.Total}
+			if phase == st.phase {
+				row.Percent, row.Pace = int(100*st.fraction), strings.Join(st.pace(), ", ")
+			}
+			p.Phases = append(p.Phases, row)
+		}
+	}
+	p.Problems = listOf(attempts, attempt.isNotable, func(a attempt) string { return a.cause })
+	p.Statuses = listOf(attempts, func(a attempt) bool { return a.reading.Note != "" }, func(a attempt) string { return a.reading.Note })
+	m.mu.Lock()
+	p.Lacks = m.lacks
+	p.chartPartitions(m.partitions)
+	m.mu.Unlock()
+	if s.FirstStep != nil {
+		s.Skipped = slices.Concat(s.FirstStep.Skipped, s.Skipped)
+	}
+	own := s.jobCounters()
+	for _, name := range slices.Sorted(maps.Keys(s.Counters)) {
+		list := &p.EngineCounters
+		if _, isOwn := slices.BinarySearch(own, name); isOwn {
+			list = &p.JobCounters
+		}
+		*list = append(*list, fact{display.Line(name), display.Number(s.Counters[name])})
+	}
+	p.Skipped = s.Skipped[:min(len(s.Skipped), mostListed)]
+	p.MoreSkipped = len(s.Skipped) - len(p.Skipped)
+
+	var html bytes.Buffer
+	err := pageTemplate().Execute(&html, p)
+	return html.Bytes(), err
+}
+
+// isNotable reports whether an attempt is a retry, or went wrong.
+func (a attempt) isNotable() bool {
+	return a.Attempt.Number > 1 || a.state != schedule.AttemptRunning && a.state != schedule.AttemptSucceeded && a.cause != schedule.CauseJobEnded
+}
+
+func listOf(attempts []attempt, isListed func(attempt) bool, text func(attempt) string) (l list) {
+	listed := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return !isListed(a) })
+	l.More = max(len(listed)-mostListed, 0)
+	for _, a := range listed[l.More:] {
+		about := slices.DeleteFunc([]string{"began at " + display.Duration(a.start), a.why(), a.Input}, func(s string) bool { return s == "" })
+		l.Entries = append(l.Entries, entry{a.name(), strings.Join(about, "; "), display.Text(text(a)), a.state})
+	}
+	return l
+}
+
+// why says why a retry ran, and is empty for a first attempt.
+func (a attempt) why() string {
+	if a.Attempt.Number == 1 {
+		return ""
+	}
+	return "a retry" + map[schedule.ReasonKind]string{
+		schedule.Stalled:      " after a timeout",
+		schedule.Straggling:   " beside an attempt that was far slower than its peers",
+		schedule.WorkerLost:   " after a lost worker",
+		schedule.Failed:       " after a failure",
+		schedule.OutputLost:   " after its output was lost",
+		schedule.InputChanged: " after a map that it reads ran again",
+	}[a.Reason]
+}
+
+func (a attempt) name() string {
+	return fmt.Sprintf("%v, attempt %d", a.Attempt.Task, a.Attempt.Number)
+}
+
+// chartPartitions lets a column stand for the largest of several, when there are many.
+func (p *page) chartPartitions(sizes []int64) {
+	if len(sizes) == 0 {
+		return
+	}
+	const mostColumns = 250
+	largest := max(slices.Max(sizes), 1)
+	per := (len(sizes) + mostColumns - 1) / mostColumns
+	for first := 0; first < len(sizes); first += per {
+		group := sizes[first:min(first+per, len(sizes))]
+		size := slices.Max(group)
+		p.Partitions = append(p.Partitions, column{100 * float32(size) / float32(largest), fmt.Sprintf("partition %d: %s", first+slices.Index(group, size), display.Bytes(size))})
+	}
+	p.Largest = fmt.Sprintf("%s, from %s to %s", display.Count(len(sizes), "partition"), display.Bytes(slices.Min(sizes)), display.Bytes(slices.Max(sizes)))
+}

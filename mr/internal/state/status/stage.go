@@ -1,0 +1,111 @@
+package status
+
+import (
+	"cmp"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/task"
+)
+
+// A stage is how far the current phase is. The progress line and the page both show it.
+type stage struct {
+	planned bool
+	phase   schedule.Phase
+	Tally
+	fraction float64
+	// speed is in bytes a second. It and left are 0 while they cannot be told.
+	speed int64
+	left  time.Duration
+	note  string
+}
+
+// An outset is how a phase stood when this run launched its first attempt.
+type outset struct {
+	launched bool
+	at       time.Duration
+	done     int
+	read     int64
+}
+
+// bytesOf returns what a phase's finished tasks have read, and what all will. Of samples that is not known.
+func (s *Summary) bytesOf(phase schedule.Phase) (read, size int64) {
+	switch phase {
+	case schedule.Map:
+		return s.Counters[task.MapBytesIn], s.InputBytes
+	case schedule.Reduce:
+		return s.Counters[task.ReduceBytesIn], s.Counters[task.MapBytesOut]
+	}
+	return 0, 0
+}
+
+func (m *Model) stage() stage {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := &m.summary
+	st := stage{planned: s.JobID != "", phase: schedule.Reduce}
+	if s.Samples.Done < s.Samples.Total {
+		st.phase = schedule.Sample
+	} else if s.Maps.Done < s.Maps.Total || s.Reduces.Total == 0 {
+		st.phase = schedule.Map
+	}
+	if st.Tally = *s.tally(st.phase); st.Done == st.Total {
+		st.fraction = 1
+		return st
+	}
+
+	furthest, isReading := map[schedule.TaskID]int64{}, false
+	for id, a := range m.running {
+		if id.Task.Phase == st.phase {
+			furthest[id.Task] = max(furthest[id.Task], min(a.reading.Bytes, a.Bytes))
+			isReading = isReading || a.reading.Bytes < a.Bytes
+			st.note = max(st.note, a.reading.Note) // any one, but the same each time
+		}
+	}
+	var underWay int64
+	for _, n := range furthest {
+		underWay += n
+	}
+	read, size := s.bytesOf(st.phase)
+	first := m.outsets[st.phase]
+	gained, toGo := float64(read+underWay-first.read), float64(size-read-underWay)
+	// toCome is the time left, as a multiple of that which has passed. Starting a command may cost more than its bytes do.
+	toCome, halfRunning := toGo/gained, float64(len(furthest))/2
+	byTasks := (float64(st.Total-st.Done) - halfRunning) / (float64(st.Done-first.done) + halfRunning)
+	if size == 0 {
+		st.fraction, gained, toCome = float64(st.Done)/float64(st.Total), float64(st.Done-first.done), byTasks
+	} else if m.planned.Opaque { // What a command has been handed, it may not have begun on.
+		st.fraction = min(float64(read+underWay/2)/float64(size), (float64(st.Done)+halfRunning)/float64(st.Total))
+		if st.Done > first.done || !isReading {
+			toCome = max(toCome, byTasks)
+		}
+	} else {
+		st.fraction = min(float64(read+underWay)/float64(size), 0.99)
+	}
+
+	switch elapsed := (m.elapsed() - first.at).Seconds(); {
+	case s.State != Running || !first.launched || elapsed < 0.5 || gained <= 0:
+	case m.planned.Opaque && !isReading && len(furthest) == st.Total-st.Done:
+		st.note = cmp.Or(st.note, "the commands have all their input, and are still working")
+	default:
+		if st.left = time.Duration(min(elapsed*toCome, 1e9)+1) * time.Second; size > 0 {
+			st.speed = int64(gained / elapsed)
+		}
+	}
+	return st
+}
+
+// pace returns the words for the speed, the time left and the job's own note, as far as they are known.
+func (st stage) pace() (words []string) {
+	if st.speed > 0 {
+		words = append(words, display.Bytes(st.speed)+"/s")
+	}
+	if st.left > 0 {
+		words = append(words, st.left.String()+" left")
+	}
+	if st.note != "" {
+		words = append(words, display.Line(st.note))
+	}
+	return words
+}

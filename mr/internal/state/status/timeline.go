@@ -1,0 +1,144 @@
+package status
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+)
+
+// Past mostBars attempts, successes that follow each other share a bar of up to
+// sharedWidth percent, which keeps the page quick to make and to read.
+const (
+	mostBars    = 500
+	sharedWidth = 0.5
+)
+
+// A timeline has a lane for each worker. Places are in percent of the job's time.
+type timeline struct {
+	Lanes  []lane
+	Marks  []mark
+	Shared bool
+}
+
+type lane struct {
+	PID  int
+	Bars []bar
+}
+
+type mark struct {
+	X     float32
+	Label string
+}
+
+// A bar is the attempt first, or count of them from first to last.
+type bar struct {
+	X, Width    float32
+	first, last *attempt
+	count       int
+	Crowd       crowd
+}
+
+// A crowd is bars that must be seen, and that start so close together that the style sheet sets them side by side.
+type crowd struct {
+	X             float32 // of its first
+	Before, After int     // this bar
+}
+
+func drawTimeline(attempts []attempt, total time.Duration) timeline {
+	total = max(total, time.Millisecond)
+	place := func(at time.Duration) float32 { return float32(math.Round(1e5*float64(at)/float64(total)) / 1e3) }
+	t := timeline{Shared: len(attempts) > mostBars}
+	laneOf := map[int]int{}
+	for i := range attempts {
+		a := &attempts[i]
+		if _, known := laneOf[a.PID]; !known {
+			laneOf[a.PID], t.Lanes = len(t.Lanes), append(t.Lanes, lane{PID: a.PID})
+		}
+		l := &t.Lanes[laneOf[a.PID]]
+		if n := len(l.Bars); n == 0 || !t.Shared || !l.Bars[n-1].canTake(a) || place(a.end)-l.Bars[n-1].X > sharedWidth {
+			l.Bars = append(l.Bars, bar{X: place(a.start), first: a})
+		}
+		b := &l.Bars[len(l.Bars)-1]
+		b.last, b.count, b.Width = a, b.count+1, max(place(a.end-b.first.start), 0.15)
+	}
+	for _, l := range t.Lanes {
+		l.findCrowds()
+	}
+	step := markStep(total)
+	for at := time.Duration(0); place(at) < 88; at += step {
+		t.Marks = append(t.Marks, mark{place(at), display.Duration(at)})
+	}
+	return t
+}
+
+func (l lane) findCrowds() {
+	const leastWidth, mostCrowded = 5, 8 // That is a fingertip on a narrow screen, in percent.
+	var members []*bar
+	for i := range l.Bars {
+		b := &l.Bars[i]
+		if !b.IsRetry() && b.State() != schedule.AttemptFailed && b.State() != schedule.AttemptLost {
+			continue
+		}
+		if n := len(members); n == mostCrowded || n > 0 && b.X > members[0].X+leastWidth*float32(n) {
+			members = nil
+		}
+		members = append(members, b)
+		for place, member := range members {
+			member.Crowd = crowd{members[0].X, place, len(members) - 1 - place}
+		}
+	}
+}
+
+// markStep returns a round time that fits in total no more than eight times.
+func markStep(total time.Duration) time.Duration {
+	for _, unit := range []time.Duration{time.Millisecond, time.Second, time.Minute} {
+		for _, n := range []time.Duration{1, 2, 5, 10, 20, 50, 100, 200, 500} {
+			if (unit == time.Millisecond || n < 50) && 8*n*unit >= total {
+				return n * unit
+			}
+		}
+	}
+	return (total / 8).Truncate(time.Hour) + time.Hour
+}
+
+func (b bar) canTake(a *attempt) bool {
+	return b.State() == schedule.AttemptSucceeded && a.state == b.State() && !b.IsRetry() && a.Attempt.Number == 1 && a.Attempt.Task.Phase == b.Phase()
+}
+
+func (b bar) Phase() schedule.Phase        { return b.first.Attempt.Task.Phase }
+func (b bar) State() schedule.AttemptState { return b.first.state }
+func (b bar) IsRetry() bool                { return b.first.Attempt.Number > 1 }
+
+// ID stays the same from one refresh to the next, so that the bar keeps the focus.
+func (b bar) ID() string {
+	return fmt.Sprintf("%v-%d-%d", b.Phase(), b.first.Attempt.Task.Index, b.first.Attempt.Number)
+}
+
+// Label is empty for a bar too narrow to hold it.
+func (b bar) Label() string {
+	label := fmt.Sprint(b.first.Attempt.Task.Index)
+	if b.State() != schedule.AttemptSucceeded && b.State() != schedule.AttemptRunning && b.Width > 9 {
+		label += " " + string(b.State())
+	}
+	if b.count > 1 || b.Width < 1+0.9*float32(len(label)) {
+		return ""
+	}
+	return label
+}
+
+func (b bar) Title() string {
+	a, took := b.first, display.Duration(b.last.end-b.first.start)
+	if b.count > 1 {
+		return fmt.Sprintf("%d attempts, from %v to %v: succeeded, %s", b.count, a.Attempt.Task, b.last.Attempt.Task, took)
+	}
+	title := fmt.Sprintf("%s: %s, %s, %s to read", a.name(), a.state, took, display.Bytes(a.Bytes))
+	for _, more := range []string{a.why(), a.Input, a.reading.Note, a.cause} {
+		if more != "" {
+			title += "\n" + display.Text(more)
+		}
+	}
+	return title
+}

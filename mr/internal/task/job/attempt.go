@@ -1,0 +1,92 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/data/lines"
+)
+
+// An Attempt is what job code sees of one run of a task, and what it leaves behind.
+type Attempt struct {
+	ID     string // as Hadoop spells it
+	Task   int
+	IsMap  bool
+	Sample bool // it looks at part of the input, and only its keys are kept
+	// Idle says that it is a reduce with no records. If the whole job has none, the first reduce still is not.
+	Idle    bool
+	Params  map[string]string
+	Defines map[string]string // Hadoop's settings
+	// Timeout is how long it may show no progress before the user wonders why.
+	Timeout time.Duration
+	Meter   *progress.Meter
+	Ends    lines.Ends
+	// TempPrefix starts the path of any file that job code needs for a while.
+	TempPrefix string
+	// SkipBad is how many lines Map may panic on.
+	SkipBad int
+
+	RecordsIn int64    // lines, or files, given to Map
+	Skipped   []string // the lines that Map panicked on, and why
+	Stderr    Stderr
+	// Position is the record that job code is working on, for an error message.
+	Position func() string
+
+	mu       sync.Mutex
+	counters map[string]int64
+	held     map[string]int64 // what this line has counted, while it may yet be skipped
+}
+
+// Stderr sums up what commands that succeeded have printed on standard error.
+type Stderr struct {
+	Lines int64  `json:"lines"`
+	First string `json:"first,omitempty"`
+}
+
+// Add takes in what a later command printed.
+func (s *Stderr) Add(later Stderr) {
+	*s = Stderr{s.Lines + later.Lines, cmp.Or(s.First, later.First)}
+}
+
+// EnginePrefix starts the name of each of the engine's own counters.
+const EnginePrefix = "mr."
+
+const maxCounters = 10_000
+
+// Count adds to one of the job's counters.
+func (a *Attempt) Count(name string, delta int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.counters == nil {
+		a.counters = map[string]int64{}
+	}
+	counters := a.counters
+	if a.held != nil {
+		counters = a.held
+	}
+	if _, known := counters[name]; !known {
+		if strings.HasPrefix(name, EnginePrefix) {
+			a.Meter.Stop(fmt.Errorf("counter %s: names that start with %q are the engine's own", display.Excerpt(name), EnginePrefix))
+		}
+		if len(counters) >= maxCounters {
+			a.Meter.Stop(fmt.Errorf("the job uses more than %s in one task; emit such counts as records", display.Count(maxCounters, "counter")))
+		}
+	}
+	counters[name] += delta
+}
+
+// Counters returns what the job counted, once the attempt is over.
+func (a *Attempt) Counters() map[string]int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	counters := map[string]int64{}
+	for name, n := range a.counters {
+		counters[display.Line(name)] += n // A summary is JSON, so names must be text.
+	}
+	return counters
+}

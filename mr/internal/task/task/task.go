@@ -1,0 +1,124 @@
+// Package task runs one attempt: input through Map into the shuffle, or the
+// shuffle through Reduce into an output. It knows nothing of who asked.
+package task
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/job"
+)
+
+// Settings are the same for all of a job's tasks.
+type Settings struct {
+	Reduces  int // 0 in a map-only job
+	Format   output.Format
+	Params   map[string]string
+	Defines  map[string]string
+	SkipBad  int
+	Sorted   bool
+	Limit    int // of rows, if not 0
+	Reading  input.Options
+	Compress bool
+	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
+	Tee bool
+	// Witness makes each map sum up the bytes that it reads, for an update.
+	Witness bool
+	// Heavy, if not 0, is the size past which a compressed file gets a second core.
+	Heavy int64
+}
+
+// A RunID is drawn at each start of a job, so that no two runs name a file alike.
+type RunID string
+
+// NewRunID draws an id.
+func NewRunID() RunID {
+	var id [4]byte
+	rand.Read(id[:])
+	return RunID(hex.EncodeToString(id[:]))
+}
+
+// A Spec is all that an attempt needs.
+type Spec struct {
+	Settings
+	Attempt schedule.AttemptID
+	RunID   RunID
+
+	Split    input.Split         // of a sample or a map
+	Ranges   []string            // of a sorted job's map
+	Segments shuffle.SegmentList // of a reduce; a path may be relative to ScratchDir
+	// NoRecords says that no map has any output. Only the first reduce need be told.
+	NoRecords bool
+	Timeout   time.Duration // after which the task would also go to another worker
+
+	ScratchDir string // for intermediate files and spills
+	StageDir   string // for outputs
+}
+
+// String names the attempt and its input, for people.
+func (s *Spec) String() string {
+	if s.Attempt.Task.Phase == schedule.Reduce {
+		return fmt.Sprintf("%v, attempt %d (from %s)", s.Attempt.Task, s.Attempt.Number, display.Count(len(slices.Collect(s.Segments.All())), "map"))
+	}
+	return fmt.Sprintf("%v, attempt %d (%v)", s.Attempt.Task, s.Attempt.Number, s.Split)
+}
+
+// A Result is what an attempt made.
+type Result struct {
+	Sample       shuffle.Sample
+	Intermediate shuffle.File // a map's output, or a reduce's tee
+	Part         output.Part
+	Counters     map[string]int64
+	Skipped      []string
+	Notes        []Note
+	Hot          *shuffle.Hot // of a map, with its key as the job names it
+	Stderr       job.Stderr
+	Seen         []input.Seen // of each piece, with Witness or if a file's times may lie
+}
+
+// Digest sums up the contents of the intermediate file.
+func (r *Result) Digest() schedule.Digest {
+	var checksums []byte
+	for file := range r.Intermediate.All() {
+		for _, span := range file.Spans {
+			checksums = binary.AppendUvarint(binary.AppendUvarint(checksums, uint64(span.Partition)), uint64(span.Length))
+			checksums = binary.BigEndian.AppendUint32(checksums, span.Checksum)
+		}
+	}
+	sum := sha256.Sum256(checksums)
+	return schedule.Digest(hex.EncodeToString(sum[:8]))
+}
+
+// A Failure says why an attempt has no result.
+type Failure struct {
+	Cause string
+	// Final means that another attempt would fail in the same way.
+	Final bool
+	// Damaged lists the segments that are to blame, if the attempt is not.
+	Damaged []shuffle.DamageError
+}
+
+// The engine's counters.
+const (
+	MapRecordsIn    = "mr.map.records.in"
+	MapBytesIn      = "mr.map.bytes.in"
+	MapRecordsOut   = "mr.map.records.out"
+	MapBytesOut     = "mr.map.bytes.out"
+	ReduceRecordsIn = "mr.reduce.records.in"
+	ReduceBytesIn   = "mr.reduce.bytes.in"
+	OutputRecords   = "mr.output.records"
+	OutputBytes     = "mr.output.bytes"
+	Spills          = "mr.spills"
+	SkippedLines    = "mr.skipped.lines"
+	Retries         = "mr.retries"
+)
