@@ -7,22 +7,23 @@ import (
 	"mapreduce/mr/event"
 	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/state/journal"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // observations are what the checks have seen of one run. The core never reads them.
 type observations struct {
-	running    map[schedule.AttemptID]schedule.WorkerID
-	ended      map[schedule.AttemptID]schedule.AttemptState
-	made       map[schedule.AttemptID]*file // by each attempt that reported a success
-	won        map[schedule.TaskID]*file
-	journalled map[schedule.TaskID]*file
-	bad        map[schedule.TaskID]map[schedule.AttemptState]int
+	running    map[ids.AttemptID]schedule.WorkerID
+	ended      map[ids.AttemptID]ids.AttemptState
+	made       map[ids.AttemptID]*file // by each attempt that reported a success
+	won        map[ids.TaskID]*file
+	journalled map[ids.TaskID]*file
+	bad        map[ids.TaskID]map[ids.AttemptState]int
 }
 
 func (w *world) observe(past *journal.State) observations {
 	o := observations{
-		running: map[schedule.AttemptID]schedule.WorkerID{}, ended: map[schedule.AttemptID]schedule.AttemptState{}, made: map[schedule.AttemptID]*file{},
-		won: map[schedule.TaskID]*file{}, bad: map[schedule.TaskID]map[schedule.AttemptState]int{},
+		running: map[ids.AttemptID]schedule.WorkerID{}, ended: map[ids.AttemptID]ids.AttemptState{}, made: map[ids.AttemptID]*file{},
+		won: map[ids.TaskID]*file{}, bad: map[ids.TaskID]map[ids.AttemptState]int{},
 	}
 	for id, result := range past.Finished {
 		o.won[id] = w.files[result.Intermediate.Path]
@@ -35,7 +36,7 @@ func (w *world) observe(past *journal.State) observations {
 }
 
 // winners returns the files that the real ledger counts for a phase.
-func (w *world) winners(phase schedule.Phase) (files []*file) {
+func (w *world) winners(phase ids.Phase) (files []*file) {
 	for result := range w.core.ledger.Results(phase) {
 		files = append(files, w.files[result.Intermediate.Path])
 	}
@@ -53,7 +54,7 @@ func (w *world) check(e event.Event) {
 		w.checkLaunch(e)
 		w.running[e.Attempt] = e.Worker
 	case schedule.TaskDone:
-		if w.won[e.Winner.Task] != nil || w.made[e.Winner] == nil || w.ended[e.Winner] != schedule.AttemptSucceeded {
+		if w.won[e.Winner.Task] != nil || w.made[e.Winner] == nil || w.ended[e.Winner] != ids.AttemptSucceeded {
 			w.failf("%v won, but it ended as %q, or another had won", e.Winner, w.ended[e.Winner])
 		}
 		w.won[e.Winner.Task] = w.made[e.Winner]
@@ -66,10 +67,10 @@ func (w *world) check(e event.Event) {
 		w.blame(e.Attempt.Task, e.State)
 	case schedule.TaskUndone:
 		switch old := w.won[e.Task]; {
-		case old == nil || w.outcome == schedule.JobSucceeded || e.Task.Phase != schedule.Reduce && !old.lost:
+		case old == nil || w.outcome == schedule.JobSucceeded || e.Task.Phase != ids.Reduce && !old.lost:
 			w.failf("%v was undone for no reason", e.Task)
 		case old.lost:
-			w.blame(e.Task, schedule.AttemptLost)
+			w.blame(e.Task, ids.AttemptLost)
 		default:
 			w.seen["other output"]++
 		}
@@ -79,9 +80,9 @@ func (w *world) check(e event.Event) {
 	}
 }
 
-func (w *world) blame(id schedule.TaskID, state schedule.AttemptState) {
+func (w *world) blame(id ids.TaskID, state ids.AttemptState) {
 	if w.bad[id] == nil {
-		w.bad[id] = map[schedule.AttemptState]int{}
+		w.bad[id] = map[ids.AttemptState]int{}
 	}
 	w.bad[id][state]++
 }
@@ -106,10 +107,10 @@ func (w *world) checkLaunch(e schedule.Launch) {
 }
 
 // checkDone requires a winner of every task before a phase.
-func (w *world) checkDone(before schedule.Phase, what string) {
+func (w *world) checkDone(before ids.Phase, what string) {
 	for phase := range before {
 		for i := range w.core.ledger.Plan.Shape()[phase] {
-			if w.won[schedule.TaskID{Phase: phase, Index: i}] == nil {
+			if w.won[ids.TaskID{Phase: phase, Index: i}] == nil {
 				w.failf("%s came before %v %d was done", what, phase, i)
 			}
 		}
@@ -123,15 +124,15 @@ func (w *world) checkEnd(e schedule.JobEnded) {
 	switch e.State {
 	case schedule.JobFailed:
 		w.seen["cap reached"]++
-		if bad := w.bad[*e.Culprit]; bad[schedule.AttemptFailed] < schedule.MaxFailures && bad[schedule.AttemptLost] < schedule.MaxLosses {
+		if bad := w.bad[*e.Culprit]; bad[ids.AttemptFailed] < schedule.MaxFailures && bad[ids.AttemptLost] < schedule.MaxLosses {
 			w.failf("%v failed the job with only %v", *e.Culprit, bad)
 		}
 	case schedule.JobSucceeded:
-		w.checkDone(schedule.Reduce+1, "the success")
-		counted := map[schedule.TaskID]*file{}
-		for _, phase := range []schedule.Phase{schedule.Map, schedule.Reduce} {
+		w.checkDone(ids.Reduce+1, "the success")
+		counted := map[ids.TaskID]*file{}
+		for _, phase := range []ids.Phase{ids.Map, ids.Reduce} {
 			for i, f := range w.winners(phase) {
-				id := schedule.TaskID{Phase: phase, Index: i}
+				id := ids.TaskID{Phase: phase, Index: i}
 				if counted[id] = f; f != w.won[id] {
 					w.failf("the ledger has a loser's file for %v", id)
 				}
@@ -152,17 +153,17 @@ func (w *world) checkJournal(r journal.Record) {
 }
 
 // checkAgreement requires that all maps cut their keys alike, and that each reduce read just those maps' outputs.
-func (w *world) checkAgreement(where string, files map[schedule.TaskID]*file) {
+func (w *world) checkAgreement(where string, files map[ids.TaskID]*file) {
 	var contents []uint32
-	for i := range w.shape[schedule.Map] {
-		if f := files[schedule.TaskID{Phase: schedule.Map, Index: i}]; f != nil {
+	for i := range w.shape[ids.Map] {
+		if f := files[ids.TaskID{Phase: ids.Map, Index: i}]; f != nil {
 			if contents = append(contents, f.content); !slices.Equal(f.ranges, w.core.ledger.Ranges()) {
 				w.failf("in %s, map %d was cut at %q, and others are at %q", where, i, f.ranges, w.core.ledger.Ranges())
 			}
 		}
 	}
-	for i := range w.shape[schedule.Reduce] {
-		if f := files[schedule.TaskID{Phase: schedule.Reduce, Index: i}]; f != nil && !slices.Equal(f.read, contents) {
+	for i := range w.shape[ids.Reduce] {
+		if f := files[ids.TaskID{Phase: ids.Reduce, Index: i}]; f != nil && !slices.Equal(f.read, contents) {
 			w.failf("in %s, reduce %d read %v, but the maps wrote %v", where, i, f.read, contents)
 		}
 	}

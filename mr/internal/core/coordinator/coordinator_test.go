@@ -11,6 +11,7 @@ import (
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/state/journal"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 )
 
@@ -64,8 +65,8 @@ func TestAWorkerOfAnotherJobDoesNotSayWhatThisOneIs(t *testing.T) {
 
 func TestRetriesAreToldUpToACap(t *testing.T) {
 	var lines []string
-	n := narrator{say: func(line string) { lines = append(lines, line) }, told: map[schedule.ReasonKind]int{}}
-	for _, kind := range append(slices.Repeat([]schedule.ReasonKind{schedule.Failed}, 100), "", schedule.WorkerLost) {
+	n := narrator{say: func(line string) { lines = append(lines, line) }, told: map[ids.ReasonKind]int{}}
+	for _, kind := range append(slices.Repeat([]ids.ReasonKind{ids.Failed}, 100), "", ids.WorkerLost) {
 		n.tell(schedule.Launch{Worker: 3, Reason: schedule.Reason{Kind: kind, Worker: 2}})
 	}
 	if len(lines) != mostTold+1 || !strings.Contains(lines[mostTold-1], "mr report") || !strings.Contains(lines[mostTold], "lost with worker 2; given to worker 3") {

@@ -10,12 +10,13 @@ import (
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
 // reported is the event of a worker's report on an attempt.
 type reported struct {
-	Attempt schedule.AttemptID
+	Attempt ids.AttemptID
 	At      time.Duration
 	result  *task.Result
 	failure *task.Failure // nil after a success
@@ -23,7 +24,7 @@ type reported struct {
 
 // progressed is the event of a heartbeat whose attempt has moved.
 type progressed struct {
-	Attempt schedule.AttemptID
+	Attempt ids.AttemptID
 	At      time.Duration
 	Reading progress.Reading
 }
@@ -38,7 +39,7 @@ var coreEvents = slices.Concat(schedule.Inputs, schedule.Outputs, []event.Type{r
 // and the scheduler is about to hear of that.
 type workers interface {
 	assign(schedule.WorkerID, *task.Spec) protocol.PID
-	abort(schedule.WorkerID, schedule.AttemptID)
+	abort(schedule.WorkerID, ids.AttemptID)
 }
 
 // A core carries out the scheduler's decisions, and tells it what workers
@@ -53,13 +54,13 @@ type core struct {
 	timeout   time.Duration
 	ended     func(schedule.JobEnded)
 	// results are those of successful attempts, until the scheduler says whether each has won.
-	results map[schedule.AttemptID]*task.Result
+	results map[ids.AttemptID]*task.Result
 }
 
 func newCore(policy schedule.Policy, l *ledger.Ledger, post func(event.Event), w workers, say func(string), ended func(schedule.JobEnded)) *core {
 	return &core{
 		scheduler: schedule.New(policy, post), ledger: l, post: post, workers: w, ended: ended, timeout: policy.Timeout,
-		narrator: narrator{say: say, told: map[schedule.ReasonKind]int{}}, results: map[schedule.AttemptID]*task.Result{},
+		narrator: narrator{say: say, told: map[ids.ReasonKind]int{}}, results: map[ids.AttemptID]*task.Result{},
 	}
 }
 
@@ -80,7 +81,7 @@ func (c *core) handle(e event.Event) error {
 	case schedule.Launch:
 		c.launch(e)
 	case schedule.AttemptEnded:
-		if e.State != schedule.AttemptSucceeded {
+		if e.State != ids.AttemptSucceeded {
 			delete(c.results, e.Attempt)
 			c.workers.abort(e.Worker, e.Attempt)
 		}
@@ -123,7 +124,7 @@ func (c *core) launch(e schedule.Launch) {
 	spec := c.ledger.Spec(e.Attempt)
 	spec.Timeout = c.timeout
 	record := &status.Launched{Attempt: e.Attempt, Bytes: spec.InputBytes(), PID: int(c.workers.assign(e.Worker, spec)), Reason: e.Reason.Kind}
-	if e.Attempt.Task.Phase != schedule.Reduce {
+	if e.Attempt.Task.Phase != ids.Reduce {
 		record.Input = spec.Split.String()
 	}
 	c.ledger.History(status.Record{Launched: record})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
@@ -36,7 +37,7 @@ var faults = []fault{
 		w.free(wk)
 	}},
 	{"lost output", false, func(w *world, _ *worker) {
-		if files := w.winners(schedule.Map); len(files) > 0 {
+		if files := w.winners(ids.Map); len(files) > 0 {
 			files[w.random.IntN(len(files))].lost = true
 		}
 	}},

@@ -5,6 +5,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // mostTold is how many retries of one kind are told, so that a broken job does not flood the terminal.
@@ -13,23 +14,23 @@ const mostTold = 5
 // A narrator says in words why a task is given out again.
 type narrator struct {
 	say  func(string)
-	told map[schedule.ReasonKind]int
+	told map[ids.ReasonKind]int
 }
 
 func (n narrator) tell(e schedule.Launch) {
 	var story string
 	switch r := e.Reason; r.Kind {
-	case schedule.Stalled:
+	case ids.Stalled:
 		story = fmt.Sprintf("no progress for %s on worker %d; also given", display.Duration(r.After), r.Worker)
-	case schedule.Straggling:
+	case ids.Straggling:
 		story = fmt.Sprintf("far slower than its peers, after %s on worker %d; also given", display.Duration(r.After), r.Worker)
-	case schedule.WorkerLost:
+	case ids.WorkerLost:
 		story = fmt.Sprintf("lost with worker %d; given", r.Worker)
-	case schedule.Failed:
+	case ids.Failed:
 		story = fmt.Sprintf("failed on worker %d; given", r.Worker)
-	case schedule.OutputLost:
+	case ids.OutputLost:
 		story = "its output is missing or damaged; given"
-	case schedule.InputChanged:
+	case ids.InputChanged:
 		story = "a map that it reads has run again; given"
 	default:
 		return // It is the task's first attempt.

@@ -16,6 +16,7 @@ import (
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 	"mapreduce/mr/service"
 )
@@ -151,7 +152,7 @@ func (s *server) assign(id schedule.WorkerID, spec *task.Spec) protocol.PID {
 	return 0
 }
 
-func (s *server) abort(id schedule.WorkerID, attempt schedule.AttemptID) {
+func (s *server) abort(id schedule.WorkerID, attempt ids.AttemptID) {
 	if session := s.session(id); session != nil {
 		session.abort(attempt)
 	}

@@ -10,6 +10,7 @@ import (
 	"mapreduce/mr/event"
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
@@ -118,7 +119,7 @@ func (s *session) Beat(args *protocol.BeatArgs, reply *protocol.BeatReply) error
 }
 
 // isCurrent needs s.mu.
-func (s *session) isCurrent(id schedule.AttemptID) bool {
+func (s *session) isCurrent(id ids.AttemptID) bool {
 	return s.current != nil && s.current.Attempt == id
 }
 
@@ -149,7 +150,7 @@ func (s *session) assign(spec *task.Spec) protocol.PID {
 	return s.pid
 }
 
-func (s *session) abort(id schedule.AttemptID) {
+func (s *session) abort(id ids.AttemptID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.isCurrent(id) && !s.aborted {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 )
 
 var (
@@ -41,7 +42,7 @@ func TestSimulation(t *testing.T) {
 
 func randomWorld(t *testing.T, seed uint64, seen map[string]int) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
-	w := newWorld(t, schedule.Shape{schedule.Sample: r.IntN(2) * r.IntN(3), schedule.Map: r.IntN(7), schedule.Reduce: r.IntN(5)})
+	w := newWorld(t, ids.Shape{ids.Sample: r.IntN(2) * r.IntN(3), ids.Map: r.IntN(7), ids.Reduce: r.IntN(5)})
 	w.seed, w.random, w.seen, w.repeatable = seed, r, seen, r.IntN(2) == 0
 	w.policy.GiveUp = []time.Duration{2 * timeout, 1000 * timeout}[r.IntN(2)]
 	w.duration = func() int { return r.IntN(4) }

@@ -8,6 +8,7 @@ import (
 
 	"mapreduce/mr/event"
 	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 )
 
 var update = flag.Bool("update", false, "write the stories in testdata anew")
@@ -28,7 +29,7 @@ var stories = map[string]func(*world){
 		w.worker(2).left = 2
 		w.wait(2)
 		w.say("FAULT: the file of map 0 is deleted, and the map will not write the same again")
-		w.winners(schedule.Map)[0].lost, w.edition = true, 1
+		w.winners(ids.Map)[0].lost, w.edition = true, 1
 	},
 	"resume": func(w *world) {
 		w.worker(2).left = 5
@@ -42,7 +43,7 @@ func TestStories(t *testing.T) {
 	for name, plot := range stories {
 		t.Run(name, func(t *testing.T) {
 			var story strings.Builder
-			w := newWorld(t, schedule.Shape{schedule.Map: 2, schedule.Reduce: 2})
+			w := newWorld(t, ids.Shape{ids.Map: 2, ids.Reduce: 2})
 			w.tell = func(line string) { story.WriteString(line + "\n") }
 			w.startCoordinator(2)
 			w.wait(1)
@@ -79,7 +80,7 @@ func (w *world) narrate(e event.Event) {
 	case schedule.Launch:
 		w.say("worker %d gets %v", e.Worker, e.Attempt)
 	case schedule.AttemptEnded:
-		if e.State != schedule.AttemptSucceeded {
+		if e.State != ids.AttemptSucceeded {
 			w.say("%v is %s: %s", e.Attempt, e.State, e.Cause)
 		}
 	case schedule.TaskDone:

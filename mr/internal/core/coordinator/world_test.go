@@ -18,6 +18,7 @@ import (
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
@@ -35,7 +36,7 @@ type world struct {
 	seen   map[string]int
 	tell   func(string) // if set, gets the story
 
-	shape      schedule.Shape
+	shape      ids.Shape
 	policy     schedule.Policy
 	repeatable bool       // a map always writes the same
 	edition    uint32     // unless a story changes this
@@ -74,7 +75,7 @@ type worker struct {
 	hung    bool // for good, and deaf to an abort
 }
 
-func newWorld(t *testing.T, shape schedule.Shape) *world {
+func newWorld(t *testing.T, shape ids.Shape) *world {
 	return &world{
 		t: t, random: rand.New(rand.NewPCG(1, 1)), seen: map[string]int{}, shape: shape, repeatable: true, duration: func() int { return 1 },
 		policy: schedule.Policy{Timeout: timeout, GiveUp: 1000 * timeout}, files: map[string]*file{},
@@ -102,9 +103,9 @@ func (w *world) startCoordinator(workers int) {
 		w.failf("%v", err)
 	}
 	w.journal, w.run, w.workers = past.Encode(), &run{observations: w.observe(past)}, nil
-	tasks := &plan.Plan{Settings: task.Settings{Reduces: w.shape[schedule.Reduce]}, Maps: make([]input.Split, w.shape[schedule.Map])}
+	tasks := &plan.Plan{Settings: task.Settings{Reduces: w.shape[ids.Reduce]}, Maps: make([]input.Split, w.shape[ids.Map])}
 	if !past.HasRanges {
-		tasks.Samples = make([]input.Split, w.shape[schedule.Sample])
+		tasks.Samples = make([]input.Split, w.shape[ids.Sample])
 	}
 	w.say("a coordinator starts, and finds %s finished in the journal", display.Count(len(past.Finished), "task"))
 	w.core = newCore(w.policy, ledger.New(ledger.Job{Plan: tasks}, past, w), w.post, w,
@@ -121,8 +122,8 @@ func (w *world) Journal(r journal.Record) {
 	w.journal = r.Append(w.journal)
 	w.checkJournal(r)
 }
-func (w *world) History(status.Record)                         {}
-func (w *world) Progress(schedule.AttemptID, progress.Reading) {}
+func (w *world) History(status.Record)                    {}
+func (w *world) Progress(ids.AttemptID, progress.Reading) {}
 
 func (w *world) assign(id schedule.WorkerID, spec *task.Spec) protocol.PID {
 	if wk := w.worker(id); wk != nil {
@@ -131,7 +132,7 @@ func (w *world) assign(id schedule.WorkerID, spec *task.Spec) protocol.PID {
 	return protocol.PID(id)
 }
 
-func (w *world) abort(id schedule.WorkerID, attempt schedule.AttemptID) {
+func (w *world) abort(id schedule.WorkerID, attempt ids.AttemptID) {
 	if wk := w.worker(id); wk != nil && wk.spec != nil && wk.spec.Attempt == attempt {
 		wk.aborted = true
 	}
@@ -224,9 +225,9 @@ func (w *world) finish(wk *worker) reported {
 	}
 	w.files[name], report.result.Intermediate.Path = f, name
 	switch id.Task.Phase {
-	case schedule.Sample:
+	case ids.Sample:
 		report.result.Sample = shuffle.Sample{Keys: []string{"a", "b", "c" + name, "d" + name}, Seen: 4}
-	case schedule.Map:
+	case ids.Map:
 		for partition := range wk.spec.Reduces {
 			report.result.Intermediate.Spans = append(report.result.Intermediate.Spans, shuffle.Span{Partition: partition, Checksum: f.content})
 		}

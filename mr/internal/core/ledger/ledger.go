@@ -20,6 +20,7 @@ import (
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -38,7 +39,7 @@ type Job struct {
 type Recorder interface {
 	Journal(journal.Record)
 	History(status.Record)
-	Progress(schedule.AttemptID, progress.Reading)
+	Progress(ids.AttemptID, progress.Reading)
 }
 
 // A Ledger is used by one goroutine at a time.
@@ -48,8 +49,8 @@ type Ledger struct {
 	// Repair makes the job's folders again, in case an attempt failed because somebody had deleted them.
 	Repair func()
 
-	winners [schedule.Reduce + 1][]winner // by phase and index
-	ranges  []string                      // of a sorted job, once its samples are done
+	winners [ids.PhaseCount][]winner // by phase and index
+	ranges  []string                 // of a sorted job, once its samples are done
 	sampled int
 	skipped int     // lines, in the winners
 	sizes   []int64 // of each partition, in the winning maps
@@ -78,18 +79,18 @@ func New(job Job, past *journal.State, recorder Recorder) *Ledger {
 		l.winners[phase] = make([]winner, count)
 	}
 	for id, result := range past.Finished {
-		l.enter(schedule.AttemptID{Task: id}, result)
+		l.enter(ids.AttemptID{Task: id}, result)
 	}
 	return l
 }
 
 // Finished returns the tasks that are done, as a scheduler takes them.
-func (l *Ledger) Finished() map[schedule.TaskID]schedule.Digest {
-	digests := map[schedule.TaskID]schedule.Digest{}
+func (l *Ledger) Finished() map[ids.TaskID]ids.Digest {
+	digests := map[ids.TaskID]ids.Digest{}
 	for phase, winners := range l.winners {
 		for i, w := range winners {
 			if w.done {
-				digests[schedule.TaskID{Phase: schedule.Phase(phase), Index: i}] = l.resultOf(w).Digest()
+				digests[ids.TaskID{Phase: ids.Phase(phase), Index: i}] = l.resultOf(w).Digest()
 			}
 		}
 	}
@@ -97,13 +98,13 @@ func (l *Ledger) Finished() map[schedule.TaskID]schedule.Digest {
 }
 
 // Spec returns all that an attempt needs. Every earlier phase must be done.
-func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
+func (l *Ledger) Spec(id ids.AttemptID) *task.Spec {
 	spec := &task.Spec{Settings: l.Plan.Settings, Attempt: id, RunID: l.RunID, ScratchDir: l.ScratchDir, StageDir: l.StageDir}
-	if id.Task.Phase != schedule.Reduce {
+	if id.Task.Phase != ids.Reduce {
 		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
 		return spec
 	}
-	for _, w := range l.winners[schedule.Map] {
+	for _, w := range l.winners[ids.Map] {
 		spec.Segments = w.files.AppendSegments(spec.Segments, id.Task.Index)
 	}
 	if spec.NoRecords = slices.Max(l.sizes) == 0; !l.sized {
@@ -117,8 +118,8 @@ func (l *Ledger) Spec(id schedule.AttemptID) *task.Spec {
 func (l *Ledger) Ranges() []string { return l.ranges }
 
 // count adds a result to the job's totals, or takes it out.
-func (l *Ledger) count(id schedule.TaskID, result *task.Result, sign int) {
-	if l.skipped += sign * len(result.Skipped); id.Phase != schedule.Map {
+func (l *Ledger) count(id ids.TaskID, result *task.Result, sign int) {
+	if l.skipped += sign * len(result.Skipped); id.Phase != ids.Map {
 		return
 	}
 	for file := range result.Intermediate.All() {
@@ -130,8 +131,8 @@ func (l *Ledger) count(id schedule.TaskID, result *task.Result, sign int) {
 }
 
 // Win makes an attempt's result the one that counts for its task.
-func (l *Ledger) Win(id schedule.AttemptID, result *task.Result) {
-	if id.Task.Phase == schedule.Sample {
+func (l *Ledger) Win(id ids.AttemptID, result *task.Result) {
+	if id.Task.Phase == ids.Sample {
 		l.enterSample(id, result.Sample)
 		return
 	}
@@ -139,7 +140,7 @@ func (l *Ledger) Win(id schedule.AttemptID, result *task.Result) {
 	l.enter(id, result)
 }
 
-func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
+func (l *Ledger) enter(id ids.AttemptID, result *task.Result) {
 	w := winner{done: true, number: id.Number, files: result.Intermediate.Index(l.ScratchDir)}
 	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil {
 		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample}
@@ -151,27 +152,27 @@ func (l *Ledger) enter(id schedule.AttemptID, result *task.Result) {
 
 // enterSample drops the attempt's counters, since the maps read those lines again.
 // Only the boundaries are journalled: they are all that a later run needs of the samples.
-func (l *Ledger) enterSample(id schedule.AttemptID, sample shuffle.Sample) {
+func (l *Ledger) enterSample(id ids.AttemptID, sample shuffle.Sample) {
 	l.enter(id, &task.Result{Sample: sample})
 	if l.sampled++; l.sampled < len(l.Plan.Samples) {
 		return
 	}
 	var samples []shuffle.Sample
-	for i, w := range l.winners[schedule.Sample] {
-		samples, l.winners[schedule.Sample][i].other = append(samples, l.resultOf(w).Sample), nil
+	for i, w := range l.winners[ids.Sample] {
+		samples, l.winners[ids.Sample][i].other = append(samples, l.resultOf(w).Sample), nil
 	}
 	l.ranges = shuffle.Ranges(samples, l.Plan.Settings.Reduces)
 	l.Journal(journal.RangesRecord(l.ranges))
 }
 
 // Undo says that a task's result no longer counts.
-func (l *Ledger) Undo(id schedule.TaskID) {
+func (l *Ledger) Undo(id ids.TaskID) {
 	w := &l.winners[id.Phase][id.Index]
 	l.count(id, l.resultOf(*w), -1)
 	*w = winner{}
 	// A map stays in the journal. Finished reduces have read its old output, and
 	// a later run must know that output to tell whether the next one differs.
-	if id.Phase == schedule.Reduce {
+	if id.Phase == ids.Reduce {
 		l.Journal(journal.Record{Undone: &id})
 	}
 	l.History(status.Record{Undone: &id})
@@ -183,10 +184,10 @@ func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage)
 	for _, damage := range damaged {
 		causes[damage.Path] = damage.Error()
 	}
-	for i, w := range l.winners[schedule.Map] {
+	for i, w := range l.winners[ids.Map] {
 		for file := range l.resultOf(w).Intermediate.All() {
 			if cause := causes[file.Path]; cause != "" {
-				maker := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: w.number}
+				maker := ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: i}, Number: w.number}
 				blamed = append(blamed, schedule.Damage{Output: maker, Cause: cause})
 				break
 			}
@@ -196,7 +197,7 @@ func (l *Ledger) Blame(damaged []shuffle.DamageError) (blamed []schedule.Damage)
 }
 
 // Results yields the files, skipped lines and outputs of a phase's finished tasks, in order.
-func (l *Ledger) Results(phase schedule.Phase) iter.Seq[*task.Result] {
+func (l *Ledger) Results(phase ids.Phase) iter.Seq[*task.Result] {
 	return func(yield func(*task.Result) bool) {
 		for _, w := range l.winners[phase] {
 			if w.done && !yield(l.resultOf(w)) {
@@ -213,7 +214,7 @@ func (l *Ledger) CheckSkipped() error {
 		return nil
 	}
 	var lines []string
-	for result := range l.Results(schedule.Map) {
+	for result := range l.Results(ids.Map) {
 		lines = append(lines, result.Skipped...)
 	}
 	return fmt.Errorf("found at least %s, more than -skip-bad %d allows:\n  %s",

@@ -21,6 +21,7 @@ import (
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/state/journal"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -71,7 +72,7 @@ type JoinReply struct {
 
 // A Report says how an attempt ended. It is the arguments of Next.
 type Report struct {
-	Attempt schedule.AttemptID // zero if there is nothing to report
+	Attempt ids.AttemptID // zero if there is nothing to report
 	Result  task.Result
 	Failure *task.Failure
 	Reading progress.Reading // its last
@@ -92,12 +93,12 @@ type NextReply struct {
 
 // BeatArgs show that a worker lives, and how far its attempt is.
 type BeatArgs struct {
-	Attempt schedule.AttemptID // zero if it runs none that is wanted
+	Attempt ids.AttemptID // zero if it runs none that is wanted
 	Reading progress.Reading
 }
 
 // BeatReply carries the coordinator's orders.
 type BeatReply struct {
-	Abort     schedule.AttemptID
+	Abort     ids.AttemptID
 	Dismissal *Dismissal
 }

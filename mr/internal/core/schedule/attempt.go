@@ -5,18 +5,7 @@ import (
 	"time"
 
 	"mapreduce/mr/event"
-)
-
-// An AttemptState is a state of an attempt.
-type AttemptState string
-
-// An attempt's states.
-const (
-	AttemptRunning   AttemptState = "running"
-	AttemptSucceeded AttemptState = "succeeded"
-	AttemptFailed    AttemptState = "failed" // the job's fault
-	AttemptLost      AttemptState = "lost"   // its worker's
-	AttemptKilled    AttemptState = "killed" // nobody's: it is not wanted, or its input is damaged
+	"mapreduce/mr/internal/task/ids"
 )
 
 // An AttemptEventKind is something that happens to an attempt.
@@ -33,30 +22,30 @@ const (
 )
 
 type attempt struct {
-	id             AttemptID
-	state          AttemptState
+	id             ids.AttemptID
+	state          ids.AttemptState
 	worker         WorkerID
 	started, moved time.Duration
 }
 
 type (
-	attemptStates = []AttemptState
+	attemptStates = []ids.AttemptState
 	attemptKinds  = []AttemptEventKind
 )
 
-var attemptTable = event.NewTable([]event.Row[AttemptState, AttemptEventKind, attemptStep]{
-	{From: attemptStates{AttemptRunning}, On: attemptKinds{AttemptProgress}, Do: attemptStep.progress},
-	{From: attemptStates{AttemptRunning}, On: attemptKinds{AttemptSucceed}, To: attemptStates{AttemptSucceeded}, Do: endAttempt(AttemptSucceeded, taskAttemptSucceeded)},
-	{From: attemptStates{AttemptRunning}, On: attemptKinds{AttemptFail}, To: attemptStates{AttemptFailed}, Do: endAttempt(AttemptFailed, taskAttemptFailed)},
-	{From: attemptStates{AttemptRunning}, On: attemptKinds{AttemptLose}, To: attemptStates{AttemptLost}, Do: endAttempt(AttemptLost, taskAttemptLost)},
-	{From: attemptStates{AttemptRunning}, On: attemptKinds{AttemptBlame}, To: attemptStates{AttemptKilled}, Do: endAttempt(AttemptKilled, taskAttemptKilled)},
+var attemptTransitions = event.NewTable([]event.Row[ids.AttemptState, AttemptEventKind, attemptStep]{
+	{From: attemptStates{ids.AttemptRunning}, On: attemptKinds{AttemptProgress}, Do: attemptStep.progress},
+	{From: attemptStates{ids.AttemptRunning}, On: attemptKinds{AttemptSucceed}, To: attemptStates{ids.AttemptSucceeded}, Do: endAttempt(ids.AttemptSucceeded, taskAttemptSucceeded)},
+	{From: attemptStates{ids.AttemptRunning}, On: attemptKinds{AttemptFail}, To: attemptStates{ids.AttemptFailed}, Do: endAttempt(ids.AttemptFailed, taskAttemptFailed)},
+	{From: attemptStates{ids.AttemptRunning}, On: attemptKinds{AttemptLose}, To: attemptStates{ids.AttemptLost}, Do: endAttempt(ids.AttemptLost, taskAttemptLost)},
+	{From: attemptStates{ids.AttemptRunning}, On: attemptKinds{AttemptBlame}, To: attemptStates{ids.AttemptKilled}, Do: endAttempt(ids.AttemptKilled, taskAttemptKilled)},
 	// A success is killed if a sibling's reached the task first.
-	{From: attemptStates{AttemptRunning, AttemptSucceeded}, On: attemptKinds{attemptKill}, To: attemptStates{AttemptKilled}, Do: endAttempt(AttemptKilled, taskAttemptKilled)},
+	{From: attemptStates{ids.AttemptRunning, ids.AttemptSucceeded}, On: attemptKinds{attemptKill}, To: attemptStates{ids.AttemptKilled}, Do: endAttempt(ids.AttemptKilled, taskAttemptKilled)},
 
 	// Late and duplicate events.
-	{From: attemptStates{AttemptSucceeded, AttemptFailed, AttemptLost, AttemptKilled},
+	{From: attemptStates{ids.AttemptSucceeded, ids.AttemptFailed, ids.AttemptLost, ids.AttemptKilled},
 		On: attemptKinds{AttemptProgress, AttemptSucceed, AttemptFail, AttemptBlame, AttemptLose}},
-	{From: attemptStates{AttemptFailed, AttemptLost, AttemptKilled}, On: attemptKinds{attemptKill}},
+	{From: attemptStates{ids.AttemptFailed, ids.AttemptLost, ids.AttemptKilled}, On: attemptKinds{attemptKill}},
 })
 
 type attemptStep struct {
@@ -67,7 +56,7 @@ type attemptStep struct {
 
 func (s attemptStep) progress() { s.a.moved = s.now }
 
-func endAttempt(state AttemptState, tell taskEventKind) func(attemptStep) {
+func endAttempt(state ids.AttemptState, tell taskEventKind) func(attemptStep) {
 	return func(s attemptStep) {
 		id, e := s.a.id, s.event
 		s.running = slices.DeleteFunc(s.running, func(a *attempt) bool { return a == s.a })

@@ -1,6 +1,9 @@
 package schedule
 
-import "mapreduce/mr/event"
+import (
+	"mapreduce/mr/event"
+	"mapreduce/mr/internal/task/ids"
+)
 
 // A JobState is a state of the job.
 type JobState string
@@ -30,7 +33,7 @@ type (
 	jobKinds  = []JobEventKind
 )
 
-var jobTable = event.NewTable([]event.Row[JobState, JobEventKind, jobStep]{
+var jobTransitions = event.NewTable([]event.Row[JobState, JobEventKind, jobStep]{
 	{From: jobStates{JobNew}, On: jobKinds{JobInit}, To: jobStates{JobRunning}, Do: jobStep.scheduleTasks},
 	{From: jobStates{JobRunning}, On: jobKinds{jobAdvance}, To: jobStates{JobRunning, JobSucceeded}, Choose: jobStep.advance},
 	{From: jobStates{JobRunning}, On: jobKinds{JobFail}, To: jobStates{JobFailed}, Do: endJob(JobFailed)},
@@ -49,7 +52,7 @@ func (s jobStep) scheduleTasks() {
 	for p, count := range s.event.Shape {
 		s.phases[p].tasks = make([]task, count)
 		for i := range count {
-			id := TaskID{Phase(p), i}
+			id := ids.TaskID{Phase: ids.Phase(p), Index: i}
 			s.phases[p].tasks[i] = task{id: id, state: taskNew}
 			if digest, finished := s.event.Finished[id]; finished {
 				s.post(taskEvent{Kind: taskRestore, Task: id, Digest: digest})
@@ -62,7 +65,7 @@ func (s jobStep) scheduleTasks() {
 }
 
 func (s jobStep) advance() JobState {
-	if s.current() < phaseCount {
+	if s.current() < ids.PhaseCount {
 		return JobRunning
 	}
 	s.post(JobEnded{State: JobSucceeded})
@@ -73,7 +76,7 @@ func endJob(state JobState) func(jobStep) {
 	return func(s jobStep) {
 		for _, p := range s.phases {
 			for i := range p.tasks {
-				s.post(taskEvent{Kind: taskKill, Task: p.tasks[i].id, Cause: CauseJobEnded})
+				s.post(taskEvent{Kind: taskKill, Task: p.tasks[i].id, Cause: ids.CauseJobEnded})
 			}
 		}
 		s.post(JobEnded{State: state, Cause: s.event.Cause, Culprit: s.event.Culprit, WorkerGone: s.event.WorkerGone})

@@ -31,6 +31,7 @@ import (
 	"time"
 
 	"mapreduce/mr/event"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // The caps on one task's bad attempts. A loss is not the task's fault, unless it keeps happening.
@@ -59,9 +60,9 @@ type Scheduler struct {
 	post   func(event.Event)
 	now    time.Duration
 	state  JobState
-	phases [phaseCount]phase
+	phases [ids.PhaseCount]phase
 	// reasons says why each task that has been pending again last was. Most never are.
-	reasons map[TaskID]Reason
+	reasons map[ids.TaskID]Reason
 
 	idle    []WorkerID // longest idle first
 	running []*attempt // oldest first; at most one for each worker
@@ -84,22 +85,22 @@ type phase struct {
 
 // New returns a scheduler that waits for JobInit. post must not call Handle.
 func New(policy Policy, post func(event.Event)) *Scheduler {
-	return &Scheduler{policy: policy, post: post, state: JobNew, reasons: map[TaskID]Reason{}}
+	return &Scheduler{policy: policy, post: post, state: JobNew, reasons: map[ids.TaskID]Reason{}}
 }
 
 // Handle takes an event of one of the types in [Inputs]. An error is a bug.
 func (s *Scheduler) Handle(e event.Event) (err error) {
 	switch e := e.(type) {
 	case JobEvent:
-		err = jobTable.Apply(&s.state, e.Kind, jobStep{s, e})
+		err = jobTransitions.Apply(&s.state, e.Kind, jobStep{s, e})
 	case taskEvent:
 		t := s.task(e.Task)
 		s.assigning = s.assigning && e.Kind != taskAssign
-		err = taskTable.Apply(&t.state, e.Kind, taskStep{s, t, e})
+		err = taskTransitions.Apply(&t.state, e.Kind, taskStep{s, t, e})
 	case AttemptEvent:
 		s.now = max(s.now, e.At)
 		a := s.task(e.Attempt.Task).attempts[e.Attempt.Number-1]
-		err = attemptTable.Apply(&a.state, e.Kind, attemptStep{s, a, e})
+		err = attemptTransitions.Apply(&a.state, e.Kind, attemptStep{s, a, e})
 	case WorkerEvent:
 		s.now = max(s.now, e.At)
 		s.workerChanged(e)
@@ -113,12 +114,12 @@ func (s *Scheduler) Handle(e event.Event) (err error) {
 	return err
 }
 
-func (s *Scheduler) task(id TaskID) *task { return &s.phases[id.Phase].tasks[id.Index] }
+func (s *Scheduler) task(id ids.TaskID) *task { return &s.phases[id.Phase].tasks[id.Index] }
 
 // current returns the first phase with work left, or phaseCount.
-func (s *Scheduler) current() Phase {
-	p := Sample
-	for p < phaseCount && s.phases[p].done == len(s.phases[p].tasks) {
+func (s *Scheduler) current() ids.Phase {
+	p := ids.Sample
+	for p < ids.PhaseCount && s.phases[p].done == len(s.phases[p].tasks) {
 		p++
 	}
 	return p
@@ -142,7 +143,7 @@ func (s *Scheduler) workerChanged(e WorkerEvent) {
 }
 
 func (s *Scheduler) assignNext() {
-	if s.state != JobRunning || s.assigning || len(s.idle) == 0 || s.current() == phaseCount {
+	if s.state != JobRunning || s.assigning || len(s.idle) == 0 || s.current() == ids.PhaseCount {
 		return
 	}
 	var t *task
@@ -177,10 +178,10 @@ func (s *Scheduler) backupReason(t *task) Reason {
 	}
 	newest := t.live[len(t.live)-1]
 	if !slices.ContainsFunc(t.live, func(a *attempt) bool { return s.now-a.moved < s.policy.Timeout }) {
-		return Reason{Stalled, newest.worker, s.policy.Timeout}
+		return Reason{ids.Stalled, newest.worker, s.policy.Timeout}
 	}
 	if age := s.now - newest.started; len(t.live) == 1 && age > s.policy.Timeout && p.wins > 0 && age > stragglerFactor*p.winTime/time.Duration(p.wins) {
-		return Reason{Straggling, newest.worker, age}
+		return Reason{ids.Straggling, newest.worker, age}
 	}
 	return Reason{}
 }

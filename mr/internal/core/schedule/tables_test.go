@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mapreduce/mr/event"
+	"mapreduce/mr/internal/task/ids"
 )
 
 var update = flag.Bool("update", false, "redraw the state machines in the docs")
@@ -24,15 +25,15 @@ type rig struct {
 }
 
 var (
-	firstMap     = TaskID{Map, 0}
-	firstAttempt = AttemptID{firstMap, 1}
+	firstMap     = ids.TaskID{Phase: ids.Map, Index: 0}
+	firstAttempt = ids.AttemptID{Task: firstMap, Number: 1}
 )
 
 // newRig starts a job of some maps and one reduce.
 func newRig(t *testing.T, maps, workers int) *rig {
 	r := &rig{t: t}
 	r.Scheduler = New(Policy{Timeout: 10 * time.Second, GiveUp: time.Minute}, func(e event.Event) { r.queue = append(r.queue, e) })
-	r.send(JobEvent{Kind: JobInit, Shape: Shape{Map: maps, Reduce: 1}})
+	r.send(JobEvent{Kind: JobInit, Shape: ids.Shape{ids.Map: maps, ids.Reduce: 1}})
 	for w := range workers {
 		r.send(WorkerEvent{Worker: WorkerID(w + 1)})
 	}
@@ -96,7 +97,7 @@ func checkPairs[S, K ~string](t *testing.T, arcs []event.Arc[S, K], matrix strin
 }
 
 func TestEveryJobPair(t *testing.T) {
-	checkPairs(t, jobTable.Arcs(), `
+	checkPairs(t, jobTransitions.Arcs(), `
 		         new      running  succeeded  failed  killed
 		init     running  !        !          !       !
 		advance  !        .        .          .       .
@@ -111,7 +112,7 @@ func TestEveryJobPair(t *testing.T) {
 }
 
 func TestEveryTaskPair(t *testing.T) {
-	checkPairs(t, taskTable.Arcs(), `
+	checkPairs(t, taskTransitions.Arcs(), `
 		                   new        pending  running    replacing  succeeded  failed  killed
 		schedule           pending    !        !          !          !          !       !
 		restore            succeeded  !        !          !          !          !       !
@@ -129,13 +130,13 @@ func TestEveryTaskPair(t *testing.T) {
 			r := newRig(t, 1, 2)
 			task := r.task(firstMap)
 			task.state, task.winner = state, 1
-			err := r.Handle(taskEvent{Kind: kind, Task: firstMap, Attempt: 1, Witness: TaskID{Reduce, 0}})
+			err := r.Handle(taskEvent{Kind: kind, Task: firstMap, Attempt: 1, Witness: ids.TaskID{Phase: ids.Reduce, Index: 0}})
 			return task.state, err
 		})
 }
 
 func TestEveryAttemptPair(t *testing.T) {
-	checkPairs(t, attemptTable.Arcs(), `
+	checkPairs(t, attemptTransitions.Arcs(), `
 		          running    succeeded  failed  lost  killed
 		progress  .          .          .       .     .
 		succeed   succeeded  .          .       .     .
@@ -143,7 +144,7 @@ func TestEveryAttemptPair(t *testing.T) {
 		blame     killed     .          .       .     .
 		lose      lost       .          .       .     .
 		kill      killed     killed     .       .     .`,
-		func(state AttemptState, kind AttemptEventKind) (AttemptState, error) {
+		func(state ids.AttemptState, kind AttemptEventKind) (ids.AttemptState, error) {
 			r := newRig(t, 1, 1)
 			attempt := r.task(firstMap).attempts[0]
 			attempt.state = state
@@ -171,7 +172,7 @@ func TestAStallGetsOneMoreAttemptEachTimeout(t *testing.T) {
 func TestAStragglerGetsASecondAttemptOnlyOnceItIsOldAndSlow(t *testing.T) {
 	for peerTook, backupAt := range map[time.Duration]time.Duration{time.Second: 11 * time.Second, 8 * time.Second: 25 * time.Second} {
 		r := newRig(t, 2, 2)
-		r.send(AttemptEvent{Kind: AttemptSucceed, Attempt: AttemptID{TaskID{Map, 1}, 1}, At: peerTook}, WorkerEvent{Worker: 2})
+		r.send(AttemptEvent{Kind: AttemptSucceed, Attempt: ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: 1}, Number: 1}, At: peerTook}, WorkerEvent{Worker: 2})
 		for at := peerTook; at <= backupAt; at += time.Second {
 			r.wantLaunches(map[bool][]string{true: {"map 0.1", "map 1.1"}}[at == peerTook]...)
 			r.send(AttemptEvent{Kind: AttemptProgress, Attempt: firstAttempt, At: at}, Tick{at})
@@ -187,7 +188,7 @@ func TestFailuresAndLossesHaveSeparateCaps(t *testing.T) {
 			if r.ended.State != "" {
 				t.Fatalf("the job ended after %d attempts", i)
 			}
-			r.send(AttemptEvent{Kind: kind, Attempt: AttemptID{firstMap, i + 1}}, WorkerEvent{Worker: 1})
+			r.send(AttemptEvent{Kind: kind, Attempt: ids.AttemptID{Task: firstMap, Number: i + 1}}, WorkerEvent{Worker: 1})
 		}
 		if r.ended.State != JobFailed || !strings.HasPrefix(r.ended.Cause, want) {
 			t.Errorf("the job ended as %+v, want %q", r.ended, want)
@@ -220,7 +221,7 @@ func TestTheDocsDrawTheTables(t *testing.T) {
 		t.Fatal(err)
 	}
 	prose, _, _ := strings.Cut(string(text), marker)
-	want := prose + marker + diagram("Job", jobTable.Arcs()) + diagram("Task", taskTable.Arcs()) + diagram("Attempt", attemptTable.Arcs())
+	want := prose + marker + diagram("Job", jobTransitions.Arcs()) + diagram("Task", taskTransitions.Arcs()) + diagram("Attempt", attemptTransitions.Arcs())
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o666); err != nil {
 			t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/event"
+	"mapreduce/mr/internal/task/ids"
 )
 
 type taskState string
@@ -41,12 +42,12 @@ const (
 )
 
 type task struct {
-	id       TaskID
+	id       ids.TaskID
 	state    taskState
 	attempts []*attempt // all of them, by number
 	live     []*attempt // those that may yet win; not empty exactly while running
 	winner   int        // the attempt's number, or 0 for an earlier run's
-	digest   Digest     // of the last winner's output; kept when that is lost
+	digest   ids.Digest // of the last winner's output; kept when that is lost
 
 	failures, losses int
 }
@@ -56,7 +57,7 @@ type (
 	taskKinds  = []taskEventKind
 )
 
-var taskTable = event.NewTable([]event.Row[taskState, taskEventKind, taskStep]{
+var taskTransitions = event.NewTable([]event.Row[taskState, taskEventKind, taskStep]{
 	{From: taskStates{taskNew}, On: taskKinds{taskSchedule}, To: taskStates{taskPending}, Do: taskStep.enqueue},
 	{From: taskStates{taskNew}, On: taskKinds{taskRestore}, To: taskStates{taskSucceeded}, Do: taskStep.restore},
 	{From: taskStates{taskPending}, On: taskKinds{taskAssign}, To: taskStates{taskRunning, taskPending}, Choose: taskStep.assign},
@@ -116,7 +117,7 @@ func (s taskStep) backUp() {
 
 func (s taskStep) launch(reason Reason) {
 	a := &attempt{
-		id: AttemptID{s.t.id, len(s.t.attempts) + 1}, state: AttemptRunning,
+		id: ids.AttemptID{Task: s.t.id, Number: len(s.t.attempts) + 1}, state: ids.AttemptRunning,
 		worker: s.idle[0], started: s.now, moved: s.now,
 	}
 	s.idle, s.running = s.idle[1:], append(s.running, a)
@@ -153,14 +154,14 @@ func (s taskStep) win() taskState {
 	s.killLive("another attempt won")
 	s.phase().wins++
 	s.phase().winTime += s.now - a.started
-	differs := s.t.id.Phase == Map && s.t.digest != "" && s.t.digest != s.event.Digest
+	differs := s.t.id.Phase == ids.Map && s.t.digest != "" && s.t.digest != s.event.Digest
 	s.t.winner, s.t.digest = a.id.Number, s.event.Digest
 	if !differs {
 		s.finish()
 		return taskSucceeded
 	}
-	for i := range s.phases[Reduce].tasks {
-		s.post(taskEvent{Kind: taskRedo, Task: TaskID{Reduce, i}, Cause: fmt.Sprintf("%v ran again, with another output", s.t.id)})
+	for i := range s.phases[ids.Reduce].tasks {
+		s.post(taskEvent{Kind: taskRedo, Task: ids.TaskID{Phase: ids.Reduce, Index: i}, Cause: fmt.Sprintf("%v ran again, with another output", s.t.id)})
 	}
 	s.post(taskEvent{Kind: taskReplaced, Task: s.t.id})
 	return taskReplacing
@@ -168,8 +169,8 @@ func (s taskStep) win() taskState {
 
 func (s taskStep) finish() {
 	s.phase().done++
-	s.post(TaskDone{AttemptID{s.t.id, s.t.winner}})
-	if s.current() == phaseCount {
+	s.post(TaskDone{ids.AttemptID{Task: s.t.id, Number: s.t.winner}})
+	if s.current() == ids.PhaseCount {
 		s.post(JobEvent{Kind: jobAdvance})
 	}
 }
@@ -188,7 +189,7 @@ func (s taskStep) dropAttempt() taskState {
 	case len(s.t.live) > 0:
 		return taskRunning
 	}
-	kind := map[taskEventKind]ReasonKind{taskAttemptFailed: Failed, taskAttemptLost: WorkerLost, taskAttemptKilled: InputChanged}[s.event.Kind]
+	kind := map[taskEventKind]ids.ReasonKind{taskAttemptFailed: ids.Failed, taskAttemptLost: ids.WorkerLost, taskAttemptKilled: ids.InputChanged}[s.event.Kind]
 	return s.retry(Reason{Kind: kind, Worker: s.t.attempts[s.event.Attempt-1].worker})
 }
 
@@ -224,7 +225,7 @@ func (s taskStep) loseOutput() taskState {
 	if s.charge() {
 		return taskFailed
 	}
-	return s.retry(Reason{Kind: OutputLost})
+	return s.retry(Reason{Kind: ids.OutputLost})
 }
 
 func (s taskStep) redo() {
@@ -232,5 +233,5 @@ func (s taskStep) redo() {
 		s.undo()
 	}
 	s.kill()
-	s.retry(Reason{Kind: InputChanged})
+	s.retry(Reason{Kind: ids.InputChanged})
 }

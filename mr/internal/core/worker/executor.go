@@ -7,9 +7,9 @@ import (
 
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/core/protocol"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -31,7 +31,7 @@ type executor struct {
 	idle    chan struct{} // closed while no attempt runs
 
 	mu      sync.Mutex // protects the following
-	attempt schedule.AttemptID
+	attempt ids.AttemptID
 	meter   *progress.Meter // nil unless an attempt runs that is still wanted
 }
 
@@ -73,7 +73,7 @@ func (x *executor) awaitIdle(ctx context.Context) error {
 }
 
 // abort tells an attempt to stop, if it is the one that runs.
-func (x *executor) abort(id schedule.AttemptID) {
+func (x *executor) abort(id ids.AttemptID) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.meter != nil && x.attempt == id {

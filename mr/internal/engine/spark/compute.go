@@ -14,10 +14,10 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/core/ledger"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 )
 
 func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
@@ -34,12 +34,12 @@ func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
 			return err
 		}
 		if len(l.Plan.Samples) > 0 {
-			if _, err := e.runTasks(l, schedule.Sample, l.Plan.Samples, 0); err != nil {
+			if _, err := e.runTasks(l, ids.Sample, l.Plan.Samples, 0); err != nil {
 				return err
 			}
 			e.order.Ranges = l.Ranges()
 		}
-		reports, err := e.runTasks(l, schedule.Map, l.Plan.Maps, l.Plan.Settings.Reduces)
+		reports, err := e.runTasks(l, ids.Map, l.Plan.Maps, l.Plan.Settings.Reduces)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func makeStage(path string) error {
 }
 
 // runTasks runs a task for each split, and then the reduces. It enters them all in the ledger, and returns their reports.
-func (e *engine) runTasks(l *ledger.Ledger, phase schedule.Phase, splits []input.Split, reduces int) ([]report, error) {
+func (e *engine) runTasks(l *ledger.Ledger, phase ids.Phase, splits []input.Split, reduces int) ([]report, error) {
 	request := append(say("run"), pack(e.order))
 	request = append(request, say(e.Scratch, phase.String(), decimal(reduces))...)
 	for _, split := range splits {

@@ -15,17 +15,17 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
 
 // A report is a task's result. It names no intermediate file, and its part is named by a URI.
 type report struct {
-	Attempt schedule.AttemptID
+	Attempt ids.AttemptID
 	Result  task.Result
 	// Printed is the end of what the job's code printed.
 	Printed string
@@ -143,7 +143,7 @@ func (a *attempt) takeOrder() error {
 	if err != nil {
 		return err
 	}
-	id := schedule.AttemptID{Task: schedule.TaskID{Index: int(number(m[1]))}, Number: int(number(m[2])) + 1}
+	id := ids.AttemptID{Task: ids.TaskID{Index: int(number(m[1]))}, Number: int(number(m[2])) + 1}
 	if a.order, err = unpack[order](m[3]); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (a *attempt) takeOrder() error {
 	if info, statErr := os.Stat(PathOf(a.order.Stage)); statErr == nil && info.IsDir() && fileURI.MatchString(a.order.Stage) {
 		a.spec.StageDir = PathOf(a.order.Stage)
 	}
-	if err == nil && id.Task.Phase != schedule.Reduce {
+	if err == nil && id.Task.Phase != ids.Reduce {
 		a.spec.Split, err = unpack[input.Split](m[4])
 	}
 	return err

@@ -15,7 +15,6 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/core/ledger"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/record"
@@ -24,6 +23,7 @@ import (
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -88,9 +88,9 @@ func (r *run) shareLayouts(p planned) {
 		return
 	}
 	readers := map[*input.File]int{}
-	for phase, splits := range map[schedule.Phase][]input.Split{schedule.Sample: p.tasks.Samples, schedule.Map: p.tasks.Maps} {
+	for phase, splits := range map[ids.Phase][]input.Split{ids.Sample: p.tasks.Samples, ids.Map: p.tasks.Maps} {
 		for index, split := range splits {
-			if p.state.Finished[schedule.TaskID{Phase: phase, Index: index}] != nil {
+			if p.state.Finished[ids.TaskID{Phase: phase, Index: index}] != nil {
 				continue
 			}
 			for _, piece := range split {
@@ -245,7 +245,7 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 	if state.HasRanges {
 		tasks.Samples = nil
 	}
-	var done schedule.Shape
+	var done ids.Shape
 	for id, result := range state.Finished {
 		if r.find(id, result, state.Publishing, tasks.Settings.Tee) {
 			done[id.Phase]++
@@ -254,7 +254,7 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 		}
 	}
 	r.Console.Say(fmt.Sprintf("resuming the unfinished job: %d of %d maps and %d of %d reduces are done (-fresh starts over)",
-		done[schedule.Map], len(tasks.Maps), done[schedule.Reduce], tasks.Settings.Reduces))
+		done[ids.Map], len(tasks.Maps), done[ids.Reduce], tasks.Settings.Reduces))
 	var checked []string
 	for _, file := range traits.Files {
 		checked = append(checked, display.ShellWord(file.Name))
@@ -267,7 +267,7 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 // find gives a finished task's files their paths, and reports whether the task
 // may count as done. An output is checked now, since nothing reads it later. A
 // map's file is not: it may never be needed, and a reduce that reads it checks it.
-func (r *run) find(id schedule.TaskID, result *task.Result, publishing, needsTee bool) bool {
+func (r *run) find(id ids.TaskID, result *task.Result, publishing, needsTee bool) bool {
 	for file := range result.Intermediate.All() {
 		file.Path = r.locate(file.Path)
 	}

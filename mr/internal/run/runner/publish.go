@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 )
 
 func (r *run) publish() error {
@@ -103,10 +103,10 @@ func (r *run) clearUp() error {
 	}
 	var kept map[string]bool
 	if r.Keep || r.Update {
-		kept = filesOf(r.ledger.Results(schedule.Map))
+		kept = filesOf(r.ledger.Results(ids.Map))
 	}
 	if r.Update {
-		maps.Copy(kept, filesOf(r.ledger.Results(schedule.Reduce))) // for -stdout
+		maps.Copy(kept, filesOf(r.ledger.Results(ids.Reduce))) // for -stdout
 	}
 	err := jobdir.Destroy(r.folder.stage)
 	if r.Before == nil || !r.Keep && !r.Update {

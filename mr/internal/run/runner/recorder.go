@@ -11,9 +11,9 @@ import (
 
 	"mapreduce/mr/internal/base/disk"
 	"mapreduce/mr/internal/base/progress"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/service"
 )
 
@@ -82,7 +82,7 @@ func (r *recorder) History(record status.Record) {
 	r.enqueue(&r.historyQueue, record.Append)
 }
 
-func (r *recorder) Progress(id schedule.AttemptID, reading progress.Reading) {
+func (r *recorder) Progress(id ids.AttemptID, reading progress.Reading) {
 	r.model.SetProgress(id, reading)
 }
 

@@ -11,13 +11,13 @@ import (
 
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/run/update"
 	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -44,9 +44,9 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 	if past.Header != nil && obstacle == "" {
 		today.Past, today.Results = *past.Header, make([]*task.Result, len(past.Header.Maps))
 		for i := range today.Results {
-			today.Results[i] = past.Finished[schedule.TaskID{Phase: schedule.Map, Index: i}]
+			today.Results[i] = past.Finished[ids.TaskID{Phase: ids.Map, Index: i}]
 		}
-		today.Holds = func(i int) bool { return r.findKept(past, schedule.TaskID{Phase: schedule.Map, Index: i}, false) }
+		today.Holds = func(i int) bool { return r.findKept(past, ids.TaskID{Phase: ids.Map, Index: i}, false) }
 	}
 	maps, reasons, err := today.Plan(ctx)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
@@ -58,14 +58,14 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 		}
 	}
 
-	p.state, p.tasks.Maps = &journal.State{Header: header, Finished: map[schedule.TaskID]*task.Result{}}, nil
+	p.state, p.tasks.Maps = &journal.State{Header: header, Finished: map[ids.TaskID]*task.Result{}}, nil
 	same := today.Holds != nil && len(maps) == len(today.Results)
 	for i, m := range maps {
 		same = same && m.Result != nil && m.From == i
 	}
 	for i, m := range maps {
 		if p.tasks.Maps = append(p.tasks.Maps, m.Split); m.Result != nil && (same || r.restage(&m.Result.Part, i)) {
-			p.state.Finished[schedule.TaskID{Phase: schedule.Map, Index: i}] = m.Result
+			p.state.Finished[ids.TaskID{Phase: ids.Map, Index: i}] = m.Result
 		}
 	}
 	if same || len(p.state.Finished) > 0 {
@@ -115,7 +115,7 @@ func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *jour
 
 // findKept is find for a task of the last update. It also looks at the size of
 // each intermediate file, since one that is gone would otherwise be missed only at a later update.
-func (r *run) findKept(past *journal.State, id schedule.TaskID, needsTee bool) bool {
+func (r *run) findKept(past *journal.State, id ids.TaskID, needsTee bool) bool {
 	result := past.Finished[id]
 	if result == nil {
 		return false
@@ -129,7 +129,7 @@ func (r *run) findKept(past *journal.State, id schedule.TaskID, needsTee bool) b
 	if !r.find(id, result, past.Publishing, needsTee) {
 		return false
 	}
-	if id.Phase == schedule.Reduce {
+	if id.Phase == ids.Reduce {
 		return !needsTee || !slices.ContainsFunc(shuffle.Segments([]shuffle.File{result.Intermediate}, 0), func(s shuffle.Segment) bool { return s.Verify(progress.NewMeter()) != nil })
 	}
 	for file := range result.Intermediate.All() {
@@ -158,16 +158,16 @@ func (r *run) restage(part *output.Part, index int) bool {
 func (r *run) keepReduces(past *journal.State, p planned) error {
 	p.state.Header.JobID, p.state.Publishing = past.Header.JobID, past.Publishing
 	for i := range p.tasks.Settings.Reduces {
-		if id := (schedule.TaskID{Phase: schedule.Reduce, Index: i}); r.findKept(past, id, p.tasks.Settings.Tee) {
+		if id := (ids.TaskID{Phase: ids.Reduce, Index: i}); r.findKept(past, id, p.tasks.Settings.Tee) {
 			p.state.Finished[id] = past.Finished[id]
 		}
 	}
 	shape := p.tasks.Shape()
-	if past.Published != nil && len(p.state.Finished) < shape[schedule.Map]+shape[schedule.Reduce] {
+	if past.Published != nil && len(p.state.Finished) < shape[ids.Map]+shape[ids.Reduce] {
 		r.Console.Inform("reducing again: an output is missing or altered, or has not been kept in the form that -stdout merges")
 	}
 	names, err := output.Results(r.folder.volume, string(r.folder.dir))
-	if err != nil || len(past.Published) == 0 || len(p.state.Finished) < shape[schedule.Map]+shape[schedule.Reduce] {
+	if err != nil || len(past.Published) == 0 || len(p.state.Finished) < shape[ids.Map]+shape[ids.Reduce] {
 		return err
 	}
 	outputs := shape[p.tasks.LastPhase()]

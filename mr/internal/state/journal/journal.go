@@ -16,10 +16,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -35,7 +35,7 @@ type Record struct {
 	Ranges   *[][]byte `json:",omitempty"`
 	Finished *Finished `json:",omitempty"`
 	// Undone is a finished task whose output no longer counts.
-	Undone *schedule.TaskID `json:",omitempty"`
+	Undone *ids.TaskID `json:",omitempty"`
 	// Publishing says that files in the output folder may be this job's.
 	Publishing bool `json:",omitempty"`
 	// Published ends an update's journal. It has the change time of each output, and then of _SUCCESS.
@@ -44,7 +44,7 @@ type Record struct {
 
 // Finished is what a task's winner left. Files are named within their folders.
 type Finished struct {
-	Task schedule.TaskID
+	Task ids.TaskID
 
 	Intermediate     string         `json:",omitempty"`
 	IntermediateSize int64          `json:",omitempty"`
@@ -64,7 +64,7 @@ type Finished struct {
 }
 
 // FinishedRecord returns the record of a task's result.
-func FinishedRecord(id schedule.TaskID, r *task.Result) Record {
+func FinishedRecord(id ids.TaskID, r *task.Result) Record {
 	_, intermediate := filepath.Split(r.Intermediate.Path)
 	_, part := filepath.Split(r.Part.Path)
 	earlier := slices.Clone(r.Intermediate.Earlier)
@@ -136,7 +136,7 @@ type State struct {
 	Ranges    []string
 	HasRanges bool
 	// Finished names files without their folders, until somebody finds them.
-	Finished   map[schedule.TaskID]*task.Result
+	Finished   map[ids.TaskID]*task.Result
 	Publishing bool
 	Published  []int64
 }
@@ -166,7 +166,7 @@ func Replay(data []byte) (*State, error) {
 func (s *State) apply(r Record) {
 	switch {
 	case r.Header != nil:
-		s.Header, s.Finished = r.Header, map[schedule.TaskID]*task.Result{}
+		s.Header, s.Finished = r.Header, map[ids.TaskID]*task.Result{}
 		if s.Header.Version < 3 {
 			s.Header.upgradeOptions()
 		}
@@ -200,7 +200,7 @@ func (s *State) Encode() []byte {
 	if s.HasRanges {
 		journal = RangesRecord(s.Ranges).Append(journal)
 	}
-	inOrder := func(a, b schedule.TaskID) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), a.Index-b.Index) }
+	inOrder := func(a, b ids.TaskID) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), a.Index-b.Index) }
 	for _, id := range slices.SortedFunc(maps.Keys(s.Finished), inOrder) {
 		journal = FinishedRecord(id, s.Finished[id]).Append(journal)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 )
 
 func encode(records ...Record) (data []byte) {
@@ -21,7 +21,7 @@ func encode(records ...Record) (data []byte) {
 
 func TestReplayStopsAtATornOrDamagedRecord(t *testing.T) {
 	finished := func(i int) Record {
-		return Record{Finished: &Finished{Task: schedule.TaskID{Phase: schedule.Map, Index: i}}}
+		return Record{Finished: &Finished{Task: ids.TaskID{Phase: ids.Map, Index: i}}}
 	}
 	data := encode(Record{Header: &Header{Version: Version}}, finished(0), finished(1), finished(2))
 	for i := range data {
@@ -53,7 +53,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	if err != nil || s.Header == nil {
 		t.Fatalf("got %+v and %v", s, err)
 	}
-	m, r := s.Finished[schedule.TaskID{Phase: schedule.Map}], s.Finished[schedule.TaskID{Phase: schedule.Reduce}]
+	m, r := s.Finished[ids.TaskID{Phase: ids.Map}], s.Finished[ids.TaskID{Phase: ids.Reduce}]
 	b := s.Header.Inputs[1]
 	got := fmt.Sprintln(s.Header.JobID, s.Header.Code[:4], s.Header.Options["-sorted"], b.Name, b.Identity, b.ChangeTime, s.Scratches, s.Ranges, len(s.Finished),
 		m.Intermediate.Path, m.Intermediate.Size, m.Intermediate.Spans[1], m.Counters["seen.files"], r.Part.Path, r.Part.Size, r.Part.Checksum)
@@ -65,11 +65,11 @@ func TestVersion1StillOpens(t *testing.T) {
 }
 
 func TestVersion1UndoesReducesWhenAMapsOutputDiffers(t *testing.T) {
-	finished := func(phase schedule.Phase, checksum uint32) Record {
-		return Record{Finished: &Finished{Task: schedule.TaskID{Phase: phase}, Spans: []shuffle.Span{{Checksum: checksum}}}}
+	finished := func(phase ids.Phase, checksum uint32) Record {
+		return Record{Finished: &Finished{Task: ids.TaskID{Phase: phase}, Spans: []shuffle.Span{{Checksum: checksum}}}}
 	}
 	for again, want := range map[uint32]int{1: 2, 2: 1} {
-		state, err := Replay(encode(Record{Header: &Header{Version: 1}}, finished(schedule.Map, 1), finished(schedule.Reduce, 0), finished(schedule.Map, again)))
+		state, err := Replay(encode(Record{Header: &Header{Version: 1}}, finished(ids.Map, 1), finished(ids.Reduce, 0), finished(ids.Map, again)))
 		if err != nil || len(state.Finished) != want {
 			t.Errorf("with the checksum %d, %d tasks are finished (%v)", again, len(state.Finished), err)
 		}

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"testing"
 
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // fill gives every field that can be reached from a value something other than its zero, and no two the same.
@@ -35,7 +35,7 @@ func fill(t *testing.T, v reflect.Value, next *int, depth int) {
 		}
 	case reflect.Map:
 		key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-		if v.Type().Key() != reflect.TypeFor[schedule.TaskID]() {
+		if v.Type().Key() != reflect.TypeFor[ids.TaskID]() {
 			fill(t, key, next, depth)
 		}
 		fill(t, element, next, depth)
@@ -57,7 +57,7 @@ func TestEveryFieldSurvivesTheJournal(t *testing.T) {
 
 	// These alone are left out on purpose. A sample is stored as the ranges that it led to, a map's
 	// hot key beside its file, and a later run checks an output's bytes, not its time.
-	result := want.Finished[schedule.TaskID{}]
+	result := want.Finished[ids.TaskID{}]
 	result.Sample, result.Part.ChangeTime = shuffle.Sample{}, 0
 	for file := &result.Intermediate; file.Hot != nil; file = &file.Earlier[0] {
 		if file.Hot = nil; file.Earlier == nil {
@@ -65,6 +65,6 @@ func TestEveryFieldSurvivesTheJournal(t *testing.T) {
 		}
 	}
 	if !reflect.DeepEqual(*got, want) {
-		t.Errorf("got  %+v\n%+v\nwant %+v\n%+v", *got.Header, got.Finished[schedule.TaskID{}], *want.Header, result)
+		t.Errorf("got  %+v\n%+v\nwant %+v\n%+v", *got.Header, got.Finished[ids.TaskID{}], *want.Header, result)
 	}
 }

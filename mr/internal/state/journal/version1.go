@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -17,8 +17,8 @@ import (
 
 // undoAsVersion1Did drops every reduce when a map finishes again with another output.
 func (s *State) undoAsVersion1Did(f *Finished) {
-	if old := s.Finished[f.Task]; f.Task.Phase == schedule.Map && old != nil && old.Digest() != f.result().Digest() {
-		maps.DeleteFunc(s.Finished, func(id schedule.TaskID, _ *task.Result) bool { return id.Phase == schedule.Reduce })
+	if old := s.Finished[f.Task]; f.Task.Phase == ids.Map && old != nil && old.Digest() != f.result().Digest() {
+		maps.DeleteFunc(s.Finished, func(id ids.TaskID, _ *task.Result) bool { return id.Phase == ids.Reduce })
 	}
 }
 

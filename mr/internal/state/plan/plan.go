@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/jobs/hadoop"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -173,33 +173,33 @@ func ReducesFor(files []input.File) int {
 }
 
 // Shape returns the number of tasks in each phase.
-func (p *Plan) Shape() schedule.Shape {
-	return schedule.Shape{schedule.Sample: len(p.Samples), schedule.Map: len(p.Maps), schedule.Reduce: p.Settings.Reduces}
+func (p *Plan) Shape() ids.Shape {
+	return ids.Shape{ids.Sample: len(p.Samples), ids.Map: len(p.Maps), ids.Reduce: p.Settings.Reduces}
 }
 
 // Split returns the input of a sample or a map, and nil for a reduce.
-func (p *Plan) Split(id schedule.TaskID) input.Split {
+func (p *Plan) Split(id ids.TaskID) input.Split {
 	switch id.Phase {
-	case schedule.Sample:
+	case ids.Sample:
 		return p.Samples[id.Index]
-	case schedule.Map:
+	case ids.Map:
 		return p.Maps[id.Index]
 	}
 	return nil
 }
 
 // Describe names a task and its input, for people.
-func Describe(id schedule.TaskID, split input.Split) string {
-	if id.Phase == schedule.Reduce {
+func Describe(id ids.TaskID, split input.Split) string {
+	if id.Phase == ids.Reduce {
 		return id.String()
 	}
 	return fmt.Sprintf("%v (%v)", id, split)
 }
 
 // LastPhase returns the phase whose tasks write mr-out-0, mr-out-1 and so on.
-func (p *Plan) LastPhase() schedule.Phase {
+func (p *Plan) LastPhase() ids.Phase {
 	if p.Settings.Reduces == 0 {
-		return schedule.Map
+		return ids.Map
 	}
-	return schedule.Reduce
+	return ids.Reduce
 }

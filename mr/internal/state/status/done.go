@@ -6,23 +6,23 @@ import (
 	"maps"
 	"slices"
 
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // doneTasks keeps each finished task's record, in case the task is undone. Most
 // have only counters, which are packed, since a job may have hundreds of thousands of tasks.
 type doneTasks struct {
-	packed  [schedule.Reduce + 1][]string // a byte for Restored, then each counter's place in names and its value; "" if not done
+	packed  [ids.PhaseCount][]string // a byte for Restored, then each counter's place in names and its value; "" if not done
 	names   []string
 	places  map[string]int
-	wordier map[schedule.TaskID]*Done // those with more to tell, without their counters
-	hot     []*shuffle.Hot            // of each map
+	wordier map[ids.TaskID]*Done // those with more to tell, without their counters
+	hot     []*shuffle.Hot       // of each map
 }
 
 func (t *doneTasks) add(d *Done) {
 	if t.places == nil {
-		t.places, t.wordier = map[string]int{}, map[schedule.TaskID]*Done{}
+		t.places, t.wordier = map[string]int{}, map[ids.TaskID]*Done{}
 	}
 	packed := []byte{0}
 	if d.Restored {
@@ -35,7 +35,7 @@ func (t *doneTasks) add(d *Done) {
 		packed = binary.AppendVarint(binary.AppendVarint(packed, int64(t.places[name])), n)
 	}
 	t.packed[d.Task.Phase] = put(t.packed[d.Task.Phase], d.Task.Index, string(packed))
-	if d.Task.Phase == schedule.Map {
+	if d.Task.Phase == ids.Map {
 		t.hot = put(t.hot, d.Task.Index, d.Hot)
 	}
 	if d.Skipped != nil || d.Notes != nil || d.Stderr.Lines > 0 {
@@ -52,7 +52,7 @@ func put[T string | *shuffle.Hot](list []T, index int, element T) []T {
 }
 
 // remove returns what the task had counted, or nil if it was not done.
-func (t *doneTasks) remove(id schedule.TaskID) *Done {
+func (t *doneTasks) remove(id ids.TaskID) *Done {
 	tasks := t.packed[id.Phase]
 	if id.Index >= len(tasks) || tasks[id.Index] == "" {
 		return nil
@@ -63,7 +63,7 @@ func (t *doneTasks) remove(id schedule.TaskID) *Done {
 		n, second := binary.Varint(packed[first:])
 		d.Counters[t.names[place]], packed = n, packed[first+second:]
 	}
-	if tasks[id.Index] = ""; id.Phase == schedule.Map {
+	if tasks[id.Index] = ""; id.Phase == ids.Map {
 		t.hot[id.Index] = nil
 	}
 	delete(t.wordier, id)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
@@ -24,7 +24,7 @@ const (
 func (m *Model) findings(attempts []attempt) []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, schedule.Map), dominantTask(attempts, schedule.Reduce),
+	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, ids.Map), dominantTask(attempts, ids.Reduce),
 		tooFewReduces(attempts, m.summary.Reduces.Total)}
 	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
 }
@@ -74,9 +74,9 @@ func dominantPartition(sizes []int64) string {
 }
 
 // dominantTask compares with finished peers alone, since one that has only just begun looks quick.
-func dominantTask(attempts []attempt, phase schedule.Phase) string {
+func dominantTask(attempts []attempt, phase ids.Phase) string {
 	all := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool {
-		return a.Attempt.Task.Phase != phase || a.state != schedule.AttemptSucceeded && a.state != schedule.AttemptRunning
+		return a.Attempt.Task.Phase != phase || a.state != ids.AttemptSucceeded && a.state != ids.AttemptRunning
 	})
 	if len(all) < 2 {
 		return ""
@@ -88,7 +88,7 @@ func dominantTask(attempts []attempt, phase schedule.Phase) string {
 		if end = max(end, a.end); a.Attempt.Task == slowest.Attempt.Task {
 			continue
 		}
-		if next = max(next, a.took()); a.state == schedule.AttemptSucceeded {
+		if next = max(next, a.took()); a.state == ids.AttemptSucceeded {
 			total, finished = total+a.took(), finished+1
 		}
 	}
@@ -106,7 +106,7 @@ func dominantTask(attempts []attempt, phase schedule.Phase) string {
 
 // tooFewReduces counts as workers the maps that were running when the last one started. A single reduce is somebody's choice.
 func tooFewReduces(attempts []attempt, reduces int) string {
-	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Attempt.Task.Phase == schedule.Reduce })
+	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Attempt.Task.Phase == ids.Reduce })
 	if first < 1 || reduces < 2 {
 		return ""
 	}

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/state/jobdir"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -42,16 +42,16 @@ const (
 // A Record is one line of the history. One field beside At is set.
 type Record struct {
 	At         time.Duration
-	Began      *Began           `json:",omitempty"`
-	Planned    *Planned         `json:",omitempty"`
-	Launched   *Launched        `json:",omitempty"`
-	Ended      *Ended           `json:",omitempty"`
-	Done       *Done            `json:",omitempty"`
-	Undone     *schedule.TaskID `json:",omitempty"`
-	Partitions []int64          `json:",omitempty"` // the bytes that each reduce reads
-	Retries    int64            `json:",omitempty"` // that have no records of their own, as on Spark
-	FirstStep  *Summary         `json:",omitempty"` // of the job whose result this one reads
-	Closed     *Closed          `json:",omitempty"`
+	Began      *Began      `json:",omitempty"`
+	Planned    *Planned    `json:",omitempty"`
+	Launched   *Launched   `json:",omitempty"`
+	Ended      *Ended      `json:",omitempty"`
+	Done       *Done       `json:",omitempty"`
+	Undone     *ids.TaskID `json:",omitempty"`
+	Partitions []int64     `json:",omitempty"` // the bytes that each reduce reads
+	Retries    int64       `json:",omitempty"` // that have no records of their own, as on Spark
+	FirstStep  *Summary    `json:",omitempty"` // of the job whose result this one reads
+	Closed     *Closed     `json:",omitempty"`
 }
 
 // Began is the first record.
@@ -68,7 +68,7 @@ type Began struct {
 type Planned struct {
 	JobID      string
 	Name       string
-	Shape      schedule.Shape
+	Shape      ids.Shape
 	InputFiles int
 	InputBytes int64
 	PassedOver PassedOver `json:",omitzero"`
@@ -86,7 +86,7 @@ type PassedOver struct {
 }
 
 // NewPlanned returns the record of a job over the files.
-func NewPlanned(jobID string, traits job.Traits, shape schedule.Shape, listing input.Listing) *Planned {
+func NewPlanned(jobID string, traits job.Traits, shape ids.Shape, listing input.Listing) *Planned {
 	p := &Planned{JobID: jobID, Name: traits.Name, Query: traits.Query, SkewAdvice: traits.SkewAdvice, Opaque: traits.Opaque, Shape: shape, InputFiles: len(listing.Files)}
 	if names := listing.PassedOver; len(names) > 0 {
 		p.PassedOver = PassedOver{len(names), display.Line(names[0])}
@@ -99,24 +99,24 @@ func NewPlanned(jobID string, traits job.Traits, shape schedule.Shape, listing i
 
 // Launched says that a worker was given an attempt.
 type Launched struct {
-	Attempt schedule.AttemptID
+	Attempt ids.AttemptID
 	PID     int
 	Input   string `json:",omitempty"`
 	Bytes   int64
-	Reason  schedule.ReasonKind `json:",omitempty"` // of a retry
+	Reason  ids.ReasonKind `json:",omitempty"` // of a retry
 }
 
 // Ended says how an attempt ended. A later one for the same attempt replaces it.
 type Ended struct {
-	Attempt schedule.AttemptID
-	State   schedule.AttemptState
+	Attempt ids.AttemptID
+	State   ids.AttemptState
 	Cause   string `json:",omitempty"`
 	Note    string `json:",omitempty"` // what it last said of itself
 }
 
 // Done says that a task has a winner.
 type Done struct {
-	Task     schedule.TaskID
+	Task     ids.TaskID
 	Restored bool             `json:",omitempty"` // from an earlier run
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/progress"
-	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
@@ -90,8 +90,8 @@ func (s Summary) Public() Summary {
 	return s
 }
 
-func (s *Summary) tally(p schedule.Phase) *Tally {
-	return [...]*Tally{schedule.Sample: &s.Samples, schedule.Map: &s.Maps, schedule.Reduce: &s.Reduces}[p]
+func (s *Summary) tally(p ids.Phase) *Tally {
+	return [...]*Tally{ids.Sample: &s.Samples, ids.Map: &s.Maps, ids.Reduce: &s.Reduces}[p]
 }
 
 func (s Summary) elapsed() time.Duration { return time.Duration(s.Seconds * float64(time.Second)) }
@@ -99,7 +99,7 @@ func (s Summary) elapsed() time.Duration { return time.Duration(s.Seconds * floa
 // An attempt is one bar of the timeline.
 type attempt struct {
 	Launched
-	state      schedule.AttemptState
+	state      ids.AttemptState
 	start, end time.Duration
 	cause      string
 	reading    progress.Reading
@@ -113,12 +113,12 @@ type Model struct {
 	summary    Summary
 	now        time.Duration // of the last record
 	attempts   []*attempt    // in the order of launch
-	running    map[schedule.AttemptID]*attempt
+	running    map[ids.AttemptID]*attempt
 	done       doneTasks
 	partitions []int64
 	planned    Planned
 	lacks      string
-	outsets    [schedule.Reduce + 1]outset
+	outsets    [ids.PhaseCount]outset
 	firstStep  *Model // while that is all there is to show
 }
 
@@ -126,7 +126,7 @@ type Model struct {
 func NewModel() *Model {
 	return &Model{
 		summary: Summary{Version: Version, State: Running, Counters: map[string]int64{task.Retries: 0}},
-		running: map[schedule.AttemptID]*attempt{},
+		running: map[ids.AttemptID]*attempt{},
 	}
 }
 
@@ -148,10 +148,10 @@ func (m *Model) Apply(r Record) {
 			s.Reused = &Reused{}
 		}
 		for phase, total := range r.Planned.Shape {
-			s.tally(schedule.Phase(phase)).Total = total
+			s.tally(ids.Phase(phase)).Total = total
 		}
 	case r.Launched != nil:
-		a := &attempt{Launched: *r.Launched, state: schedule.AttemptRunning, start: m.now}
+		a := &attempt{Launched: *r.Launched, state: ids.AttemptRunning, start: m.now}
 		m.attempts, m.running[a.Attempt] = append(m.attempts, a), a
 		if phase := a.Attempt.Task.Phase; !m.outsets[phase].launched {
 			read, _ := s.bytesOf(phase)
@@ -181,13 +181,13 @@ func (m *Model) Apply(r Record) {
 	case r.Closed != nil:
 		s.State, s.Cause = r.Closed.State, r.Closed.Cause
 		for _, a := range m.running {
-			m.end(a, schedule.AttemptKilled, schedule.CauseJobEnded)
+			m.end(a, ids.AttemptKilled, ids.CauseJobEnded)
 		}
 	}
 }
 
 // find need not look far for one that has ended, since an attempt ends a second time only just after the first.
-func (m *Model) find(id schedule.AttemptID) *attempt {
+func (m *Model) find(id ids.AttemptID) *attempt {
 	if a := m.running[id]; a != nil {
 		return a
 	}
@@ -199,7 +199,7 @@ func (m *Model) find(id schedule.AttemptID) *attempt {
 	return nil
 }
 
-func (m *Model) end(a *attempt, state schedule.AttemptState, cause string) {
+func (m *Model) end(a *attempt, state ids.AttemptState, cause string) {
 	a.state, a.cause, a.end = state, cause, m.now
 	delete(m.running, a.Attempt)
 }
@@ -218,7 +218,7 @@ func (m *Model) count(d *Done, sign int) {
 }
 
 // SetProgress notes how far a running attempt is. The history does not keep it.
-func (m *Model) SetProgress(id schedule.AttemptID, reading progress.Reading) {
+func (m *Model) SetProgress(id ids.AttemptID, reading progress.Reading) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if a := m.running[id]; a != nil {
@@ -278,7 +278,7 @@ func (m *Model) allAttempts() []attempt {
 	defer m.mu.Unlock()
 	attempts, now := make([]attempt, len(m.attempts)), m.elapsed()
 	for i, a := range m.attempts {
-		if attempts[i] = *a; a.state == schedule.AttemptRunning {
+		if attempts[i] = *a; a.state == ids.AttemptRunning {
 			attempts[i].end = max(now, a.start)
 		}
 	}

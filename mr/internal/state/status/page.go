@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 )
 
 var (
@@ -55,7 +55,7 @@ type page struct {
 }
 
 type phaseRow struct {
-	Phase schedule.Phase
+	Phase ids.Phase
 	Tally
 	Percent int
 	Pace    string
@@ -69,7 +69,7 @@ type list struct {
 
 type entry struct {
 	Attempt, About, Text string
-	State                schedule.AttemptState
+	State                ids.AttemptState
 }
 
 // A column is one bar of the partition chart.
@@ -95,7 +95,7 @@ func (m *Model) render(live bool) ([]byte, error) {
 	m = m.inView()
 	s, st, attempts := m.Summary(), m.stage(), m.allAttempts()
 	p.Findings, p.Timeline = m.findings(attempts), drawTimeline(attempts, s.elapsed())
-	for phase := schedule.Sample; phase <= schedule.Reduce; phase++ {
+	for phase := ids.Sample; phase <= ids.Reduce; phase++ {
 		if tally := *s.tally(phase); tally.Total > 0 {
 			row := phaseRow{Phase: phase, Tally: tally, Percent: 100 * tally.Done / tally.Total}
 			if phase == st.phase {
@@ -131,7 +131,7 @@ func (m *Model) render(live bool) ([]byte, error) {
 
 // isNotable reports whether an attempt is a retry, or went wrong.
 func (a attempt) isNotable() bool {
-	return a.Attempt.Number > 1 || a.state != schedule.AttemptRunning && a.state != schedule.AttemptSucceeded && a.cause != schedule.CauseJobEnded
+	return a.Attempt.Number > 1 || a.state != ids.AttemptRunning && a.state != ids.AttemptSucceeded && a.cause != ids.CauseJobEnded
 }
 
 func listOf(attempts []attempt, isListed func(attempt) bool, text func(attempt) string) (l list) {
@@ -149,13 +149,13 @@ func (a attempt) why() string {
 	if a.Attempt.Number == 1 {
 		return ""
 	}
-	return "a retry" + map[schedule.ReasonKind]string{
-		schedule.Stalled:      " after a timeout",
-		schedule.Straggling:   " beside an attempt that was far slower than its peers",
-		schedule.WorkerLost:   " after a lost worker",
-		schedule.Failed:       " after a failure",
-		schedule.OutputLost:   " after its output was lost",
-		schedule.InputChanged: " after a map that it reads ran again",
+	return "a retry" + map[ids.ReasonKind]string{
+		ids.Stalled:      " after a timeout",
+		ids.Straggling:   " beside an attempt that was far slower than its peers",
+		ids.WorkerLost:   " after a lost worker",
+		ids.Failed:       " after a failure",
+		ids.OutputLost:   " after its output was lost",
+		ids.InputChanged: " after a map that it reads ran again",
 	}[a.Reason]
 }
 

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
 // A stage is how far the current phase is. The progress line and the page both show it.
 type stage struct {
 	planned bool
-	phase   schedule.Phase
+	phase   ids.Phase
 	Tally
 	fraction float64
 	// speed is in bytes a second. It and left are 0 while they cannot be told.
@@ -30,11 +30,11 @@ type outset struct {
 }
 
 // bytesOf returns what a phase's finished tasks have read, and what all will. Of samples that is not known.
-func (s *Summary) bytesOf(phase schedule.Phase) (read, size int64) {
+func (s *Summary) bytesOf(phase ids.Phase) (read, size int64) {
 	switch phase {
-	case schedule.Map:
+	case ids.Map:
 		return s.Counters[task.MapBytesIn], s.InputBytes
-	case schedule.Reduce:
+	case ids.Reduce:
 		return s.Counters[task.ReduceBytesIn], s.Counters[task.MapBytesOut]
 	}
 	return 0, 0
@@ -44,18 +44,18 @@ func (m *Model) stage() stage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := &m.summary
-	st := stage{planned: s.JobID != "", phase: schedule.Reduce}
+	st := stage{planned: s.JobID != "", phase: ids.Reduce}
 	if s.Samples.Done < s.Samples.Total {
-		st.phase = schedule.Sample
+		st.phase = ids.Sample
 	} else if s.Maps.Done < s.Maps.Total || s.Reduces.Total == 0 {
-		st.phase = schedule.Map
+		st.phase = ids.Map
 	}
 	if st.Tally = *s.tally(st.phase); st.Done == st.Total {
 		st.fraction = 1
 		return st
 	}
 
-	furthest, isReading := map[schedule.TaskID]int64{}, false
+	furthest, isReading := map[ids.TaskID]int64{}, false
 	for id, a := range m.running {
 		if id.Task.Phase == st.phase {
 			furthest[id.Task] = max(furthest[id.Task], min(a.reading.Bytes, a.Bytes))

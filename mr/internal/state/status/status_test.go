@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/progress"
-	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/task"
 )
 
@@ -46,12 +46,12 @@ func TestALaterVersionIsRefused(t *testing.T) {
 // reportOf returns the page of a job whose maps took the given times, one after another.
 func reportOf(t *testing.T, times []time.Duration, lost int, partitions ...int64) string {
 	m := NewModel()
-	m.Apply(Record{Planned: &Planned{JobID: "id", Shape: schedule.Shape{schedule.Map: len(times)}}})
+	m.Apply(Record{Planned: &Planned{JobID: "id", Shape: ids.Shape{ids.Map: len(times)}}})
 	var now time.Duration
 	for i, took := range times {
-		id, state := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: 1}, schedule.AttemptSucceeded
+		id, state := ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: i}, Number: 1}, ids.AttemptSucceeded
 		if i == lost {
-			state = schedule.AttemptLost
+			state = ids.AttemptLost
 		}
 		m.Apply(Record{At: now, Launched: &Launched{Attempt: id, PID: 1}})
 		now += took
@@ -81,13 +81,13 @@ func TestDominanceIsSaidOnlyWhenItIsSo(t *testing.T) {
 func TestIdleWorkersAreSaidOnlyWhenReducesHoldTheJobUp(t *testing.T) {
 	found := func(workers, reduces int, reduceTime time.Duration) string {
 		var attempts []attempt
-		add := func(phase schedule.Phase, n int, start, end time.Duration) {
-			launched := Launched{Attempt: schedule.AttemptID{Task: schedule.TaskID{Phase: phase}}}
+		add := func(phase ids.Phase, n int, start, end time.Duration) {
+			launched := Launched{Attempt: ids.AttemptID{Task: ids.TaskID{Phase: phase}}}
 			attempts = append(attempts, slices.Repeat([]attempt{{Launched: launched, start: start, end: end}}, n)...)
 		}
-		add(schedule.Map, workers, 0, time.Second)
-		add(schedule.Map, workers, time.Second, 2*time.Second)
-		add(schedule.Reduce, reduces, 2*time.Second, 2*time.Second+reduceTime)
+		add(ids.Map, workers, 0, time.Second)
+		add(ids.Map, workers, time.Second, 2*time.Second)
+		add(ids.Reduce, reduces, 2*time.Second, 2*time.Second+reduceTime)
 		return tooFewReduces(attempts, reduces)
 	}
 	if got, want := found(32, 10, 3*time.Second), "The 10 reduces left 22 of the 32 workers idle for 3s. With -reduces 32, all would have work."; got != want {
@@ -108,10 +108,10 @@ func TestTenThousandTasksMakeASmallPageThatStillShowsALoss(t *testing.T) {
 func TestARetryAmongThousandsKeepsABarOfItsOwn(t *testing.T) {
 	var attempts []attempt
 	for i := range 5000 {
-		id := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: i}, Number: 1}
-		attempts = append(attempts, attempt{Launched: Launched{Attempt: id}, state: schedule.AttemptSucceeded, start: time.Duration(i) * time.Millisecond, end: time.Duration(i+1) * time.Millisecond})
+		id := ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: i}, Number: 1}
+		attempts = append(attempts, attempt{Launched: Launched{Attempt: id}, state: ids.AttemptSucceeded, start: time.Duration(i) * time.Millisecond, end: time.Duration(i+1) * time.Millisecond})
 	}
-	attempts[2501].Attempt.Number, attempts[2501].Reason = 2, schedule.Stalled
+	attempts[2501].Attempt.Number, attempts[2501].Reason = 2, ids.Stalled
 	retries := slices.DeleteFunc(drawTimeline(attempts, 5*time.Second).Lanes[0].Bars, func(b bar) bool { return !b.IsRetry() })
 	if len(retries) != 1 || !strings.Contains(retries[0].Title(), "map 2501, attempt 2: succeeded, 1ms, 0 B to read\na retry after a timeout") {
 		t.Errorf("the retries are %+v", retries)
@@ -119,20 +119,20 @@ func TestARetryAmongThousandsKeepsABarOfItsOwn(t *testing.T) {
 }
 
 func TestATaskIsComparedOnlyWithPeersThatHaveFinished(t *testing.T) {
-	at := func(index int, start, end time.Duration, state schedule.AttemptState) attempt {
-		id := schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map, Index: index}, Number: 1}
+	at := func(index int, start, end time.Duration, state ids.AttemptState) attempt {
+		id := ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: index}, Number: 1}
 		return attempt{Launched: Launched{Attempt: id}, start: start * time.Second, end: end * time.Second, state: state}
 	}
-	if text := dominantTask([]attempt{at(0, 0, 9, schedule.AttemptSucceeded), at(1, 9, 10, schedule.AttemptRunning)}, schedule.Map); text != "" {
+	if text := dominantTask([]attempt{at(0, 0, 9, ids.AttemptSucceeded), at(1, 9, 10, ids.AttemptRunning)}, ids.Map); text != "" {
 		t.Error(text)
 	}
 }
 
 func TestCommandsThatAreLeftCountThoughTheirInputIsSmall(t *testing.T) {
-	m, id := NewModel(), schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map}, Number: 1}
-	m.Apply(Record{Planned: &Planned{JobID: "id", Shape: schedule.Shape{schedule.Map: 5}, InputBytes: 1000, Opaque: true}})
+	m, id := NewModel(), ids.AttemptID{Task: ids.TaskID{Phase: ids.Map}, Number: 1}
+	m.Apply(Record{Planned: &Planned{JobID: "id", Shape: ids.Shape{ids.Map: 5}, InputBytes: 1000, Opaque: true}})
 	m.Apply(Record{Launched: &Launched{Attempt: id}})
-	m.Apply(Record{At: 10 * time.Second, Ended: &Ended{Attempt: id, State: schedule.AttemptSucceeded}})
+	m.Apply(Record{At: 10 * time.Second, Ended: &Ended{Attempt: id, State: ids.AttemptSucceeded}})
 	m.Apply(Record{Done: &Done{Task: id.Task, Counters: map[string]int64{task.MapBytesIn: 996}}})
 	if st := m.stage(); st.fraction != 0.2 || st.left != 41*time.Second {
 		t.Errorf("got %+v", st)
@@ -145,8 +145,8 @@ func TestThePageAndTheTerminalGiveOneEstimate(t *testing.T) {
 		read   int64
 		want   string
 	}{{false, 250, "25%  0/1 tasks  25 B/s"}, {true, 1000, "50%  0/1 tasks  the commands have all their input"}} {
-		m, id := NewModel(), schedule.AttemptID{Task: schedule.TaskID{Phase: schedule.Map}, Number: 1}
-		m.Apply(Record{Planned: &Planned{JobID: "id", Shape: schedule.Shape{schedule.Map: 1}, InputBytes: 1000, Opaque: c.opaque}})
+		m, id := NewModel(), ids.AttemptID{Task: ids.TaskID{Phase: ids.Map}, Number: 1}
+		m.Apply(Record{Planned: &Planned{JobID: "id", Shape: ids.Shape{ids.Map: 1}, InputBytes: 1000, Opaque: c.opaque}})
 		m.Apply(Record{Launched: &Launched{Attempt: id, Bytes: 1000}})
 		m.SetProgress(id, progress.Reading{Bytes: c.read})
 		m.Apply(Record{At: 10 * time.Second})

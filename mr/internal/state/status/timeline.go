@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // Past mostBars attempts, successes that follow each other share a bar of up to
@@ -79,7 +79,7 @@ func (l lane) findCrowds() {
 	var members []*bar
 	for i := range l.Bars {
 		b := &l.Bars[i]
-		if !b.IsRetry() && b.State() != schedule.AttemptFailed && b.State() != schedule.AttemptLost {
+		if !b.IsRetry() && b.State() != ids.AttemptFailed && b.State() != ids.AttemptLost {
 			continue
 		}
 		if n := len(members); n == mostCrowded || n > 0 && b.X > members[0].X+leastWidth*float32(n) {
@@ -105,12 +105,12 @@ func markStep(total time.Duration) time.Duration {
 }
 
 func (b bar) canTake(a *attempt) bool {
-	return b.State() == schedule.AttemptSucceeded && a.state == b.State() && !b.IsRetry() && a.Attempt.Number == 1 && a.Attempt.Task.Phase == b.Phase()
+	return b.State() == ids.AttemptSucceeded && a.state == b.State() && !b.IsRetry() && a.Attempt.Number == 1 && a.Attempt.Task.Phase == b.Phase()
 }
 
-func (b bar) Phase() schedule.Phase        { return b.first.Attempt.Task.Phase }
-func (b bar) State() schedule.AttemptState { return b.first.state }
-func (b bar) IsRetry() bool                { return b.first.Attempt.Number > 1 }
+func (b bar) Phase() ids.Phase        { return b.first.Attempt.Task.Phase }
+func (b bar) State() ids.AttemptState { return b.first.state }
+func (b bar) IsRetry() bool           { return b.first.Attempt.Number > 1 }
 
 // ID stays the same from one refresh to the next, so that the bar keeps the focus.
 func (b bar) ID() string {
@@ -120,7 +120,7 @@ func (b bar) ID() string {
 // Label is empty for a bar too narrow to hold it.
 func (b bar) Label() string {
 	label := fmt.Sprint(b.first.Attempt.Task.Index)
-	if b.State() != schedule.AttemptSucceeded && b.State() != schedule.AttemptRunning && b.Width > 9 {
+	if b.State() != ids.AttemptSucceeded && b.State() != ids.AttemptRunning && b.Width > 9 {
 		label += " " + string(b.State())
 	}
 	if b.count > 1 || b.Width < 1+0.9*float32(len(label)) {

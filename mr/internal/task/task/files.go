@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mapreduce/mr/internal/core/schedule"
+	"mapreduce/mr/internal/task/ids"
 )
 
 // path returns a name in dir that no other attempt uses.
@@ -26,9 +26,9 @@ func (s *Spec) partPath() string { return s.path(s.StageDir, "part") }
 func (s *Spec) RemoveFiles() {
 	var paths []string
 	switch phase := s.Attempt.Task.Phase; {
-	case phase == schedule.Map && s.Reduces > 0:
+	case phase == ids.Map && s.Reduces > 0:
 		paths = []string{s.mapPath()}
-	case phase != schedule.Sample:
+	case phase != ids.Sample:
 		paths = []string{s.partPath(), s.teePath()}
 	}
 	entries, _ := os.ReadDir(s.ScratchDir)

@@ -10,10 +10,10 @@ import (
 	"mapreduce/mr/internal/base/disk"
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 )
 
@@ -49,7 +49,7 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		Runner: r, Spec: spec, segments: segments,
 		user: &job.Attempt{
 			ID:   fmt.Sprintf("attempt_%s_0001_%c_%06d_%d", spec.RunID, id.Task.Phase.String()[0], id.Task.Index, id.Number),
-			Task: id.Task.Index, IsMap: id.Task.Phase != schedule.Reduce, Sample: id.Task.Phase == schedule.Sample,
+			Task: id.Task.Index, IsMap: id.Task.Phase != ids.Reduce, Sample: id.Task.Phase == ids.Sample,
 			Idle: len(spec.Segments) == 0 && !(spec.NoRecords && id.Task.Index == 0), Defines: spec.Defines, Timeout: spec.Timeout,
 			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends, TempPrefix: spec.spillPrefix(),
 		},
@@ -93,9 +93,9 @@ func (a *attempt) run() (err error) {
 		rules.MostKeys = a.Limit
 	}
 	switch {
-	case a.Attempt.Task.Phase == schedule.Sample:
+	case a.Attempt.Task.Phase == ids.Sample:
 		return a.sample()
-	case a.Attempt.Task.Phase == schedule.Reduce:
+	case a.Attempt.Task.Phase == ids.Reduce:
 		return a.reduce()
 	case a.Reduces == 0:
 		return a.mapOnly()

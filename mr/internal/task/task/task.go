@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 )
 
@@ -51,7 +51,7 @@ func NewRunID() RunID {
 // A Spec is all that an attempt needs.
 type Spec struct {
 	Settings
-	Attempt schedule.AttemptID
+	Attempt ids.AttemptID
 	RunID   RunID
 
 	Split    input.Split         // of a sample or a map
@@ -67,7 +67,7 @@ type Spec struct {
 
 // String names the attempt and its input, for people.
 func (s *Spec) String() string {
-	if s.Attempt.Task.Phase == schedule.Reduce {
+	if s.Attempt.Task.Phase == ids.Reduce {
 		return fmt.Sprintf("%v, attempt %d (from %s)", s.Attempt.Task, s.Attempt.Number, display.Count(len(slices.Collect(s.Segments.All())), "map"))
 	}
 	return fmt.Sprintf("%v, attempt %d (%v)", s.Attempt.Task, s.Attempt.Number, s.Split)
@@ -87,7 +87,7 @@ type Result struct {
 }
 
 // Digest sums up the contents of the intermediate file.
-func (r *Result) Digest() schedule.Digest {
+func (r *Result) Digest() ids.Digest {
 	var checksums []byte
 	for file := range r.Intermediate.All() {
 		for _, span := range file.Spans {
@@ -96,7 +96,7 @@ func (r *Result) Digest() schedule.Digest {
 		}
 	}
 	sum := sha256.Sum256(checksums)
-	return schedule.Digest(hex.EncodeToString(sum[:8]))
+	return ids.Digest(hex.EncodeToString(sum[:8]))
 }
 
 // A Failure says why an attempt has no result.

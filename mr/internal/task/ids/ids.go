@@ -1,4 +1,6 @@
-package schedule
+// Package ids names the phases, tasks and attempts of a job, and the ways in which an attempt ends.
+// The scheduler, the journal and the history all speak in these terms.
+package ids
 
 import "fmt"
 
@@ -11,10 +13,10 @@ const (
 	Map
 	Reduce
 
-	phaseCount
+	PhaseCount // how many phases there are
 )
 
-var phaseNames = [phaseCount]string{"sample", "map", "reduce"}
+var phaseNames = [PhaseCount]string{"sample", "map", "reduce"}
 
 func (p Phase) String() string { return phaseNames[p] }
 
@@ -33,7 +35,7 @@ func (p *Phase) UnmarshalText(text []byte) error {
 }
 
 // A Shape is the number of tasks in each phase.
-type Shape [phaseCount]int
+type Shape [PhaseCount]int
 
 // A TaskID names a task within its job.
 type TaskID struct {
@@ -50,9 +52,6 @@ type AttemptID struct {
 }
 
 func (id AttemptID) String() string { return fmt.Sprintf("%v.%d", id.Task, id.Number) }
-
-// A WorkerID names one connection of a worker, and is never used again.
-type WorkerID int
 
 // A Digest is equal for two outputs of a map only if they hold the same bytes.
 type Digest string

@@ -1,0 +1,29 @@
+package ids
+
+// An AttemptState is a state of an attempt.
+type AttemptState string
+
+// An attempt's states.
+const (
+	AttemptRunning   AttemptState = "running"
+	AttemptSucceeded AttemptState = "succeeded"
+	AttemptFailed    AttemptState = "failed" // the job's fault
+	AttemptLost      AttemptState = "lost"   // its worker's
+	AttemptKilled    AttemptState = "killed" // nobody's: it is not wanted, or its input is damaged
+)
+
+// CauseJobEnded is the cause given for an attempt which was still running at the end of its job.
+const CauseJobEnded = "the job ended"
+
+// A ReasonKind says why a task is given out again. The history stores it by its name.
+type ReasonKind string
+
+// The reasons. For the first two, the earlier attempt goes on as a rival.
+const (
+	Stalled      ReasonKind = "timeout"
+	Straggling   ReasonKind = "straggler"
+	WorkerLost   ReasonKind = "lost worker"
+	Failed       ReasonKind = "failure"
+	OutputLost   ReasonKind = "lost output"
+	InputChanged ReasonKind = "new input"
+)
