@@ -13,6 +13,7 @@ import (
 	"mapreduce/mr/internal/base/tempdir"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/jobs/decode"
 )
 
 // Read yields the records of files, folders or "-", in file order, with no job.
@@ -82,7 +83,7 @@ func readFile(in input.Reader, v reflect.Value, each func() error) error {
 			return nil
 		})
 	}
-	decoder, err := record.NewDecoder(v)
+	decoder, err := decode.New(v)
 	if err != nil {
 		return fmt.Errorf("the record that Read yields: %w", err)
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"mapreduce/mr"
-	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/state/plan"
 )
 
@@ -60,12 +60,12 @@ func Run[K, V any](t testing.TB, job *mr.Job[K, V], lines ...string) []string {
 	return whole
 }
 
-var number = regexp.MustCompile(`-?\d+(\.\d+)?(e[-+]\d+)?`)
+var numeral = regexp.MustCompile(`-?\d+(\.\d+)?(e[-+]\d+)?`)
 
 // alike reports whether two rows differ in the rounding of floats at most.
 func alike(a, b string) bool {
-	return number.ReplaceAllString(a, "0") == number.ReplaceAllString(b, "0") &&
-		slices.EqualFunc(number.FindAllString(a, -1), number.FindAllString(b, -1), func(a, b string) bool {
+	return numeral.ReplaceAllString(a, "0") == numeral.ReplaceAllString(b, "0") &&
+		slices.EqualFunc(numeral.FindAllString(a, -1), numeral.FindAllString(b, -1), func(a, b string) bool {
 			x, _ := strconv.ParseFloat(a, 64)
 			y, _ := strconv.ParseFloat(b, 64)
 			size := max(math.Abs(x), math.Abs(y))
@@ -83,5 +83,5 @@ func alike(a, b string) bool {
 
 // isFloat32 reports whether a number is spelt as one of that type would be.
 func isFloat32(text string, x float64) bool {
-	return text == string(shuffle.AppendFloat(nil, float64(float32(x)), 32))
+	return text == string(number.AppendFloat(nil, float64(float32(x)), 32))
 }

@@ -8,8 +8,8 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/jsonstring"
 	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/data/shuffle"
 )
 
 // A Cell is one of a table's row.
@@ -80,14 +80,14 @@ func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
 	}
 	separator := byte('{')
 	for i, cell := range cells {
-		dst, separator = append(shuffle.AppendString(append(dst, separator), l.jsonNames[i]), ':'), ','
+		dst, separator = append(jsonstring.Append(append(dst, separator), l.jsonNames[i]), ':'), ','
 		switch {
 		case cell.Null:
 			dst = append(dst, "null"...)
 		case cell.Literal && json.Valid([]byte(cell.Text)): // JSON has no inf and no nan.
 			dst = append(dst, cell.Text...)
 		default:
-			dst = shuffle.AppendString(dst, cell.Text)
+			dst = jsonstring.Append(dst, cell.Text)
 		}
 	}
 	return append(dst, "}\n"...)

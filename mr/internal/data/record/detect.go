@@ -12,6 +12,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/lines"
+	"mapreduce/mr/internal/data/number"
 )
 
 const (
@@ -29,7 +30,7 @@ var errShortHead = fmt.Errorf("its first row is longer than the limit of %s, or 
 // detect finds a file's layout by a rule that depends only on the file and the flags. The request can
 // only settle what would otherwise be refused as ambiguous. The layout is nil for a file with no rows.
 func detect(h *input.Head, in input.Reader, request Request) (*Layout, error) {
-	l := &Layout{Format: Format(in.Format), First: h.Offset, Numbers: NumbersFor(in.Decimal, 0)}
+	l := &Layout{Format: Format(in.Format), First: h.Offset, Notation: number.NotationFor(in.Decimal, 0)}
 	if err := dropPreamble(h, in.Options); err != nil || h.Text == "" {
 		return nil, err
 	}

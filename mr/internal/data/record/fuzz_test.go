@@ -1,4 +1,4 @@
-package record
+package record_test
 
 import (
 	"encoding/csv"
@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"mapreduce/mr/internal/data/input"
+	. "mapreduce/mr/internal/data/record"
 )
 
 // seed adds random texts of some pieces, which go test tries without -fuzz too.

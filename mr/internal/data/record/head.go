@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/number"
 )
 
 // A tableHead is the first lines of a table, from which its layout is found in three steps:
@@ -178,7 +179,7 @@ func (t tableHead) chooseDelimiter() (cutHead, error) {
 
 func (t tableHead) hasOnlyDecimalCommas(head cutHead) bool {
 	return !slices.ContainsFunc(head.rows, func(row headRow) bool {
-		_, err := GroupedComma.Parse(strings.TrimSpace(t.text[row.start:row.next]))
+		_, err := number.GroupedComma.Parse(strings.TrimSpace(t.text[row.start:row.next]))
 		return len(row.cells) > 1 && err != nil
 	})
 }

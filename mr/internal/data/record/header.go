@@ -9,6 +9,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/number"
 )
 
 // layout completes the layout of a table, whose Start is the offset of the head. It is nil if the file has only empty rows.
@@ -17,7 +18,7 @@ func (t tableHead) layout(l Layout) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.Format, l.Dialect, l.Numbers = CSV, head.Dialect, NumbersFor(t.options.Decimal, head.Delimiter)
+	l.Format, l.Dialect, l.Notation = CSV, head.Dialect, number.NotationFor(t.options.Decimal, head.Delimiter)
 	l.Spaced = false
 	if l.OneLine {
 		l.Format = TSV

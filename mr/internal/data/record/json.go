@@ -11,6 +11,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/number"
 )
 
 // A jsonScanner checks each line against all of JSON's grammar, but decodes only what is wanted.
@@ -145,7 +146,7 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 				pos = s.string(start)
 			}
 		case pos+8 <= len(block) && block[pos]-'1' < 9:
-			if pos += leadingDigits(wordAt(block, pos) ^ zeros); pos >= len(text) || text[pos] != ',' {
+			if pos += number.LeadingDigits(wordAt(block, pos)); pos >= len(text) || text[pos] != ',' {
 				pos = s.number(start)
 			}
 		default:
@@ -283,7 +284,7 @@ func (s *jsonScanner) number(pos int) int {
 func (s *jsonScanner) digits(start int) int {
 	text, pos := s.text, start
 	if block := s.at.Block.Text; pos+8 <= len(block) {
-		pos += leadingDigits(wordAt(block, pos) ^ zeros)
+		pos += number.LeadingDigits(wordAt(block, pos))
 	}
 	for pos < len(text) && text[pos]-'0' <= 9 {
 		pos++

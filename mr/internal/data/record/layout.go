@@ -11,6 +11,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/number"
 )
 
 // A Layout is what a file's first lines say about all of it. It is plain data, so that it can be sent to the file's maps.
@@ -18,8 +19,8 @@ type Layout struct {
 	// Format is empty if all that the file holds so far is half a line.
 	Format Format
 	// Names are the columns. For JSON Lines they are not known, and for rows by position there are none.
-	Names   []string
-	Numbers Numbers
+	Names    []string
+	Notation number.Notation
 	// First is the offset of the file's first line, and Start that of the first line that may hold a record.
 	First, Start int64
 

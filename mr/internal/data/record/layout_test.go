@@ -1,4 +1,4 @@
-package record
+package record_test
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/data/input"
+	. "mapreduce/mr/internal/data/record"
 )
 
 // describe returns a file's names and rows, with what is told of it, or else its first fault. The job asks for some names.
@@ -182,17 +183,17 @@ func (s *countingStore) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestALayoutIsFoundOnceAndFromABoundedHead(t *testing.T) {
 	for _, filler := range []string{"x", "\n"} {
-		text := "k,v\n\"x\"," + strings.Repeat(filler, lastHead+lastHead/2) + "\n" + strings.Repeat("\"a\",1\n", 10_000)
+		text := "k,v\n\"x\"," + strings.Repeat(filler, MaxQuoted+MaxQuoted/2) + "\n" + strings.Repeat("\"a\",1\n", 10_000)
 		file, store := input.File{Size: int64(len(text))}, &countingStore{memory: memory{strings.NewReader(text)}}
 		request := Request{Columns: []Want{{Name: "v"}}}
-		if layout, err := Prepare(&file, store, input.Options{}, request); err != nil || len(layout.Names) != 2 || store.bytes > lastHead {
+		if layout, err := Prepare(&file, store, input.Options{}, request); err != nil || len(layout.Names) != 2 || store.bytes > MaxQuoted {
 			t.Fatalf("after %d bytes, the layout is %+v (%v)", store.bytes, layout, err)
 		}
 		rows := 0
 		store.least = file.Size
 		in := input.Reader{Piece: input.Piece{File: &file, Start: file.Size - 12, End: file.Size}, Store: store, Meter: progress.NewMeter()}
 		err := Read(in, request, Visitor{Rows: func(b *Batch) error { rows += b.Rows; return nil }})
-		if err != nil || rows != 2 || store.least < lastHead {
+		if err != nil || rows != 2 || store.least < MaxQuoted {
 			t.Errorf("the last piece gave %d rows (%v), and read back to offset %d", rows, err, store.least)
 		}
 	}
@@ -220,7 +221,7 @@ func TestALastLineThatIsStillBeingWritten(t *testing.T) {
 					told = append(told, strings.Fields(n.Text)[0])
 				}
 			}
-			err := Read(in, Request{Columns: []Want{{"bytes", true}}}, Visitor{Bad: Fault, Rows: func(b *Batch) error {
+			err := Read(in, Request{Columns: []Want{{Name: "bytes", Optional: true}}}, Visitor{Bad: Fault, Rows: func(b *Batch) error {
 				got = append(got, b.Columns[0].Text[:b.Rows]...)
 				return nil
 			}})

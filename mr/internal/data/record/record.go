@@ -10,10 +10,13 @@
 package record
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/number"
 )
 
 // The limits, beside that on a line.
@@ -182,4 +185,28 @@ func Fault(at *input.Position, cause error) error {
 // ColumnError says what is wrong with one cell of a record.
 func ColumnError(name, text string, cause error) error {
 	return fmt.Errorf("the column %s is %s, which %w", display.Line(name), display.Excerpt(text), cause)
+}
+
+// IsAbsent reports whether a row has no value in the column: the field is missing or null, or an empty cell of a table.
+func (c *Column) IsAbsent(row int) bool { return c.Text[row] == "" && c.Kinds[row] != String }
+
+// ParseBool reads true or false, in any letter case.
+func ParseBool(text string) (bool, error) {
+	switch text = strings.Trim(text, " \t"); {
+	case strings.EqualFold(text, "true"):
+		return true, nil
+	case strings.EqualFold(text, "false"):
+		return false, nil
+	case text == "":
+		return false, number.ErrBlank
+	}
+	return false, errors.New("is neither true nor false")
+}
+
+// NotationOf returns how a cell of some kind writes its number. JSON's own numbers have a point, whatever -decimal says.
+func (l *Layout) NotationOf(kind Kind) number.Notation {
+	if kind == Literal {
+		return number.Point
+	}
+	return l.Notation
 }

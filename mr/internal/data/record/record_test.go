@@ -1,13 +1,9 @@
-package record
+package record_test
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +11,8 @@ import (
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/input"
+	. "mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/jobs/decode"
 )
 
 type flags = input.RecordOptions
@@ -30,7 +28,7 @@ func (memory) Close() error                            { return nil }
 // read returns a file's records, and the faults in their places, from pieces of some size.
 func read[R any](text string, options input.Options, split int) (records []string) {
 	var row R
-	decoder, err := NewDecoder(reflect.ValueOf(&row).Elem())
+	decoder, err := decode.New(reflect.ValueOf(&row).Elem())
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -227,55 +225,6 @@ func TestKeysThatMatchEachOtherStayApart(t *testing.T) {
 	check[ids](t, "userId\n3\n", input.Options{}, "3 <nil>")
 }
 
-// Each float is rounded once. Beyond 2^53 the digits are not exact in a float, so dividing them would round twice.
-func TestFloatsAgreeWithStrconv(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	for range 5000 {
-		digits := strconv.FormatInt(r.Int64N(1e17)>>r.IntN(8), 10)
-		point := 1 + r.IntN(len(digits)-1)
-		text := []string{"", "-"}[r.IntN(2)] + digits[:point] + "." + digits[point:]
-		want, _ := strconv.ParseFloat(text, 64)
-		var row struct{ N float64 }
-		decoder, _ := NewDecoder(reflect.ValueOf(&row).Elem())
-		setErr := decoder.Set(&Batch{Layout: &Layout{}, Columns: []Column{{[]string{text}, []Kind{Cell}}}}, 0)
-		if got, err := Point.Float(text, 64); got != want || row.N != want || errors.Join(err, setErr) != nil {
-			t.Fatalf("%s is %v, and in a struct %v (%v), want %v", text, got, row.N, errors.Join(err, setErr), want)
-		}
-	}
-}
-
-func TestNumbers(t *testing.T) {
-	const refused = math.MinInt16
-	for text, want := range map[string]int64{
-		" +012 ": 12, "12.0": 12, "1.2e1": 12, "1200E-2": 12, "-0": 0, "0e99999999999": 0, "-9223372036854775808": math.MinInt64, "5.": 5,
-		"9223372036854775808": refused, "1.5": refused, "1e99999999999": refused, "0x10": refused, "1_000": refused, "1 2": refused, "-": refused,
-		".": refused, "1e": refused, "1e+-1": refused, "inf": refused, "1,000": refused, "1.2.0": refused,
-	} {
-		if got, err := Point.Int(text, 64); (err != nil) != (want == refused) || err == nil && got != want {
-			t.Errorf("%q is %d (%v), want %d", text, got, err, want)
-		}
-	}
-	for text, want := range map[string]string{"-INF": "-Inf", "nan": "NaN", ".5": "0.5", "1,234,567.5": "1.2345675e+06", "12,34": "0 is not a number", "1e999": "0 is out of range", "-0.0": "-0"} {
-		if got, err := GroupedPoint.Float(text, 64); strings.TrimSuffix(fmt.Sprint(got, err), " <nil>") != want {
-			t.Errorf("%q is %v (%v), want %s", text, got, err, want)
-		}
-	}
-	if _, err := Point.Int("128", 8); err == nil {
-		t.Error("128 fits in an int8")
-	}
-}
-
-func TestTimes(t *testing.T) {
-	for text, want := range map[string]string{
-		"2026-01-02": "00:00:00", "2026-01-02 10:30": "10:30:00", "2026-01-02T10:30:05.25": "10:30:05.25", "2026-01-02 10:30:00+01": "09:30:00",
-		"2026-01-02 10:30:00 -0130": "12:00:00", " 2026-01-02T10:30:00+01:00 ": "09:30:00", "2026-01-02T10:30Z": "10:30:00", "02/01/2026": "", "2026-02-30": "", "2026-01-02x10:30": "",
-	} {
-		if got, err := ParseTime(text); (err != nil) != (want == "") || err == nil && got.Format(time.RFC3339Nano) != "2026-01-02T"+want+"Z" {
-			t.Errorf("%q is %v (%v), want %s", text, got, err, want)
-		}
-	}
-}
-
 // A piece in the middle of these cannot tell from its own surroundings whether it is within quotes.
 func TestCutsFarFromAnyQuote(t *testing.T) {
 	rows := strings.Repeat("b,2\n", 50_000)
@@ -324,7 +273,7 @@ func TestNothingIsAllocatedForEachRecord(t *testing.T) {
 			Client string
 			Bytes  int64
 		}
-		decoder, _ := NewDecoder(reflect.ValueOf(&row).Elem())
+		decoder, _ := decode.New(reflect.ValueOf(&row).Elem())
 		file, seen := input.File{Size: int64(len(text))}, 0
 		in := input.Reader{Piece: input.Piece{File: &file, End: file.Size}, Store: memory{strings.NewReader(text)}, Meter: progress.NewMeter()}
 		var err error

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"mapreduce/mr/internal/data/number"
 )
 
 // A cellKind is what a cell looks like. It is used only to tell a header from data.
@@ -37,7 +39,7 @@ func kindOf(text string) cellKind {
 	switch {
 	case slices.Contains(usualNulls, text):
 		return blankCell
-	case isDigits(text):
+	case number.IsDigits(text):
 		return numberCell
 	case len(text) > longestValue || !strings.ContainsAny(text, "0123456789"):
 		return wordCell
@@ -53,7 +55,7 @@ func kindOf(text string) cellKind {
 func LooksLikeValue(name string) bool { return kindOf(strings.TrimSpace(name)) >= numberCell }
 
 func isYear(text string) bool {
-	return len(text) == 4 && isDigits(text) && "1900" <= text && text <= "2100"
+	return len(text) == 4 && number.IsDigits(text) && "1900" <= text && text <= "2100"
 }
 
 // A census counts the cells of one column.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/data/jsonstring"
 	"mapreduce/mr/internal/data/lines"
 )
 
@@ -120,7 +121,7 @@ func (c *cursor) nextLine() {
 		}
 	}
 	if len(c.rest) > len(keyOpening) && c.rest[:len(keyOpening)] == keyOpening {
-		key, rest, ok := cutString(c.rest[len(keyOpening):], c.mayEscape)
+		key, rest, ok := jsonstring.Cut(c.rest[len(keyOpening):], c.mayEscape)
 		if ok && len(rest) > len(valuesOpening) && rest[:len(valuesOpening)] == valuesOpening {
 			c.key, c.prefix, c.rest, c.hasValue = key, prefixOf(key), rest[len(valuesOpening):], true
 			return
@@ -161,7 +162,7 @@ func (c *cursor) takeValue() (string, bool) {
 	switch text := c.rest; {
 	case c.raw:
 	case c.mayEscape:
-		value, rest, ok = cutString(text, true)
+		value, rest, ok = jsonstring.Cut(text, true)
 	case text[0] == '"':
 		if end := 1 + strings.IndexByte(text[1:], '"'); end > 0 {
 			value, rest, ok = text[1:end], text[end+1:], true

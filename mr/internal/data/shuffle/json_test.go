@@ -3,30 +3,8 @@ package shuffle
 import (
 	"encoding/json"
 	"math"
-	"strings"
 	"testing"
 )
-
-func FuzzString(f *testing.F) {
-	for _, s := range []string{"", "plain", "eight by", `"`, `\`, `a\"b\\`, "\x00\x1f\x7f", "\t\r\n", "\xff", "\xed\xb2\x80", "é\u2028😀\ufffd", `\udc80`, "sixteen bytes..\"", "seventeen bytes.\\"} {
-		f.Add(s)
-	}
-	f.Fuzz(func(t *testing.T, s string) {
-		text := string(AppendString(nil, s))
-		var decoded string
-		// encoding/json gives U+FFFD for each byte that is not text, and so does a conversion to runes.
-		if err := json.Unmarshal([]byte(text), &decoded); err != nil || decoded != string([]rune(s)) || strings.ContainsAny(text, "\r\n") {
-			t.Fatalf("%q is written as %s, which encoding/json reads as %q (%v)", s, text, decoded, err)
-		}
-		if got, rest, ok := cutString(text+`,"x"`, strings.Contains(text, `\`)); !ok || got != s || rest != `,"x"` {
-			t.Fatalf("%q is written as %s, and read as %q before %q", s, text, got, rest)
-		}
-		// As damaged data, it must not crash the reader.
-		if _, rest, ok := cutString(`"`+s, true); ok && !strings.HasSuffix(s, rest) {
-			t.Fatalf("%q left %q", s, rest)
-		}
-	})
-}
 
 func FuzzNumber(f *testing.F) {
 	for _, x := range []float64{0, math.Copysign(0, -1), 0.1, -1.2345678901234567e-6, 1e21, math.MaxFloat64, -math.SmallestNonzeroFloat64, math.Inf(-1), math.NaN()} {

@@ -18,6 +18,7 @@ import (
 	"strconv"
 
 	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/data/number"
 )
 
 // A ValueType is the type of the values that a job emits.
@@ -39,15 +40,7 @@ func (t ValueType) Append(dst []byte, n Number) []byte {
 	if t == Int64 {
 		return strconv.AppendInt(dst, n, 10)
 	}
-	return AppendFloat(dst, math.Float64frombits(uint64(n)), 64)
-}
-
-// AppendFloat spells a float of 32 or 64 bits with the fewest digits that read back exactly.
-func AppendFloat(dst []byte, f float64, bits int) []byte {
-	if size := math.Abs(f); size != 0 && size < 1e-6 || size >= 1e21 {
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+	return number.AppendFloat(dst, math.Float64frombits(uint64(n)), 64)
 }
 
 // Format is Append to a new string.

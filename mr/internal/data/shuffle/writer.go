@@ -9,6 +9,7 @@ import (
 
 	"mapreduce/mr/internal/base/disk"
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/jsonstring"
 )
 
 const (
@@ -110,7 +111,7 @@ func (w *writer) value(value string) {
 	if w.census.values++; w.open {
 		buf = append(buf, ',')
 	} else {
-		buf = append(AppendString(append(buf, keyOpening...), w.current), valuesOpening...)
+		buf = append(jsonstring.Append(append(buf, keyOpening...), w.current), valuesOpening...)
 		w.open, w.room = true, max(lineSize, len(w.current))
 	}
 	written := len(w.buf)

@@ -1,7 +1,9 @@
 package sortkey
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"time"
@@ -108,4 +110,36 @@ func (r *Reader) Time() time.Time {
 	t, err := time.Parse("2006"+timeLayout, leapYear+r.String())
 	r.Malformed = r.Malformed || err != nil
 	return time.Date(int(year), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+}
+
+// CutString undoes an [AppendString] at the start of s. It looks at eight bytes at once, since most texts end within them.
+func CutString(s string) (text, rest string) {
+	pos := 0
+	for ; pos+8 <= len(s); pos += 8 {
+		const ones = 0x0101010101010101
+		word := binary.LittleEndian.Uint64([]byte(s[pos : pos+8]))
+		if low := (word - (escape+1)*ones) &^ word & (0x80 * ones); low != 0 {
+			pos += bits.TrailingZeros64(low) / 8
+			break
+		}
+	}
+	for s[pos] > escape {
+		pos++
+	}
+	if s[pos] == end {
+		return s[:pos], s[pos+1:]
+	}
+	r := Reader{Rest: s}
+	text = r.String()
+	return text, r.Rest
+}
+
+// CutUint undoes an [AppendUint] at the start of s.
+func CutUint(s string) (n uint64, rest string) {
+	if s[0] == 'a' { // It has one digit, as most have.
+		return uint64(s[1] - '0'), s[2:]
+	}
+	r := Reader{Rest: s}
+	n = r.Uint()
+	return n, r.Rest
 }

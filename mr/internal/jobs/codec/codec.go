@@ -18,7 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/data/number"
 )
 
 var (
@@ -104,7 +104,7 @@ func appendScalar(dst []byte, v reflect.Value) []byte {
 	case v.CanUint():
 		return strconv.AppendUint(dst, v.Uint(), 10)
 	case v.CanFloat():
-		return shuffle.AppendFloat(dst, v.Float(), v.Type().Bits())
+		return number.AppendFloat(dst, v.Float(), v.Type().Bits())
 	}
 	t, layout := *TimeIn(v), time.RFC3339Nano
 	if _, offset := t.Zone(); offset%60 != 0 {

@@ -3,7 +3,7 @@ package codec
 import (
 	"strings"
 
-	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/data/jsonstring"
 )
 
 // A jsonReader reads the JSON that a Value wrote, which has no spaces and its fields in order.
@@ -31,7 +31,7 @@ func (r *jsonReader) more(closing string) bool {
 
 // token returns a string's contents, or the text of a number or a bool.
 func (r *jsonReader) token() string {
-	if text, rest, ok := shuffle.CutString(r.rest); ok {
+	if text, rest, ok := jsonstring.Cut(r.rest, true); ok {
 		r.rest = rest
 		return text
 	}

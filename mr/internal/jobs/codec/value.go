@@ -11,7 +11,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/data/jsonstring"
 	"mapreduce/mr/internal/jobs/adapt"
 )
 
@@ -64,7 +64,7 @@ func (b *builder) value(t reflect.Type, path string) (c *Value, err error) {
 		c.write, c.read = writeScalar, readScalar
 	case isBytes(t):
 		c.write = func(dst []byte, v reflect.Value, _ int) []byte {
-			return shuffle.AppendString(dst, sys.String(v.Bytes()))
+			return jsonstring.Append(dst, sys.String(v.Bytes()))
 		}
 		c.read = func(in *jsonReader, v reflect.Value) { v.SetBytes(append([]byte{}, in.token()...)) }
 	case kind == reflect.Struct:
@@ -109,7 +109,7 @@ func (c *Value) allowNil() {
 func writeScalar(dst []byte, v reflect.Value, _ int) []byte {
 	switch kind := v.Kind(); {
 	case kind == reflect.String:
-		return shuffle.AppendString(dst, v.String())
+		return jsonstring.Append(dst, v.String())
 	case kind == reflect.Struct || v.CanFloat() && !isFinite(v.Float()):
 		return append(appendScalar(append(dst, '"'), v), '"')
 	}
@@ -138,7 +138,7 @@ func (b *builder) structure(c *Value, path string) error {
 		if err != nil {
 			return err
 		}
-		members = append(members, member{value, f.Index[0], strings.Repeat(",", min(i, 1)) + string(shuffle.AppendString(nil, f.Label)) + ":"})
+		members = append(members, member{value, f.Index[0], strings.Repeat(",", min(i, 1)) + string(jsonstring.Append(nil, f.Label)) + ":"})
 	}
 	c.write = func(dst []byte, v reflect.Value, depth int) []byte {
 		dst = append(dst, '{')
@@ -222,7 +222,7 @@ func (b *builder) dictionary(c *Value, path string) error {
 			element.SetIterValue(each)
 			start := len(text)
 			if text = keys.write(text, key, depth); text[start] != '"' {
-				text = shuffle.AppendString(text[:start], string(text[start:]))
+				text = jsonstring.Append(text[:start], string(text[start:]))
 			}
 			text = elements.write(append(text, ':'), element, depth)
 			entries = append(entries, text[start:])

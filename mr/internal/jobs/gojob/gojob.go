@@ -14,10 +14,10 @@ import (
 
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/jobs/adapt"
 	"mapreduce/mr/internal/jobs/codec"
+	"mapreduce/mr/internal/jobs/decode"
 	"mapreduce/mr/internal/task/job"
 )
 
@@ -118,7 +118,7 @@ func FromLab(mapf func(filename, contents string) []KeyValue, reducef func(key s
 func (j *goJob) makeCodecs(t types) (err error) {
 	blame := func(what string, err error) error { return fmt.Errorf("%s: %w", what, err) }
 	if t.record != stringType {
-		decoder, err := record.NewDecoder(reflect.New(t.record).Elem())
+		decoder, err := decode.New(reflect.New(t.record).Elem())
 		if err != nil {
 			return blame("the record that Map takes", err)
 		}

@@ -3,6 +3,7 @@ package gojob
 import (
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/jobs/decode"
 	"mapreduce/mr/internal/task/job"
 )
 
@@ -17,7 +18,7 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 		target = guard.Sink()
 	}
 	call := s.bindMap(s.grouping(target))
-	decoder, err := record.NewDecoder(variable(call.In[1]))
+	decoder, err := decode.New(variable(call.In[1]))
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/progress"
-	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/number"
 )
 
 // A rank is a float's bits, changed so that they are in the float's order. NaN is last.
@@ -51,7 +51,7 @@ func (p *pool) count() int64 { return p.spilled + int64(len(p.held)) }
 func (p *pool) add(numbers string) error {
 	for numbers != "" {
 		end := strings.IndexByte(numbers, ' ')
-		f, err := record.Point.Float(numbers[:end], 64)
+		f, err := number.Point.Float(numbers[:end], 64)
 		if err != nil {
 			return err
 		}

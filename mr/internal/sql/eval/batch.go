@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/sql/value"
 )
 
@@ -27,8 +27,8 @@ func (e *Expr) Filter(rows []int) []int {
 
 // Cells puts the expression's value for each row in cells, which is at least as long.
 func (e *Expr) Cells(rows []int, cells []value.Cell) {
-	way := e.env.Batch.Layout.Numbers
-	if cells = cells[:len(rows)]; e.column == nil || e.ordered && way == record.Either {
+	way := e.env.Batch.Layout.Notation
+	if cells = cells[:len(rows)]; e.column == nil || e.ordered && way == number.Either {
 		for i, row := range rows {
 			e.env.row = row
 			cells[i] = e.cell()
@@ -47,7 +47,7 @@ func (e *Expr) Numbers(rows []int, numbers []value.Number) {
 	if e.column != nil {
 		texts = e.env.Batch.Columns[*e.column].Text
 	}
-	way := e.env.Batch.Layout.Numbers
+	way := e.env.Batch.Layout.Notation
 	numbers = numbers[:len(rows)]
 	for i, row := range rows {
 		if row < len(texts) {

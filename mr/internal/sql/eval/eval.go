@@ -10,6 +10,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
@@ -169,7 +170,7 @@ func (e *Expr) AsOrdered() *Expr {
 	ordered.ordered, ordered.cell = true, func() value.Cell {
 		c := e.cell()
 		if c.IsAmbiguous() {
-			e.fail(c.Text, record.ErrAmbiguous)
+			e.fail(c.Text, number.ErrAmbiguous)
 		}
 		return c
 	}
@@ -185,7 +186,7 @@ func (e *Expr) AsKey() *Expr {
 	return key.givesNumbers(func() value.Number { return e.number().Trim() })
 }
 
-func cellOf(c *record.Column, row int, way record.Numbers) value.Cell {
+func cellOf(c *record.Column, row int, way number.Notation) value.Cell {
 	switch text, kind := c.Text[row], c.Kinds[row]; {
 	case text == "" && kind != record.String:
 		return value.NullCell
@@ -199,7 +200,7 @@ func cellOf(c *record.Column, row int, way record.Numbers) value.Cell {
 // Column returns the expression for a column of the batch.
 func (env *Env) Column(node *syntax.Expr, index int) *Expr {
 	e := &Expr{env: env, node: node, column: &index}
-	return e.givesCells(Field, func() value.Cell { return cellOf(&env.Batch.Columns[index], env.row, env.Batch.Layout.Numbers) })
+	return e.givesCells(Field, func() value.Cell { return cellOf(&env.Batch.Columns[index], env.row, env.Batch.Layout.Notation) })
 }
 
 // FileName returns the expression for the name of the batch's file.

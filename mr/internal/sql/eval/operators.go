@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/isotime"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/value"
 )
@@ -187,18 +187,18 @@ func compare(a *Expr, operator string, b *Expr) func() truth {
 }
 
 func (e *Expr) isTime() bool {
-	_, err := record.ParseTime(e.node.Name)
+	_, err := isotime.Parse(e.node.Name)
 	return e.node.Kind == syntax.Text && err == nil
 }
 
 func compareTimes(field *Expr, outcomes [3]truth, literal *Expr) func() truth {
-	instant, _ := record.ParseTime(literal.node.Name) // isTime has read it.
+	instant, _ := isotime.Parse(literal.node.Name) // isTime has read it.
 	return func() truth {
 		c := field.cell()
 		if c.Form == value.Null {
 			return unknown
 		}
-		t, err := record.ParseTime(c.Text)
+		t, err := isotime.Parse(c.Text)
 		if err != nil {
 			field.fail(c.Text, err)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/jsonstring"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/sql/aggregate"
@@ -65,8 +66,8 @@ func (s *secondStep) Rules() shuffle.Rules { return shuffle.Rules{} }
 func (s *secondStep) Map(in input.Reader, sink job.Sink) error {
 	return in.Blocks(func(b input.Block) error {
 		for _, line := range in.Ends.All(b.Text) {
-			key, rest, hasKey := shuffle.CutString(strings.TrimPrefix(line, `{"Key":`))
-			row, rest, hasRow := shuffle.CutString(strings.TrimPrefix(rest, `,"Value":`))
+			key, rest, hasKey := jsonstring.Cut(strings.TrimPrefix(line, `{"Key":`), true)
+			row, rest, hasRow := jsonstring.Cut(strings.TrimPrefix(rest, `,"Value":`), true)
 			if !hasKey || !hasRow || rest != "}" {
 				return &input.Error{Name: in.File.Name, Err: errors.New("it is not as the query's first step wrote it; -fresh starts over")}
 			}

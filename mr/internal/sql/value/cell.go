@@ -4,27 +4,25 @@ package value
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strconv"
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/sortkey"
 )
 
 // A Form says how a cell's text is to be taken. The first four are the values of
-// [record.Numbers], for text that may or may not be a number.
+// [number.Notation], for text that may or may not be a number.
 type Form uint8
 
-// The forms, beside the other ways of record.Numbers.
+// The forms, beside the other ways of number.Notation.
 const (
-	Plain        = Form(record.Point)
-	Literal Form = Form(record.GroupedComma) + iota // JSON's own text, or an exact result
+	Plain        = Form(number.Point)
+	Literal Form = Form(number.GroupedComma) + iota // JSON's own text, or an exact result
 	Float                                           // the shortest spelling of a float64
 	Null
 )
@@ -38,20 +36,20 @@ type Cell struct {
 // NullCell is SQL's NULL.
 var NullCell = Cell{Form: Null}
 
-func (c Cell) way() record.Numbers {
+func (c Cell) way() number.Notation {
 	if c.Form >= Literal {
-		return record.Point
+		return number.Point
 	}
-	return record.Numbers(c.Form)
+	return number.Notation(c.Form)
 }
 
-// Short is [record.Numbers.Short] for a cell.
+// Short is [number.Notation.Short] for a cell.
 func (c Cell) Short() (digits int64, scale int, ok bool) { return c.way().Short(c.Text) }
 
 // numeral returns a cell's parts if it sorts as a number. A name such as Nan does not.
-func (c Cell) numeral() (x record.Numeral, ok bool) {
+func (c Cell) numeral() (x number.Numeral, ok bool) {
 	// Addresses and versions are common keys, and Parse would take long to explain what is wrong with them.
-	if c.Form != Float && !c.mayBeNumber() || c.way() != record.GroupedComma && strings.Count(c.Text, ".") > 1 {
+	if c.Form != Float && !c.mayBeNumber() || c.way() != number.GroupedComma && strings.Count(c.Text, ".") > 1 {
 		return x, false
 	}
 	x, err := c.way().Parse(c.Text)
@@ -64,11 +62,11 @@ func (c Cell) mayBeNumber() bool {
 
 // IsAmbiguous reports whether a cell is a number whose value cannot be told, and so has no place in the order.
 func (c Cell) IsAmbiguous() bool {
-	if c.way() != record.Either || !c.mayBeNumber() {
+	if c.way() != number.Either || !c.mayBeNumber() {
 		return false
 	}
-	_, err := record.Either.Parse(c.Text)
-	return errors.Is(err, record.ErrAmbiguous)
+	_, err := number.Either.Parse(c.Text)
+	return errors.Is(err, number.ErrAmbiguous)
 }
 
 // isInteger reports whether a text is a whole number above 0 in its one usual spelling.
@@ -114,7 +112,7 @@ func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
 	return dst, shared
 }
 
-func appendNumeral(dst []byte, x record.Numeral) []byte {
+func appendNumeral(dst []byte, x number.Numeral) []byte {
 	point, whole, fraction := sortkey.Significant(x.Whole, x.Fraction)
 	if x.Exponent != "" {
 		exponent, _ := strconv.ParseInt(x.Exponent, 10, 32) // One that is out of range comes back as the furthest.
@@ -157,17 +155,11 @@ func CutOrder(key string, room *[]byte) (_, rest string) {
 	case null:
 		return "", key[1:]
 	case text:
-		return cutText(key[1:])
+		return sortkey.CutString(key[1:])
 	}
-	length, key := int(key[2]-'0'), key[1:]
-	if key[0] == 'a' { // as sortkey spells a number of one digit
-		key = key[2:]
-	} else {
-		r := sortkey.Reader{Rest: key}
-		length = int(r.Uint())
-		key = r.Rest
-	}
-	digits, rest := cutText(key)
+	point, key := sortkey.CutUint(key[1:])
+	length := int(point)
+	digits, rest := sortkey.CutString(key)
 	if len(digits) == length {
 		return digits, rest
 	}
@@ -200,28 +192,6 @@ func DescribeOrder(key string, descending bool) string {
 	return string(Inexact(f).Append(nil))
 }
 
-// cutText undoes a [sortkey.AppendString] at the start of s. It looks at eight bytes at once, since most texts end within them.
-func cutText(s string) (text, rest string) {
-	end := 0
-	for ; end+8 <= len(s); end += 8 {
-		const ones = 0x0101010101010101
-		word := binary.LittleEndian.Uint64([]byte(s[end : end+8]))
-		if low := (word - ('!'+1)*ones) &^ word & (0x80 * ones); low != 0 {
-			end += bits.TrailingZeros64(low) / 8
-			break
-		}
-	}
-	for s[end] > '!' {
-		end++
-	}
-	if s[end] == ' ' {
-		return s[:end], s[end+1:]
-	}
-	r := sortkey.Reader{Rest: s}
-	text = r.String()
-	return text, r.Rest
-}
-
 // formMarks has the byte that stands for each form in a word.
 const formMarks = "':;,#~-"
 
@@ -243,7 +213,7 @@ func (c Cell) AppendWord(dst []byte) []byte {
 
 // CutWord returns the first of some words, and the others.
 func CutWord(words string) (c Cell, rest string) {
-	c.Text, rest = cutText(words[1:])
+	c.Text, rest = sortkey.CutString(words[1:])
 	c.Form = FormOf(words[0])
 	return c, rest
 }

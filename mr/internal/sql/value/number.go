@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/data/number"
 )
 
 // MaxDigits is how many an exact number may have.
@@ -56,7 +55,7 @@ func (c Cell) Number() (Number, error) {
 	}
 	x, err := c.way().Parse(c.Text)
 	switch digits := strings.TrimLeft(x.Whole+x.Fraction, "0"); {
-	case c.Form == Null || err == record.ErrBlank && c.Text != "":
+	case c.Form == Null || err == number.ErrBlank && c.Text != "":
 		return NullNumber, nil
 	case err != nil:
 		return NullNumber, err
@@ -104,7 +103,7 @@ func (n Number) Append(dst []byte) []byte {
 		case math.IsInf(f, -1):
 			return append(dst, "-inf"...)
 		default:
-			return shuffle.AppendFloat(dst, f+0, 64) // Adding 0 turns -0 into 0.
+			return number.AppendFloat(dst, f+0, 64) // Adding 0 turns -0 into 0.
 		}
 	case n.Hi < 0:
 		dst, n = append(dst, '-'), n.Negate()

@@ -1,18 +1,22 @@
-package record
+// Package isotime reads the dates and times of ISO 8601.
+package isotime
 
 import (
 	"errors"
 	"strings"
 	"time"
+
+	"mapreduce/mr/internal/data/number"
 )
 
-var errNotTime = errors.New("is not an ISO 8601 time, such as 2026-01-02 or 2026-01-02T10:00:00Z")
+// ErrNotTime is the fault of a text that is no time. Its words follow "which".
+var ErrNotTime = errors.New("is not an ISO 8601 time, such as 2026-01-02 or 2026-01-02T10:00:00Z")
 
-// ParseTime reads ISO 8601: a date, and perhaps a time after a T or a space. With no offset it is in UTC.
-func ParseTime(text string) (time.Time, error) {
+// Parse reads ISO 8601: a date, and perhaps a time after a T or a space. With no offset it is in UTC.
+func Parse(text string) (time.Time, error) {
 	const date = len(time.DateOnly)
 	if text = strings.Trim(text, " \t"); text == "" {
-		return time.Time{}, ErrBlank
+		return time.Time{}, number.ErrBlank
 	}
 	if len(text) > date+len("T15:04:05") && text[date] == 'T' { // Go is quickest at this form.
 		if t, err := time.Parse(time.RFC3339, text); err == nil {
@@ -20,10 +24,10 @@ func ParseTime(text string) (time.Time, error) {
 		}
 	}
 	if len(text) == date {
-		return parseOne(text, time.DateOnly)
+		return ParseLayout(text, time.DateOnly)
 	}
 	if len(text) < date+len("T15:04") || text[date] != 'T' && text[date] != ' ' {
-		return time.Time{}, errNotTime
+		return time.Time{}, ErrNotTime
 	}
 	clock, zone := text[date+1:], ""
 	if i := strings.IndexAny(clock, "Z+- "); i >= 0 {
@@ -45,13 +49,14 @@ func ParseTime(text string) (time.Time, error) {
 	default:
 		layout += "Z07:00"
 	}
-	return parseOne(text, layout)
+	return ParseLayout(text, layout)
 }
 
-func parseOne(text, layout string) (time.Time, error) {
+// ParseLayout reads a time in one of package time's layouts, and returns it in UTC.
+func ParseLayout(text, layout string) (time.Time, error) {
 	t, err := time.Parse(layout, text)
 	if err != nil {
-		return t, errNotTime
+		return t, ErrNotTime
 	}
 	return t.UTC(), nil
 }

@@ -1,8 +1,8 @@
-package record
+// Package decode puts records into the Go variable that a Map takes, by reflection that is prepared once.
+package decode
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,20 +10,23 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/isotime"
+	"mapreduce/mr/internal/data/number"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/jobs/codec"
 )
 
 // A Decoder puts rows into a Go variable: a struct, a map[string]string or a []string.
 type Decoder struct {
-	Request Request
+	Request record.Request
 	// Set makes the variable hold one row of a batch, or says why that is a bad record.
 	Set setter
 }
 
-type setter func(b *Batch, row int) error
+type setter func(b *record.Batch, row int) error
 
-// NewDecoder fails for a type that no record fits.
-func NewDecoder(v reflect.Value) (*Decoder, error) {
+// New fails for a type that no record fits.
+func New(v reflect.Value) (*Decoder, error) {
 	d := &Decoder{}
 	var err error
 	switch t := v.Type(); {
@@ -31,7 +34,7 @@ func NewDecoder(v reflect.Value) (*Decoder, error) {
 		d.Set, err = d.structure(v, t.String(), "", false, nil)
 	case t.Kind() == reflect.Map && t.ConvertibleTo(reflect.TypeFor[map[string]string]()):
 		target := pointerTo[map[string]string](v)
-		d.Request.Shape, d.Set = AllNamed, func(b *Batch, row int) error {
+		d.Request.Shape, d.Set = record.AllNamed, func(b *record.Batch, row int) error {
 			*target = make(map[string]string, len(b.Fields(row)))
 			for _, f := range b.Fields(row) {
 				(*target)[f.Name] = f.Text
@@ -40,7 +43,7 @@ func NewDecoder(v reflect.Value) (*Decoder, error) {
 		}
 	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[string]():
 		target, free := pointerTo[[]string](v), []string(nil)
-		d.Request.Shape, d.Set = Positional, func(b *Batch, row int) error {
+		d.Request.Shape, d.Set = record.Positional, func(b *record.Batch, row int) error {
 			fields := b.Fields(row)
 			if len(free) < len(fields) {
 				free = make([]string, max(len(fields), 256))
@@ -77,7 +80,7 @@ func (d *Decoder) structure(v reflect.Value, path, prefix string, optional bool,
 		set, err = d.field(v.FieldByIndex(f.Index), f, path+"."+f.Name, prefix, optional || f.Optional, append(around, v.Type()))
 		setters = append(setters, set)
 	}
-	return func(b *Batch, row int) error {
+	return func(b *record.Batch, row int) error {
 		for _, set := range setters {
 			if err := set(b, row); err != nil {
 				return err
@@ -109,8 +112,8 @@ func (d *Decoder) field(v reflect.Value, f codec.Field, path, prefix string, opt
 		d.Request.Columns[i].Optional = true
 	}
 	// A struct is absent if all its fields are.
-	return func(b *Batch, row int) error {
-		if !slices.ContainsFunc(b.Columns[first:last], func(c Column) bool { return !c.IsAbsent(row) }) {
+	return func(b *record.Batch, row int) error {
+		if !slices.ContainsFunc(b.Columns[first:last], func(c record.Column) bool { return !c.IsAbsent(row) }) {
 			v.SetZero()
 			return nil
 		}
@@ -119,9 +122,6 @@ func (d *Decoder) field(v reflect.Value, f codec.Field, path, prefix string, opt
 		return err
 	}, err
 }
-
-// IsAbsent reports whether a row has no value in the column: the field is missing or null, or an empty cell of a table.
-func (c *Column) IsAbsent(row int) bool { return c.Text[row] == "" && c.Kinds[row] != String }
 
 // pointerSetter returns what points v at a copy of target, unless they are one variable. It allocates many copies at a time.
 func pointerSetter(v, target reflect.Value) func() {
@@ -144,12 +144,12 @@ func pointerSetter(v, target reflect.Value) func() {
 func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, path, name string, optional bool) (setter, error) {
 	parse, err := parser(target, f.Tag.Get("layout"), path)
 	column, isString, isPointer := len(d.Request.Columns), target.Kind() == reflect.String, v != target
-	d.Request.Columns = append(d.Request.Columns, Want{name, optional || isPointer})
-	general := func(b *Batch, row int) error {
+	d.Request.Columns = append(d.Request.Columns, record.Want{Name: name, Optional: optional || isPointer})
+	general := func(b *record.Batch, row int) error {
 		c := &b.Columns[column]
-		text, kind, err := c.Text[row], c.Kinds[row], ErrBlank
-		if text != "" || kind == String || kind == Cell && isString {
-			err = parse(text, b.Layout.Numbers.For(kind))
+		text, kind, err := c.Text[row], c.Kinds[row], number.ErrBlank
+		if text != "" || kind == record.String || kind == record.Cell && isString {
+			err = parse(text, b.Layout.NotationOf(kind))
 		}
 		switch {
 		case err == nil:
@@ -157,8 +157,8 @@ func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, pat
 				point()
 			}
 			return nil
-		case err != ErrBlank || kind == String:
-			return ColumnError(name, text, err)
+		case err != number.ErrBlank || kind == record.String:
+			return record.ColumnError(name, text, err)
 		case !optional && !isPointer:
 			return fmt.Errorf(`the column %s is absent; to allow that, make the field %s a pointer, or tag it mr:",optional"`, display.Line(name), path)
 		}
@@ -173,7 +173,7 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 	switch v.Kind() {
 	case reflect.String:
 		target := pointerTo[string](v)
-		return func(b *Batch, row int) error {
+		return func(b *record.Batch, row int) error {
 			if *target = b.Columns[column].Text[row]; *target != "" {
 				return nil
 			}
@@ -181,8 +181,8 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 		}
 	case reflect.Int64:
 		target := pointerTo[int64](v)
-		return func(b *Batch, row int) error {
-			if digits, scale, ok := Point.Short(b.Columns[column].Text[row]); ok && scale == 0 {
+		return func(b *record.Batch, row int) error {
+			if digits, scale, ok := number.Point.Short(b.Columns[column].Text[row]); ok && scale == 0 {
 				*target = digits
 				return nil
 			}
@@ -190,9 +190,9 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 		}
 	case reflect.Float64:
 		target := pointerTo[float64](v)
-		return func(b *Batch, row int) error {
-			if digits, scale, ok := b.Layout.Numbers.Short(b.Columns[column].Text[row]); ok && digits > 0 && digits <= 1<<53 && scale < len(powersOfTen) {
-				*target = float64(digits) / float64(powersOfTen[scale])
+		return func(b *record.Batch, row int) error {
+			if f, ok := b.Layout.Notation.ShortFloat(b.Columns[column].Text[row]); ok {
+				*target = f
 				return nil
 			}
 			return general(b, row)
@@ -202,32 +202,36 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 }
 
 // parser returns what reads a cell's text into a variable.
-func parser(v reflect.Value, layout, path string) (func(string, Numbers) error, error) {
+func parser(v reflect.Value, layout, path string) (func(string, number.Notation) error, error) {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.String:
-		return func(text string, _ Numbers) error { v.SetString(text); return nil }, nil
+		return func(text string, _ number.Notation) error { v.SetString(text); return nil }, nil
 	case v.CanInt():
 		bits := t.Bits()
-		return func(text string, n Numbers) error { i, err := n.Int(text, bits); v.SetInt(i); return err }, nil
+		return func(text string, n number.Notation) error { i, err := n.Int(text, bits); v.SetInt(i); return err }, nil
 	case v.CanUint():
 		bits := t.Bits()
-		return func(text string, n Numbers) error { u, err := n.Uint(text, bits); v.SetUint(u); return err }, nil
+		return func(text string, n number.Notation) error { u, err := n.Uint(text, bits); v.SetUint(u); return err }, nil
 	case v.CanFloat():
 		bits := t.Bits()
-		return func(text string, n Numbers) error { f, err := n.Float(text, bits); v.SetFloat(f); return err }, nil
+		return func(text string, n number.Notation) error { f, err := n.Float(text, bits); v.SetFloat(f); return err }, nil
 	case t.Kind() == reflect.Bool:
-		return func(text string, _ Numbers) error { is, err := ParseBool(text); v.SetBool(is); return err }, nil
+		return func(text string, _ number.Notation) error {
+			is, err := record.ParseBool(text)
+			v.SetBool(is)
+			return err
+		}, nil
 	case codec.IsTime(t):
 		return timeParser(codec.TimeIn(v), layout), nil
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		return func(text string, _ Numbers) error { v.SetBytes([]byte(text)); return nil }, nil
+		return func(text string, _ number.Notation) error { v.SetBytes([]byte(text)); return nil }, nil
 	}
 	_, err := codec.NewValue(v.Type())
 	if err != nil {
 		err = fmt.Errorf("the field %s: %w", path, err)
 	}
 	// A slice or a map is JSON text, as in the engine's own output. Few jobs have one, so it need not be quick.
-	return func(text string, _ Numbers) error {
+	return func(text string, _ number.Notation) error {
 		v.SetZero()
 		if err := json.Unmarshal([]byte(text), v.Addr().Interface()); err != nil {
 			return fmt.Errorf("is not JSON for a %v (%w)", v.Type(), err)
@@ -236,26 +240,13 @@ func parser(v reflect.Value, layout, path string) (func(string, Numbers) error, 
 	}, err
 }
 
-// ParseBool reads true or false, in any letter case.
-func ParseBool(text string) (bool, error) {
-	switch text = strings.Trim(text, " \t"); {
-	case strings.EqualFold(text, "true"):
-		return true, nil
-	case strings.EqualFold(text, "false"):
-		return false, nil
-	case text == "":
-		return false, ErrBlank
-	}
-	return false, errors.New("is neither true nor false")
-}
-
-func timeParser(target *time.Time, layout string) func(string, Numbers) error {
-	return func(text string, _ Numbers) (err error) {
+func timeParser(target *time.Time, layout string) func(string, number.Notation) error {
+	return func(text string, _ number.Notation) (err error) {
 		if text = strings.Trim(text, " \t"); layout != "" && text != "" {
-			if *target, err = parseOne(text, layout); err != nil {
+			if *target, err = isotime.ParseLayout(text, layout); err != nil {
 				return fmt.Errorf("is not a time of the layout %q", layout)
 			}
-		} else if *target, err = ParseTime(text); err == errNotTime {
+		} else if *target, err = isotime.Parse(text); err == isotime.ErrNotTime {
 			return fmt.Errorf(`%w; give any other form in a tag, such as layout:"02/01/2006"`, err)
 		}
 		return err

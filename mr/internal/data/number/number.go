@@ -1,4 +1,6 @@
-package record
+// Package number reads numbers as people and programs write them: with a point or a comma, with
+// thousands grouped or not, and with an exponent. It also writes floats so that they read back exactly.
+package number
 
 import (
 	"cmp"
@@ -11,19 +13,19 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// Numbers is how a file writes them. A number may have spaces around it, a sign, leading zeros and an exponent.
-type Numbers uint8
+// A Notation is how a file writes its numbers. A number may have spaces around it, a sign, leading zeros and an exponent.
+type Notation uint8
 
-// The ways.
+// The notations.
 const (
-	Point        Numbers = iota // 1234.5, as in JSON
-	Either                      // that or 1234,5, in a file that semicolons separate
-	GroupedPoint                // also 1,234.5
-	GroupedComma                // 1234,5 or 1.234,5
+	Point        Notation = iota // 1234.5, as in JSON
+	Either                       // that or 1234,5, in a file that semicolons separate
+	GroupedPoint                 // also 1,234.5
+	GroupedComma                 // 1234,5 or 1.234,5
 )
 
-// NumbersFor returns the way that -decimal names, or else the one that goes with a delimiter.
-func NumbersFor(decimal, delimiter byte) Numbers {
+// NotationFor returns the notation that -decimal names, or else the one that goes with a delimiter.
+func NotationFor(decimal, delimiter byte) Notation {
 	switch {
 	case decimal == '.':
 		return GroupedPoint
@@ -33,14 +35,6 @@ func NumbersFor(decimal, delimiter byte) Numbers {
 		return Either
 	}
 	return Point
-}
-
-// For returns the way of one cell, since JSON's own numbers have theirs.
-func (n Numbers) For(kind Kind) Numbers {
-	if kind == Literal {
-		return Point
-	}
-	return n
 }
 
 // The faults of a cell. Each follows "which".
@@ -57,7 +51,7 @@ var (
 
 // Short reads a number that is at most 18 digits, a minus and a point, as most are.
 // Its value is digits over ten to the power of scale.
-func (n Numbers) Short(text string) (digits int64, scale int, ok bool) {
+func (n Notation) Short(text string) (digits int64, scale int, ok bool) {
 	if uint(len(text)-1) >= 16 || !sys.CanLoad16(text) {
 		return n.shortByBytes(text)
 	}
@@ -93,7 +87,7 @@ func valueOf(word uint64, count int) int64 {
 	return int64(word * (10000<<32 + 1) >> 32)
 }
 
-func (n Numbers) shortByBytes(text string) (digits int64, scale int, ok bool) {
+func (n Notation) shortByBytes(text string) (digits int64, scale int, ok bool) {
 	negative := text != "" && text[0] == '-'
 	if negative {
 		text = text[1:]
@@ -125,7 +119,7 @@ type Numeral struct {
 }
 
 // Parse cuts a number into its parts.
-func (n Numbers) Parse(text string) (x Numeral, err error) {
+func (n Notation) Parse(text string) (x Numeral, err error) {
 	if text = strings.Trim(text, " \t\u00a0"); text == "" {
 		return x, ErrBlank
 	}
@@ -144,7 +138,7 @@ func (n Numbers) Parse(text string) (x Numeral, err error) {
 	case strings.Trim(mantissa, ".,") == "":
 		return x, ErrNotNumber
 	case rest != "":
-		if x.Exponent = rest[1:]; rest[0]|0x20 != 'e' || !isDigits(strings.TrimPrefix(strings.TrimPrefix(x.Exponent, "+"), "-")) || strings.HasPrefix(x.Exponent, "+-") {
+		if x.Exponent = rest[1:]; rest[0]|0x20 != 'e' || !IsDigits(strings.TrimPrefix(strings.TrimPrefix(x.Exponent, "+"), "-")) || strings.HasPrefix(x.Exponent, "+-") {
 			return x, ErrNotNumber
 		}
 	}
@@ -152,7 +146,7 @@ func (n Numbers) Parse(text string) (x Numeral, err error) {
 	return x, err
 }
 
-func (n Numbers) cutAtMark(mantissa string) (whole, fraction string, err error) {
+func (n Notation) cutAtMark(mantissa string) (whole, fraction string, err error) {
 	mark, other := ".", ","
 	if n == GroupedComma || n == Either && !strings.Contains(mantissa, ".") {
 		mark, other = ",", "."
@@ -162,7 +156,7 @@ func (n Numbers) cutAtMark(mantissa string) (whole, fraction string, err error) 
 		whole = strings.ReplaceAll(whole, other, "")
 	}
 	switch {
-	case isDigits(whole + fraction):
+	case IsDigits(whole + fraction):
 		if n == Either && isGrouped(mantissa, mark) {
 			return "", "", ErrAmbiguous
 		}
@@ -173,12 +167,13 @@ func (n Numbers) cutAtMark(mantissa string) (whole, fraction string, err error) 
 	return "", "", ErrNotNumber
 }
 
-func fits(n Numbers, mantissa string) bool {
+func fits(n Notation, mantissa string) bool {
 	_, _, err := n.cutAtMark(mantissa)
 	return err == nil
 }
 
-func isDigits(text string) bool {
+// IsDigits reports whether a text is one or more digits and nothing else.
+func IsDigits(text string) bool {
 	for i := range len(text) {
 		if text[i]-'0' > 9 {
 			return false
@@ -190,11 +185,11 @@ func isDigits(text string) bool {
 // isGrouped reports whether text is one to three digits, and then groups of three, each after the mark.
 func isGrouped(text, mark string) bool {
 	first, rest, found := strings.Cut(text, mark)
-	if !found || len(first) > 3 || !isDigits(first) || first[0] == '0' {
+	if !found || len(first) > 3 || !IsDigits(first) || first[0] == '0' {
 		return false
 	}
 	for group := range strings.SplitSeq(rest, mark) {
-		if len(group) != 3 || !isDigits(group) {
+		if len(group) != 3 || !IsDigits(group) {
 			return false
 		}
 	}
@@ -236,7 +231,7 @@ func (x Numeral) magnitude() (uint64, error) {
 }
 
 // Int reads a whole number, such as 12, 12.0 or 1.2e1, that fits in so many bits.
-func (n Numbers) Int(text string, bits int) (int64, error) {
+func (n Notation) Int(text string, bits int) (int64, error) {
 	if digits, scale, ok := n.Short(text); ok && scale == 0 && digits == digits<<(64-bits)>>(64-bits) {
 		return digits, nil
 	}
@@ -255,7 +250,7 @@ func (n Numbers) Int(text string, bits int) (int64, error) {
 }
 
 // Uint is Int for a number that may not be negative.
-func (n Numbers) Uint(text string, bits int) (uint64, error) {
+func (n Notation) Uint(text string, bits int) (uint64, error) {
 	if digits, scale, ok := n.Short(text); ok && scale == 0 && digits >= 0 && uint64(digits)>>bits == 0 {
 		return uint64(digits), nil
 	}
@@ -271,7 +266,7 @@ func (n Numbers) Uint(text string, bits int) (uint64, error) {
 }
 
 // Float reads any number, as the nearest float of so many bits.
-func (n Numbers) Float(text string, bits int) (float64, error) {
+func (n Notation) Float(text string, bits int) (float64, error) {
 	// Both operands are exact, so the quotient is rounded just once.
 	if digits, scale, ok := n.Short(text); ok && bits == 64 && digits != 0 && max(digits, -digits) <= 1<<53 {
 		return float64(digits) / math.Pow10(scale), nil
@@ -281,4 +276,24 @@ func (n Numbers) Float(text string, bits int) (float64, error) {
 		return 0, err
 	}
 	return x.Float(bits)
+}
+
+// LeadingDigits counts the digits at the start of eight bytes of text, given as a little-endian word.
+func LeadingDigits(word uint64) int { return leadingDigits(word ^ zeros) }
+
+// ShortFloat reads a number above zero that has few enough digits for one division to give the nearest float.
+func (n Notation) ShortFloat(text string) (f float64, ok bool) {
+	digits, scale, ok := n.Short(text)
+	if !ok || digits <= 0 || digits > 1<<53 || scale >= len(powersOfTen) {
+		return 0, false
+	}
+	return float64(digits) / float64(powersOfTen[scale]), true
+}
+
+// AppendFloat spells a float of 32 or 64 bits with the fewest digits that read back exactly.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
+	if size := math.Abs(f); size != 0 && size < 1e-6 || size >= 1e21 {
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, bits)
 }
