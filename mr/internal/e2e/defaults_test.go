@@ -50,7 +50,7 @@ func TestOnlyASealedJobResumesUnasked(t *testing.T) {
 func TestNoSecretIsStoredOrShown(t *testing.T) {
 	u := newUser(t, files{"in": "k,n\nx,1\nPRIVATE,two\n", "PASS/list": ""})
 	settings := []string{"-update", "-param", "password=PASS", "-param", "db=postgres://u:PASS@h/d"}
-	said := u.run(slices.Concat(settings, []string{"-o", "command", "-Dkey=PASS", "-mapper", "sed s/TOKEN// >&2", "-reducer", "cat TOKEN 2>&- || true", "in"})...).exits(0).err
+	said := u.run(slices.Concat(settings, []string{"-o", "command", "-Dkey=PASS", "-mapper", "sed s/TOKEN// >&2; echo $db >&2", "-reducer", "cat TOKEN 2>&- || true", "in"})...).exits(0).err
 	said += u.run(slices.Concat(settings, []string{"-o", "go", "-skip-bad", "1", testJob("total"), "in"})...).exits(0, "PRIVATE").err
 	said += u.start("mr", "run", "-spark-conf", "fs.secret=PASS", "wc", "in").exits(2, "spark.NAME=VALUE").err
 	u.ok("mr", "sql", "-update", "-o", "query", "select k, count(*) c group by k order by c", "in")

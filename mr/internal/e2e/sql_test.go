@@ -35,6 +35,11 @@ func TestALateJSONFieldCounts(t *testing.T) {
 	u.absent("out/_SUCCESS", "out/mr-out-*")
 }
 
+func TestLateKeysThatMatchEachOtherAreNeverMerged(t *testing.T) {
+	u := newUser(t, files{"in": strings.Repeat(`{"userId":1}`+"\n", 4000) + `{"userId":1,"user_id":2}` + "\n"})
+	u.start("mr", "sql", "select sum(userId), sum(user_id)", "in").exits(1, "in:4001", `both "userId" and "user_id"`)
+}
+
 func TestLimitStopsReading(t *testing.T) {
 	u := newUser(t, files{"in": "n\n" + strings.Repeat("1\n", 1_000_000)})
 	u.ok("mr", "sql", "-o", "out", "select n limit 2", "in")

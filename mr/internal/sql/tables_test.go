@@ -148,7 +148,7 @@ func TestEveryQuerySeesATablesRowsOrNoneDoes(t *testing.T) {
 
 // awkwardTexts are cells and names that a reader could take for something else.
 var awkwardTexts = []string{
-	"a", "a", "k", "k", "7", "2019", "2026-01-05", "", " ", " a", "a ", "a,b", "a;b", "a|b", "a, b", `"q"`, `"`, `5" disk`, `""`, "#", "=1+1", "'=1", "-", "-5",
+	"a", "a", "k", "k", "7", "true", "2019", "2026-01-05", "", " ", " a", "a ", "a,b", "a;b", "a|b", "a, b", `"q"`, `"`, `5" disk`, `""`, "#", "=1+1", "'=1", "-", "-5",
 	"\ufeffa", "{}", `{"a":1}`, "[1]", "NA", `\"`, "é", `c - - [02/Jan/2026:10:00:00 +0100] "-" 200 1`, "a\tb", "\t", "a\nb", "a\r\n\r\nb", "a\tb\nc\td\ne\tf",
 }
 

@@ -38,7 +38,7 @@ type batcher struct {
 	endsInLine bool // the current block is a last line that seems cut off
 
 	// These count what the user is told of.
-	emptyRows, repeatedHeaders, unguarded int64
+	emptyRows, repeatedHeaders, keptHeaders, unguarded int64
 }
 
 func newBatcher(in input.Reader, layout *Layout, places []int, request Request, visit Visitor) *batcher {
@@ -170,6 +170,7 @@ func (b *batcher) tellCounts() {
 	for _, note := range []input.Note{
 		{Text: "empty rows passed over", Rows: b.emptyRows},
 		{Text: "rows passed over that repeat the header", Rows: b.repeatedHeaders},
+		{Text: "rows counted as values, though they are the name of the only column", Rows: b.keptHeaders},
 		{Text: "cells read without the ' that keeps a spreadsheet from taking them for formulas", Rows: b.unguarded},
 	} {
 		if note.Rows > 0 {

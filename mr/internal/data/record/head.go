@@ -26,6 +26,7 @@ type headRow struct {
 	filled      int  // how many of its cells are not blank
 	extent      int  // how many cells it has up to the last of those
 	afterGap    bool // an empty row comes before it
+	isSpaced    bool // each delimiter in it has a space after it, unless the line ends there
 	isBroken    bool // text follows a closing quote
 }
 
@@ -33,6 +34,11 @@ type headCell struct {
 	text     string // with no spaces around it
 	isQuoted bool
 }
+
+func (c headCell) isValue() bool { return kindOf(c.text) >= numberCell }
+
+// isQuotedByChoice reports whether the cell is quoted though it holds no delimiter.
+func (c headCell) isQuotedByChoice() bool { return c.isQuoted && !strings.ContainsAny(c.text, "\t;|,") }
 
 // A cutHead is a table's first rows under one dialect.
 type cutHead struct {
@@ -74,6 +80,7 @@ func (t tableHead) cut(d Dialect, pos, most int) cutHead {
 
 func (c *cutter) headRow(pos int) (row headRow, isClosed bool) {
 	row.start = pos
+	spaced, unspaced := 0, 0
 	for wasLast := false; !wasLast; {
 		text, end, fault := c.field(pos)
 		if fault == errOpenQuote || fault == errLongQuote {
@@ -88,8 +95,15 @@ func (c *cutter) headRow(pos int) (row headRow, isClosed bool) {
 			row.filled, row.extent = row.filled+1, len(row.cells)
 		}
 		pos, wasLast = c.advance(end)
+		switch {
+		case wasLast:
+		case strings.HasPrefix(c.text[end+1:], " "):
+			spaced++
+		case pos < len(c.text) && !c.isLineEnd(c.text[pos]):
+			unspaced++
+		}
 	}
-	row.next = pos
+	row.next, row.isSpaced = pos, spaced > 0 && unspaced == 0 && c.Delimiter != ' '
 	return row, true
 }
 
@@ -204,10 +218,9 @@ func (t tableHead) score(head cutHead) []int {
 	isMixed := func(cell headCell) bool {
 		return !cell.isQuoted && strings.ContainsAny(cell.text, "\t;|,\"") && kindOf(cell.text) != numberCell
 	}
-	isValue := func(cell headCell) bool { return kindOf(cell.text) >= numberCell }
 	return []int{
 		oneIf(isEven), oneIf(isEven && head.Delimiter == '\t'), len(longest),
-		-first.count(isMixed), -last.count(isMixed), last.count(isValue), len(first.cells),
+		-first.count(isMixed), -last.count(isMixed), last.count(headCell.isValue), len(first.cells),
 	}
 }
 

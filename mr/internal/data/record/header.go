@@ -51,7 +51,7 @@ func (t tableHead) findTable() (head cutHead, above int, err error) {
 	}
 	above, doubtful := findTitle(head.rows)
 	switch {
-	case above == 0 && head.isMostlyOneColumn():
+	case above == 0 && head.isMostlyOneColumn() && (doubtful == 0 || len(head.rows[doubtful].cells) > 1):
 		return t.oneColumn(), 0, nil
 	case t.request.Shape == Positional:
 		return head, 0, nil
@@ -89,7 +89,7 @@ func (t tableHead) readFirstRow(l *Layout, rows []headRow, above int) error {
 		return nil
 	}
 	text := strings.TrimRight(t.text[first.start:first.next], "\r\n")
-	l.Spaced = l.Delimiter != ' ' && t.isSpaced(first, l.Dialect)
+	l.Spaced = first.isSpaced
 	if !l.Spaced && strings.Contains(text, ` "`) { // The row was cut as if it were.
 		recut := t.cut(l.Dialect, first.start, 1)
 		if len(recut.rows) == 0 {
@@ -118,6 +118,10 @@ func (t tableHead) readFirstRow(l *Layout, rows []headRow, above int) error {
 		l.Guarded = l.Start == l.First && l.First == int64(len(input.ByteOrderMark)) && l.Delimiter == ',' &&
 			strings.HasSuffix(t.text[:first.next], "\r\n")
 		l.Header = strings.Clone(text)
+		l.HeaderMayBeValue = len(first.cells) == 1 && len(typedColumns(first, rows[1:])) == 0
+		if !t.options.Header && len(valueColumns(first, rows[1:])) > 0 {
+			l.Assumed = append(l.Assumed, "taking the numbers in its first row for names")
+		}
 		l.Start += int64(first.next - first.start)
 	}
 	t.nameColumns(l, first, rows[1:], hasHeader)
@@ -146,7 +150,7 @@ func (t tableHead) isHeader(first headRow, below []headRow) (bool, error) {
 	}
 	var values []string
 	for _, cell := range first.cells {
-		if kindOf(cell.text) >= numberCell {
+		if kindOf(cell.text) != wordCell {
 			values = append(values, cell.text)
 		}
 	}
@@ -182,21 +186,6 @@ func (t tableHead) nameColumns(l *Layout, first headRow, below []headRow, hasHea
 	}
 }
 
-// isSpaced reports whether each delimiter in a row has a space after it.
-func (t tableHead) isSpaced(row headRow, d Dialect) bool {
-	d.Spaced = true
-	c := newCutter(d, t.options)
-	c.setText(strings.TrimRight(t.text[row.start:row.next], "\r\n"))
-	for pos, spaced := 0, 0; ; spaced++ {
-		_, end, _ := c.field(pos)
-		next, wasLast := c.advance(end)
-		if wasLast || next == end+1 {
-			return spaced > 0 && (wasLast || next == len(c.text))
-		}
-		pos = next
-	}
-}
-
 // checkEncoding refuses a header that is not UTF-8.
 func (t tableHead) checkEncoding(header string) error {
 	switch {
@@ -228,7 +217,7 @@ func (t tableHead) namesOnly(names []string) bool {
 }
 
 func (r headRow) isAllQuotedValues() bool {
-	return r.count(func(cell headCell) bool { return cell.isQuoted && kindOf(cell.text) >= numberCell }) == len(r.cells)
+	return r.count(func(cell headCell) bool { return cell.isQuoted && cell.isValue() }) == len(r.cells)
 }
 
 func (r headRow) texts() []string {

@@ -28,6 +28,8 @@ type Layout struct {
 	Dialect
 	// Header is the header's text without its line end, by which a repeat is known. It is empty if there is none.
 	Header string
+	// HeaderMayBeValue says that the table is one column of words, in which the header's text is as likely a value as a repeat.
+	HeaderMayBeValue bool
 	// Needed is how many fields a row must have, and Usual how many it is likely to, with any empty ones at its end.
 	Needed, Usual int
 	// Assumed has a phrase for each thing that was passed over or assumed, which the user must be told.

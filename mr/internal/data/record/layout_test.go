@@ -77,16 +77,34 @@ func checkLayout(t *testing.T, text string, options input.Options, want string, 
 func TestLayouts(t *testing.T) {
 	for text, want := range map[string]string{
 		// No row of data becomes the header.
-		"id,qty\n1,5\n2,6\n3,7,x\n4,8,y\n5,9,z\n6,1,w\n":     "REFUSED bad record at in:4…",
-		"a,b\n1,2,x\n3,4,y\n5,6,z\n":                         "REFUSED bad record at in:2…",
-		"a,b\nx,y,z\np,q,r\ns,t,u\n":                         "REFUSED bad record at in:2…",
-		"name,n\nann,5\nbob,none,x\ncy,6,y\ndi,7,z\n":        "REFUSED…ambiguous…-skip N…",
-		"id,name\n1,a\n\nid,name,city\n2,b,Oslo\n3,c,Rome\n": "REFUSED bad record at in:4…",
-		"id,n\n1,5\n\nx,none\n2,6\n":                         "REFUSED…ambiguous…",
-		"id,,n\nx,y,none\na,b,5\n":                           "id c2 n/x y none/a b 5/TOLD",
-		"tag\nred\nblue\ngreen;teal\n":                       "tag/red/blue/green;teal",
-		"tags\nred;green\nblue;navy\n":                       "REFUSED…ambiguous…",
-		"k,n\r\r\na,none\r\r\nb,1\r\r\nc,2\r\r\n":            "k n/a none/b 1/c 2/4 empty rows passed over",
+		"id,qty\n1,5\n2,6\n3,7,x\n4,8,y\n5,9,z\n6,1,w\n":                          "REFUSED bad record at in:4…",
+		"a,b\n1,2,x\n3,4,y\n5,6,z\n":                                              "REFUSED bad record at in:2…",
+		"a,b\nx,y,z\np,q,r\ns,t,u\n":                                              "REFUSED bad record at in:2…",
+		"name,n\nann,5\nbob,none,x\ncy,6,y\ndi,7,z\n":                             "REFUSED…ambiguous…-skip N…",
+		"id,name\n1,a\n\nid,name,city\n2,b,Oslo\n3,c,Rome\n":                      "REFUSED bad record at in:4…",
+		"id,name\n1,a\n2,b\n\nsku,price,qty\nx,3,5\ny,4,6\n":                      "REFUSED…ambiguous…",
+		"name,city\nann,oslo\nbo,rome\n\ncy,bern,x\ndi,york,y\n":                  "REFUSED…ambiguous…",
+		"name,qty\nann,lost,see note\nbo,8,y\ncy,9,z\n":                           "REFUSED…ambiguous…",
+		"Account,Owner,Currency\n123,Ann,EUR\nDate,Text,Amount\n2026-01-01,a,5\n": "REFUSED…ambiguous…",
+		"Report\n\namount\n5\n6\n":                                                "REFUSED…ambiguous…",
+		"name, city\nann,Oslo\nbo,Rome\n":                                         "name city/ann Oslo/bo Rome",
+		"word\nthe\nword\n\ufeffword\n":                                           "word/the/word/1 rows counted as values…/1 rows passed over that repeat the header",
+		"n\n1\nn\n2\n":                                                            "n/1/2/1 rows passed over that repeat the header",
+		"ann,NA\nbo,5\n":                                                          "REFUSED…ambiguous…",
+		"ann,true\nbo,false\n":                                                    "c1 c2/ann true/bo false/TOLD",
+		"k,\"200\"\nx,\"1,500\"\n":                                                "k 200/x 1,500",
+		"x,\"1,500\"\ny,950\n":                                                    "c1 c2/x 1,500/y 950/TOLD",
+		"For Ann Lee, 12 High St, London\nDate,Text,Amount\n2026-01-01,a,5\n":     "Date Text Amount/2026-01-01 a 5/TOLD",
+		"Team,,,Page 1\n,,,\nname,city,team,role\na,b,c,d\n":                      "name city team role/a b c d/TOLD",
+		"Bank;North\nAccount;123\nBalance;5\n\nDate;Text;Sum\n02.01.2026;a;1\n":   "Date Text Sum/02.01.2026 a 1/TOLD",
+		"Account,123\nCurrency,EUR\n\nid,name,n\n1,a,2\n":                         "id name n/1 a 2/TOLD",
+		"Statement\n\nDate,Text,Amount\n":                                         "Date Text Amount/TOLD",
+		"name,n\nann,4\n\ncy,absent\ndi,5\n":                                      "name n/ann 4/cy absent/di 5/1 empty rows passed over",
+		"n,m\n\nx,none\n2,6\n":                                                    "REFUSED…ambiguous…",
+		"id,,n\nx,y,none\na,b,5\n":                                                "id c2 n/x y none/a b 5/TOLD",
+		"tag\nred\nblue\ngreen;teal\n":                                            "tag/red/blue/green;teal",
+		"tags\nred;green\nblue;navy\n":                                            "REFUSED…ambiguous…",
+		"k,n\r\r\na,none\r\r\nb,1\r\r\nc,2\r\r\n":                                 "k n/a none/b 1/c 2/4 empty rows passed over",
 
 		// Headers, and files that have none.
 		"1,10\n2,20\n3,30\n":           "c1 c2/1 10/2 20/3 30/TOLD",
@@ -95,7 +113,7 @@ func TestLayouts(t *testing.T) {
 		"\"a\",\"10\"\n":               "c1 c2/a 10/TOLD",
 		"x,05/01/2026\ny,06/01/2026\n": "c1 c2/x 05/01/2026/y 06/01/2026/TOLD",
 		"1,5;2,5\n3,5;4,5\n":           "c1 c2/1,5 2,5/3,5 4,5/TOLD",
-		"land,2019,2020\nx,5,6\n":      "land 2019 2020/x 5 6",
+		"land,2019,2020\nx,5,6\n":      "land 2019 2020/x 5 6/TOLD",
 		"land,2026-01\nx,5\n":          "land 2026-01/x 5",
 		"land,\"7\"\nx,5\n":            "land 7/x 5",
 		"land,2019\nx,5\n":             "REFUSED…ambiguous…-header…-columns…-skip N…",
@@ -136,7 +154,7 @@ func TestLayouts(t *testing.T) {
 
 func TestNamesOnlySettleWhatWouldBeRefused(t *testing.T) {
 	none := input.Options{}
-	checkLayout(t, "land,2019\nx,5\n", none, "land 2019/x 5", "2019")
+	checkLayout(t, "land,2019\nx,5\n", none, "land 2019/x 5/TOLD", "2019")
 	checkLayout(t, "land,2019\nx,5\n", none, "c1 c2/land 2019/x 5/TOLD", "c2")
 	checkLayout(t, "land,2019\nx,5\n", none, "REFUSED…ambiguous…", "land")
 	checkLayout(t, "Staff\nname;city\nann;Oslo\n", none, "name city/ann Oslo/TOLD", "city")

@@ -109,7 +109,7 @@ func (s *jsonScanner) take(m *member, value string) {
 	kind := Literal
 	switch {
 	case m.unexpected:
-		s.stopAtUnexpected(m)
+		s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
 		return
 	case value[0] == '"':
 		kind, value = String, s.unescape(value)
@@ -121,8 +121,9 @@ func (s *jsonScanner) take(m *member, value string) {
 	}
 	for _, column := range m.columns {
 		cells, name := &s.Columns[column], s.request.Columns[column].Name
-		if s.request.Closed && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
-			s.stopAtUnexpected(m) // Two keys of this record would share one column.
+		if s.request.OneKeyEach && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
+			s.stop(fmt.Errorf("it has both %s and %s, which are taken for one column since no record in the first 32 KiB has both; "+
+				"rename one, or put such a record first", display.Excerpt(s.setBy[column].path), display.Excerpt(m.path)))
 		}
 		// Of two equal keys the later counts, as in most readers of JSON.
 		if earlier := s.setBy[column]; cells.Kinds[s.Rows] != Missing && earlier.path != m.path && m.path != name {
@@ -135,10 +136,6 @@ func (s *jsonScanner) take(m *member, value string) {
 			s.setBy[column] = m
 		}
 	}
-}
-
-func (s *jsonScanner) stopAtUnexpected(m *member) {
-	s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
 }
 
 // A tie is a second key that matches a column's name, where neither is that name exactly.

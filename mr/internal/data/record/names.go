@@ -77,7 +77,7 @@ func UniqueNames(names []string) []string {
 		if unique[i] != "" {
 			continue
 		}
-		base := cmp.Or(name, positionalName(i))
+		base := cmp.Or(name, PositionalName(i))
 		for unique[i] = base; taken[unique[i]]; unique[i] = base + "_" + strconv.Itoa(repeats[base]+1) {
 			repeats[base]++
 		}
@@ -86,8 +86,8 @@ func UniqueNames(names []string) []string {
 	return unique
 }
 
-// positionalName returns the name of a column that has none, given its index.
-func positionalName(index int) string { return "c" + strconv.Itoa(index+1) }
+// PositionalName returns the name of a column that has none, given its index.
+func PositionalName(index int) string { return "c" + strconv.Itoa(index+1) }
 
 // ListNames quotes some columns for a message.
 func ListNames(names []string) string {

@@ -57,6 +57,8 @@ type Request struct {
 	Columns []Want // if the shape is Named
 	// Closed makes a JSON record bad if it has a field at its top that is not among Columns.
 	Closed bool
+	// OneKeyEach makes a JSON record bad if two of its keys match one column, even if one matches exactly.
+	OneKeyEach bool
 	// Distinct lists names that match each other, such as userId and user_id, but are different columns.
 	Distinct []string
 }

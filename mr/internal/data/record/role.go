@@ -17,7 +17,7 @@ type cellKind uint8
 const (
 	blankCell cellKind = iota // or a usual way to write NULL
 	wordCell
-	numberCell
+	numberCell // or true or false
 	timeCell
 )
 
@@ -39,7 +39,7 @@ func kindOf(text string) cellKind {
 	switch {
 	case slices.Contains(usualNulls, text):
 		return blankCell
-	case number.IsDigits(text):
+	case number.IsDigits(text) || strings.EqualFold(text, "true") || strings.EqualFold(text, "false"):
 		return numberCell
 	case len(text) > longestValue || !strings.ContainsAny(text, "0123456789"):
 		return wordCell
@@ -51,8 +51,10 @@ func kindOf(text string) cellKind {
 	return wordCell
 }
 
-// LooksLikeValue reports whether a reader could take a name for a number or a time, unless it is quoted.
-func LooksLikeValue(name string) bool { return kindOf(strings.TrimSpace(name)) >= numberCell }
+// LooksLikeValue reports whether a reader could take a name for a number, a time or a NULL, unless it is quoted.
+func LooksLikeValue(name string) bool {
+	return name != "" && kindOf(strings.TrimSpace(name)) != wordCell
+}
 
 func isYear(text string) bool {
 	return len(text) == 4 && number.IsDigits(text) && "1900" <= text && text <= "2100"
@@ -72,7 +74,7 @@ func takeCensus(rows []headRow, column int) (c census) {
 		cell := row.cells[column]
 		kind := kindOf(cell.text)
 		c.kinds[kind]++
-		if kind >= numberCell && cell.isQuoted {
+		if kind >= numberCell && cell.isQuotedByChoice() {
 			c.quoted++
 		}
 		if isYear(cell.text) {
@@ -125,7 +127,7 @@ func valueColumns(row headRow, below []headRow) (columns []int) {
 			continue
 		}
 		c := takeCensus(below, column)
-		if c.isMostly(kind) && (!cell.isQuoted || quotesAll || 2*c.quoted > c.kinds[kind]) {
+		if c.isMostly(kind) && (!cell.isQuotedByChoice() || quotesAll || c.quoted > 0) {
 			columns = append(columns, column)
 		}
 	}
@@ -140,6 +142,9 @@ func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
 func roleOf(row headRow, below []headRow) role {
 	columns := valueColumns(row, below)
 	if len(columns) == 0 {
+		if hasNullAboveValues(row, below) && len(typedColumns(row, below)) == 0 {
+			return doubtfulRow
+		}
 		return headerRow
 	}
 	areLabels := !slices.ContainsFunc(columns, func(column int) bool {
@@ -153,6 +158,19 @@ func roleOf(row headRow, below []headRow) role {
 		return doubtfulRow
 	}
 	return dataRow
+}
+
+// hasNullAboveValues reports whether a row has a text such as NA above a column of numbers.
+func hasNullAboveValues(row headRow, below []headRow) bool {
+	for column, cell := range row.cells {
+		if cell.text == "" || cell.isQuoted || kindOf(cell.text) != blankCell {
+			continue
+		}
+		if c := takeCensus(below, column); c.kinds[numberCell] > c.kinds[wordCell] {
+			return true
+		}
+	}
+	return false
 }
 
 // hasConsecutiveYears reports whether a row has several years, each one more or one less than the last.

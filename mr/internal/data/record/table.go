@@ -93,13 +93,16 @@ func (s *tableScanner) anyRow(pos int) (next int, err error) {
 	}
 	kept := len(s.fields)
 	next, fault := s.row(start)
+	isHeaderText := s.withoutLineEnd(start, next) == s.Layout.Header
 	switch {
 	case fault == errOpenQuote:
 		s.fields = s.fields[:kept]
 		return pos, fault
 	case fault == errLongQuote:
 		return pos, s.fail(pos, s.withAdvice(fault, s.text[start:]))
-	case s.withoutLineEnd(start, next) == s.Layout.Header:
+	case isHeaderText && s.Layout.HeaderMayBeValue && start == pos: // After a byte order mark, it is a header.
+		s.keptHeaders++
+	case isHeaderText:
 		s.fields = s.fields[:kept]
 		s.repeatedHeaders++
 		return next, nil

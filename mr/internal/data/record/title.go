@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,12 +20,11 @@ const (
 
 // findTitle returns how many of the first rows are a title. If more might be, doubtful is how many, and else 0.
 func findTitle(rows []headRow) (certain, doubtful int) {
-	startsWithData := len(rows) > 0 && roleOf(rows[0], rows[1:]) == dataRow
 	for i := 1; i < len(rows) && i <= mostTitleRows; i++ {
 		if hasNamesOf(rows[i], rows[certain]) {
 			continue // It repeats the header, or is that of a second table with more columns.
 		}
-		switch judgeTitle(rows[:i], rows[i], rows[i+1:], startsWithData && certain == 0) {
+		switch (candidate{above: rows[:i], headRow: rows[i], below: rows[i+1:]}).judge() {
 		case title:
 			certain, doubtful = i, 0
 		case perhapsTitle:
@@ -34,46 +34,122 @@ func findTitle(rows []headRow) (certain, doubtful int) {
 	return certain, doubtful
 }
 
-// judgeTitle weighs three signs that a row is the header, and all above it a title. The rows above
-// are narrower. An empty row sets it apart from them. It has a word above a column of numbers or times.
-// Two signs are evidence, unless a row above could belong to the table.
-func judgeTitle(above []headRow, row headRow, below []headRow, startsWithData bool) verdict {
-	isNarrower := !slices.ContainsFunc(above, func(r headRow) bool { return r.titleExtent() >= row.extent })
-	isLone := isNarrower && !slices.ContainsFunc(above, func(r headRow) bool { return r.titleExtent() > 1 })
-	// A spreadsheet pads a title to the table's width. In a file with a blank line after every row, a gap means nothing.
-	isPadded := isLone && row.filled > 2 && len(above[0].cells) == len(row.cells)
-	isApart := isPadded || row.afterGap && (len(below) < 2 || !below[0].afterGap || !below[1].afterGap)
-	if row.extent < 2 || row.isBroken || !isNarrower && !isApart && !startsWithData {
+// A candidate is a row that may be the header, in which case all above it is a title.
+type candidate struct {
+	headRow
+	above, below []headRow
+	typed        map[int]cellKind // the columns in which it has a word above numbers or times
+}
+
+// judge weighs three signs of a title. The rows above are narrower. An empty row sets the candidate apart from
+// them. It has a word above a column of numbers or times. Two signs are evidence, unless the rows above could be data.
+func (c candidate) judge() verdict {
+	isApart, isNarrower, isLone := c.isApart(), c.isNarrower(), c.isBelowLoneCells()
+	role := roleOf(c.headRow, c.below)
+	switch {
+	case c.isBroken || role == dataRow || role == doubtfulRow && !(isNarrower && (isLone || isApart)):
 		return noTitle
-	}
-	if role := roleOf(row, below); role == dataRow || role == doubtfulRow && !(isNarrower && (isLone || isApart)) {
-		return noTitle
-	}
-	if len(below) == 0 && isNarrower && (isLone || isApart) {
-		return perhapsTitle
-	}
-	if !row.heads(below) {
-		return noTitle
-	}
-	typed := typedColumns(row, below)
-	couldBelong := func(r headRow) bool {
-		return r.titleExtent() == row.extent && r.filled >= row.filled || !isApart && r.hasValuesIn(typed)
-	}
-	switch hasTwoSigns := isNarrower && isApart || (isNarrower || isApart) && len(typed) > 0; {
-	case hasTwoSigns && !slices.ContainsFunc(above, couldBelong):
+	case len(c.below) == 0 && isLone && isApart && c.filled > 2:
 		return title
-	case hasTwoSigns || isLone || startsWithData && len(typed) > 0:
+	case len(c.below) == 0 && isNarrower && (isLone || isApart):
+		return perhapsTitle
+	case !c.heads(c.below):
+		return noTitle
+	}
+	c.typed = typedColumns(c.headRow, c.below)
+	isTyped := len(c.typed) > 0
+	hasTwoSigns := oneIf(isNarrower)+oneIf(isApart)+oneIf(isTyped) >= 2
+	switch {
+	case !isNarrower && c.continuesTable():
+		return noTitle
+	case hasTwoSigns && !c.mayBeBelowData(isApart):
+		return title
+	case hasTwoSigns || isLone || c.rivalsFirstRow():
 		return perhapsTitle
 	}
 	return noTitle
 }
 
-// titleExtent is the row's extent, but a line that looks like a comment counts as one cell, whatever it holds.
-func (r headRow) titleExtent() int {
-	if first := r.cells[0]; !first.isQuoted && strings.HasPrefix(first.text, "# ") {
+// extentOf returns the extent of a row above. A comment counts as one cell, and so
+// does a sentence with commas in it, unless the candidate too has a space after each delimiter.
+func (c candidate) extentOf(row headRow) int {
+	if row.isComment() || row.isSpaced && !c.isSpaced {
 		return 1
 	}
-	return r.extent
+	return row.extent
+}
+
+func (r headRow) isComment() bool {
+	return !r.cells[0].isQuoted && strings.HasPrefix(r.cells[0].text, "# ")
+}
+
+func (c candidate) isNarrower() bool {
+	return !slices.ContainsFunc(c.above, func(row headRow) bool {
+		isSparse := c.afterGap && 2*row.filled <= c.filled && c.filled > 2 // as a title is, with a page number at its far end
+		return c.extentOf(row) >= c.extent && !isSparse
+	})
+}
+
+func (c candidate) isBelowLoneCells() bool {
+	return c.extent > 1 && !slices.ContainsFunc(c.above, func(row headRow) bool { return row.extent > 1 && !row.isComment() })
+}
+
+// isApart counts the padding that a spreadsheet gives a title as a gap. In a file with a blank line after every row, a gap means nothing.
+func (c candidate) isApart() bool {
+	isPadded := c.isBelowLoneCells() && c.filled > 2 && len(c.above[0].cells) == len(c.cells)
+	isDoubleSpaced := len(c.below) >= 2 && c.below[0].afterGap && c.below[1].afterGap
+	return isPadded || c.afterGap && !isDoubleSpaced
+}
+
+// continuesTable reports whether the candidate is only a row with a word in place of a number: the row before it has the numbers.
+func (c candidate) continuesTable() bool {
+	last := c.above[len(c.above)-1]
+	return len(c.above) > 1 && last.hasValuesIn(c.typed) && len(last.cells) == len(c.cells)
+}
+
+// rivalsFirstRow reports whether the candidate, with no other sign, would make a better header than the first row.
+func (c candidate) rivalsFirstRow() bool {
+	first, kinds := c.above[0], slices.Collect(maps.Values(c.typed))
+	switch {
+	case len(kinds) == 0 || c.extent == 1:
+		return false
+	case roleOf(first, slices.Concat(c.above[1:], c.below)) == dataRow:
+		return true
+	case first.filled < c.filled:
+		return len(kinds) > 1
+	}
+	// A table of an account's details may stand right above that of its dates and amounts.
+	last := c.above[len(c.above)-1]
+	isAfterOtherValues := last.count(headCell.isValue) > 0 && !slices.ContainsFunc(last.cells, func(cell headCell) bool { return kindOf(cell.text) == timeCell })
+	return isAfterOtherValues && slices.Contains(kinds, timeCell) && slices.Contains(kinds, numberCell)
+}
+
+// mayBeBelowData reports whether the rows above could be part of this table, or a table of their own.
+func (c candidate) mayBeBelowData(isApart bool) bool {
+	wide := slices.DeleteFunc(slices.Clone(c.above), func(row headRow) bool { return c.extentOf(row) < min(2, c.extent) })
+	isOfThisTable := func(row headRow) bool {
+		return row.extent == c.extent && row.filled >= c.filled || !isApart && row.hasValuesIn(c.typed)
+	}
+	switch {
+	case len(wide) == 0:
+		return false
+	case slices.ContainsFunc(wide, isOfThisTable):
+		return true
+	case c.isBelowLabels(wide):
+		return false
+	case len(wide) == 1: // It may be a header whose rows all have a field too many.
+		return !isApart && wide[0].count(headCell.isValue) == 0
+	}
+	return len(c.typed) == 0 || wide[0].cells[0].isValue() || len(typedColumns(wide[0], wide[1:])) > 0
+}
+
+// isBelowLabels reports whether some rows are each a label and a value, as above a bank's statement.
+func (c candidate) isBelowLabels(rows []headRow) bool {
+	hasDates := slices.Contains(slices.Collect(maps.Values(c.typed)), timeCell)
+	return !slices.ContainsFunc(rows, func(row headRow) bool {
+		label := row.cells[0]
+		return !strings.HasSuffix(label.text, ":") && (!hasDates || row.filled > 2 || label.isValue())
+	})
 }
 
 // heads reports whether the next row, and at least half of those below, have the fields that this one would need as their header.

@@ -18,14 +18,14 @@ import (
 
 // watcher defines the function that reads a stage's standard error, passes it on, and judges the stage at
 // its end. It is given the stage's number, and has the stage's output as its own. Three ends are no failure:
-// status 0, SIGPIPE (141), and status 1 with nothing said. Python and Node ignore SIGPIPE and complain
-// of a broken pipe instead, which is believed only if the stage's reader has really gone.
+// status 0, SIGPIPE (141), and status 1 with nothing said but reporter lines. Python, Node and xargs
+// complain of a broken pipe with another status, which is believed only if the stage's reader has really gone.
 const watcher = `mr_watch() {
-	said=$(command -p tee -a /dev/fd/2 | command -p tail -c 1000);
+	said=$(command -p tee -a /dev/fd/2 | command -p sed '/^reporter:/d' | command -p tail -c 1000);
 	read -r status <"$mr_stages/$1" || status=1;
 	case $status:$said in
 	0:* | 141:* | 1:) return ;;
-	*'roken pipe'* | *EPIPE*) (echo) 2>/dev/null || return 0 ;;
+	*'roken pipe'* | *EPIPE* | *'signal 13'*) (echo) 2>/dev/null || return 0 ;;
 	esac;
 	echo "$1 $status" >>"$mr_stages/failed";
 };`

@@ -43,7 +43,7 @@ func (t *stderrTail) read(stderr io.Reader, a *job.Attempt) {
 		if err != nil {
 			return
 		}
-		switch line := string(data); {
+		switch line := a.Conceal(string(data)); {
 		case midLine || report(a, line):
 		default:
 			line = line[:min(len(line), tailLineLength)]

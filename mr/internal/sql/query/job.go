@@ -111,7 +111,7 @@ func (p *Plan) usedSchema() Schema {
 }
 
 func (p *Plan) request() record.Request {
-	request := record.Request{Closed: p.star, Distinct: p.schema.Distinct}
+	request := record.Request{Closed: p.star, OneKeyEach: true, Distinct: p.schema.Distinct}
 	for _, column := range p.columns {
 		request.Columns = append(request.Columns, record.Want{Name: column.Name, Optional: true})
 	}

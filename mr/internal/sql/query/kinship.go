@@ -32,8 +32,12 @@ func (k *kinship) add(name string, layout *record.Layout, columns []string) {
 		k.owners = map[string]int{}
 	}
 	self := len(k.files)
+	hasOwnNames := !slices.Equal(columns, record.UniqueNames(make([]string, len(columns))))
 	k.files = append(k.files, relative{name, layout, columns, self})
-	for _, column := range columns {
+	for place, column := range columns {
+		if hasOwnNames && column == record.PositionalName(place) {
+			continue // It stands for a blank name, and says nothing of a file that has no header.
+		}
 		owner, isOwned := k.owners[record.Fold(column)]
 		if !isOwned {
 			k.owners[record.Fold(column)] = self

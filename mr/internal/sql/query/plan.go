@@ -176,7 +176,9 @@ func (p *Plan) resolveName(e *syntax.Expr, usable func(*syntax.Expr) bool) *synt
 
 func (p *Plan) failOnColumn(e *syntax.Expr, what string) {
 	hint := display.Suggestion(e.Name, p.schema.Names)
-	if hint == "" && p.text[e.Start] == '"' {
+	if slices.Contains(p.schema.Names, "c1") && record.LooksLikeValue(e.Name) {
+		hint = "; a first row with such a value is data, unless -header is given"
+	} else if hint == "" && p.text[e.Start] == '"' {
 		hint = "; a text goes in single quotes"
 	}
 	syntax.Fail(e.Start, "%s %s%s\nIts columns are %s. %s", what, display.Line(e.Name), hint, record.ListNames(p.schema.Names), record.LayoutAdvice)

@@ -3,6 +3,8 @@ package job
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -78,6 +80,19 @@ func (a *Attempt) Count(name string, delta int64) {
 		}
 	}
 	counters[name] += delta
+}
+
+// Conceal puts the name of a parameter in the place of its value, in a text that the job's code has printed.
+// A value of only a few bytes is left, since it would be found in ordinary words too.
+func (a *Attempt) Conceal(text string) string {
+	const shortestSecret = 6
+	longestFirst := func(x, y string) int { return cmp.Or(len(a.Params[y])-len(a.Params[x]), strings.Compare(x, y)) }
+	for _, name := range slices.SortedFunc(maps.Keys(a.Params), longestFirst) {
+		if value := a.Params[name]; len(value) >= shortestSecret {
+			text = strings.ReplaceAll(text, value, "$"+name)
+		}
+	}
+	return text
 }
 
 // Counters returns what the job counted, once the attempt is over.

@@ -75,7 +75,7 @@ func (g *Guard) survives(mapRecord func()) (survived bool) {
 	defer func() {
 		g.attempt.held = nil
 		if cause := recover(); cause != nil {
-			g.attempt.Skip(g.where, fmt.Sprint(cause), func() error { return Recovered(cause) })
+			g.attempt.Skip(g.where, g.attempt.Conceal(fmt.Sprint(cause)), func() error { return Recovered(cause) })
 		}
 	}()
 	mapRecord()

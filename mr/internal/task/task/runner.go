@@ -116,10 +116,11 @@ func (a *attempt) explain(err error) *Failure {
 		return &Failure{Cause: err.Error(), Final: true}
 	}
 	_, final := errors.AsType[*output.UnwritableError](err)
+	cause := a.user.Conceal(err.Error())
 	if a.user.Position == nil || errors.Is(err, ErrStopped) {
-		return &Failure{Cause: err.Error(), Final: final}
+		return &Failure{Cause: cause, Final: final}
 	}
-	return &Failure{Cause: "at " + a.user.Position() + "\n" + err.Error(), Final: final}
+	return &Failure{Cause: "at " + a.user.Position() + "\n" + cause, Final: final}
 }
 
 // ErrStopped is the cause to stop a meter with when nobody wants the attempt any more.
