@@ -8,6 +8,7 @@ import (
 
 	"mapreduce/mr/internal/jobs/hadoop"
 	"mapreduce/mr/internal/state/plan"
+	"mapreduce/mr/internal/state/status"
 )
 
 // define takes the NAME=VALUE of a -D. Like a -param, it also becomes a variable.
@@ -41,4 +42,19 @@ func allowJoinedDefines(flags *flag.FlagSet, args []string) {
 			flags.Func(name, "", func(value string) error { return define.Value.Set(name[1:] + "=" + value) })
 		}
 	}
+}
+
+// checkDefines refuses settings that contradict a flag, and warns of those that have no effect on a command.
+func (f *jobFlags) checkDefines(console *status.Console) error {
+	keys, err := hadoop.ParseKeys(f.Defines)
+	if err != nil {
+		return plan.Refusal(err.Error())
+	}
+	if f.Sorted && keys.Partitions() {
+		return plan.Refusal("-sorted chooses the partitions itself, but a -D partitions by key fields; drop one of them")
+	}
+	for _, warning := range hadoop.Warnings(f.Params, f.Defines) {
+		console.Say("warning: " + warning)
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -31,7 +32,7 @@ var coordinatorCommand = program{
 			if err != nil {
 				return err
 			}
-			if err := input.CheckExist(args); err != nil {
+			if err := cmp.Or(f.checkDefines(config.Console), input.CheckExist(args)); err != nil {
 				return err
 			}
 			config.Overwrite = true

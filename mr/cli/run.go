@@ -70,6 +70,11 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if r.worker.commands.Reducer != "" && config.Reduces == plan.AutoReduces {
 		config.Reduces = 1 // A reducer may print a grand total, which is right only if it sees every pair.
 	}
+	if name == "" { // It is a command job.
+		if err := r.checkDefines(config.Console); err != nil {
+			return err
+		}
+	}
 	if r.toStdout {
 		config.Stdout = os.Stdout
 	}

@@ -5,11 +5,14 @@ package disk
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"mapreduce/mr/internal/base/sys"
 )
 
 // A Kind is a kind of change.
@@ -159,4 +162,20 @@ func (d Disk) MakeDirs(path string) (made []string, err error) {
 		err = nil
 	}
 	return append(made, path), err
+}
+
+// MakePrivate creates a folder whose contents the job will delete, and refuses
+// one that somebody else has put there.
+func MakePrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	info, err := os.Lstat(path)
+	if err == nil && (!info.IsDir() || sys.Owner(info) != os.Geteuid()) {
+		return fmt.Errorf("%s is not a folder of this user", path)
+	}
+	return err
 }

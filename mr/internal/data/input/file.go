@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/sys"
 )
 
@@ -52,7 +53,7 @@ func (f File) Identity() string {
 }
 
 // IsResultPart reports whether the file is named as the output of a job is.
-func (f File) IsResultPart() bool { return strings.HasPrefix(path.Base(f.Name), "mr-out-") }
+func (f File) IsResultPart() bool { return strings.HasPrefix(path.Base(f.Name), names.PartPrefix) }
 
 // CheckText fails for a file that cannot be read as lines or records.
 func (f File) CheckText() error {

@@ -16,9 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"mapreduce/mr/internal/base/disk"
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/state/jobdir"
 )
 
 // Stdin is the name of standard input.
@@ -102,7 +103,7 @@ func (l *Lister) Include(f File) {
 // PassesOver reports whether an entry of a folder is hidden, and if so notes it.
 func (l *Lister) PassesOver(name string) bool {
 	base := filepath.Base(name)
-	if IsHidden(base) && base != jobdir.Name && base != jobdir.SuccessName && !jobdir.IsScratchName(base) {
+	if IsHidden(base) && base != names.State && base != names.Success && !strings.HasPrefix(base, names.ScratchPrefix) {
 		l.listing.PassedOver = append(l.listing.PassedOver, name)
 	}
 	return IsHidden(base)
@@ -210,7 +211,7 @@ func (l *Lister) spool(name string, stream io.Reader) error {
 	if l.SpoolDir == "" {
 		return blame(name, ErrIsStream)
 	}
-	if err := jobdir.MakePrivate(l.SpoolDir); err != nil {
+	if err := disk.MakePrivate(l.SpoolDir); err != nil {
 		return err
 	}
 	file, err := os.CreateTemp(l.SpoolDir, "input-")
@@ -253,7 +254,7 @@ func (l *Lister) describe(f File, file *os.File) error {
 
 // CheckFinished refuses the output folder of a job that has not succeeded, which would read as no lines or too few.
 func CheckFinished(folder string, holds func(name string) bool) error {
-	if holds(jobdir.Name) && !holds(jobdir.SuccessName) {
+	if holds(names.State) && !holds(names.Success) {
 		return blame(folder, errors.New("it is the output folder of a job that has not succeeded; see mr status"))
 	}
 	return nil

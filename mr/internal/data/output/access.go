@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/state/jobdir"
 )
 
 // An Access is who may use a file: its mode, and the group that the mode speaks of.
@@ -22,15 +22,15 @@ type ResultAccess struct{ Parts, Summary *Access }
 
 // AccessOf returns the access to the result in a folder of this machine. If its parts differ, it is what all of them allow.
 func AccessOf(v Volume, dir string) (access ResultAccess, err error) {
-	names, err := Results(v, dir)
-	for _, name := range names {
+	listed, err := Results(v, dir)
+	for _, name := range listed {
 		info, err := os.Stat(filepath.Join(dir, name))
 		if err != nil {
 			continue // It is a link to nothing, or has just gone.
 		}
 		found := &Access{info.Mode().Perm(), sys.Group(info)}
 		switch {
-		case name == jobdir.SuccessName:
+		case name == names.Success:
 			access.Summary = found
 		case access.Parts == nil:
 			access.Parts = found

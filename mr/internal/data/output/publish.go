@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/disk"
-	"mapreduce/mr/internal/state/jobdir"
+	"mapreduce/mr/internal/base/names"
 )
 
 var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)(\.gz)?$`)
@@ -25,13 +25,13 @@ const gzipComment = "mr-out"
 // PartName returns the published name of output n.
 func PartName(n int, compressed bool) string {
 	if compressed {
-		return "mr-out-" + strconv.Itoa(n) + ".gz"
+		return names.PartPrefix + strconv.Itoa(n) + ".gz"
 	}
-	return "mr-out-" + strconv.Itoa(n)
+	return names.PartPrefix + strconv.Itoa(n)
 }
 
 // IsResult reports whether a name in an output folder belongs to a result.
-func IsResult(name string) bool { return name == jobdir.SuccessName || partPattern.MatchString(name) }
+func IsResult(name string) bool { return name == names.Success || partPattern.MatchString(name) }
 
 // A Volume is the file system that holds an output folder.
 type Volume interface {
@@ -54,17 +54,17 @@ func FolderInTheWay(path string) error {
 
 // Results returns the names in dir that belong to a result, _SUCCESS first.
 func Results(v Volume, dir string) ([]string, error) {
-	names, err := v.List(dir)
-	names = slices.DeleteFunc(names, func(name string) bool { return !IsResult(name) })
-	slices.Sort(names)
-	return names, err
+	listed, err := v.List(dir)
+	listed = slices.DeleteFunc(listed, func(name string) bool { return !IsResult(name) })
+	slices.Sort(listed)
+	return listed, err
 }
 
 // Existing returns a folder of this machine and the result in it, none of which may be an input.
 func Existing(v Volume, dir string) ([]fs.FileInfo, error) {
-	names, err := Results(v, dir)
+	listed, err := Results(v, dir)
 	var infos []fs.FileInfo
-	for _, name := range append(names, ".") {
+	for _, name := range append(listed, ".") {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			infos = append(infos, info)
 		}
@@ -113,26 +113,26 @@ func (p Publication) Publish(v Volume) error {
 	if err := v.Sync(p.Dir); err != nil {
 		return err
 	}
-	if err := v.Rename(p.TempPath, p.Dir+"/"+jobdir.SuccessName); err != nil {
+	if err := v.Rename(p.TempPath, p.Dir+"/"+names.Success); err != nil {
 		return err
 	}
 	return v.Sync(p.Dir)
 }
 
 func (p Publication) removeOld(v Volume) error {
-	names, err := Results(v, p.Dir)
-	if err != nil || len(names) == 0 {
+	listed, err := Results(v, p.Dir)
+	if err != nil || len(listed) == 0 {
 		return err
 	}
 	ours := map[string]bool{}
 	for _, path := range p.Parts {
 		ours[path] = true
 	}
-	for _, name := range names {
+	for _, name := range listed {
 		if path := p.Dir + "/" + name; !ours[path] {
 			err = v.Remove(path)
 		}
-		if err == nil && name == jobdir.SuccessName {
+		if err == nil && name == names.Success {
 			err = v.Sync(p.Dir)
 		}
 		if err != nil {
@@ -155,7 +155,7 @@ func (v Local) List(dir string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var names []string
+	var listed []string
 	for _, entry := range entries {
 		if IsResult(entry.Name()) && strings.HasSuffix(entry.Name(), ".gz") && !v.Compressed && !isOurGzip(filepath.Join(dir, entry.Name())) {
 			continue
@@ -163,9 +163,9 @@ func (v Local) List(dir string) ([]string, error) {
 		if entry.IsDir() && IsResult(entry.Name()) {
 			return nil, FolderInTheWay(filepath.Join(dir, entry.Name()))
 		}
-		names = append(names, entry.Name())
+		listed = append(listed, entry.Name())
 	}
-	return names, err
+	return listed, err
 }
 
 func isOurGzip(path string) bool {

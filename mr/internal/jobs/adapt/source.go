@@ -5,7 +5,11 @@
 // of them from package compile, since its host was built before the job was written.
 package adapt
 
-import _ "embed"
+import (
+	_ "embed"
+
+	"mapreduce/mr/internal/task/job"
+)
 
 // Source is the text of adapt.go.
 //
@@ -13,7 +17,7 @@ import _ "embed"
 var Source string
 
 // Prefix starts each name that the copy in a plugin declares.
-const Prefix = "MRAdapt"
+const Prefix = job.GeneratedPrefix
 
 // Symbol is a plugin's variable of type map[string]Binder, by the names of the job's functions.
 const Symbol = Prefix + "ers"
@@ -23,6 +27,3 @@ const IgnoresNames = Prefix + "IgnoresNames"
 
 // Sealed is a variable that a plugin has if its code can see nothing but its input and parameters.
 const Sealed = Prefix + "Sealed"
-
-// A ContractError is a panic by which the engine refuses what job code returned.
-type ContractError string

@@ -12,7 +12,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/jsonstring"
-	"mapreduce/mr/internal/jobs/adapt"
+	"mapreduce/mr/internal/task/job"
 )
 
 // maxDepth is how many pointers, slices and maps a value may nest. Only one that holds itself is likely to pass it.
@@ -95,7 +95,7 @@ func (c *Value) allowNil() {
 			return append(dst, "null"...)
 		}
 		if depth == maxDepth {
-			panic(adapt.ContractError(fmt.Sprintf("a value of type %v is nested more than %s deep; does it point to itself?", c.Type, display.Number(maxDepth))))
+			panic(job.ContractError(fmt.Sprintf("a value of type %v is nested more than %s deep; does it point to itself?", c.Type, display.Number(maxDepth))))
 		}
 		return write(dst, v, depth+1)
 	}

@@ -9,7 +9,6 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/shuffle"
-	"mapreduce/mr/internal/jobs/adapt"
 	"mapreduce/mr/internal/jobs/codec"
 	"mapreduce/mr/internal/task/job"
 )
@@ -113,7 +112,7 @@ func (s *steps) partitioner() func(key string, n int) int {
 			}
 			*count = n
 			if call.Do(); *partition < 0 || *partition >= n {
-				panic(adapt.ContractError(fmt.Sprintf("Partition(%s, %d) returned %d, which is not from 0 to %d", describe(variable(call.In[0])), n, *partition, n-1)))
+				panic(job.ContractError(fmt.Sprintf("Partition(%s, %d) returned %d, which is not from 0 to %d", describe(variable(call.In[0])), n, *partition, n-1)))
 			}
 			return *partition
 		}

@@ -6,9 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+
+	"mapreduce/mr/internal/base/display"
 )
 
 // The settings that have an effect, by their present names.
@@ -38,15 +41,15 @@ var renamed = map[string]string{
 // PresentName returns what Hadoop calls a setting today.
 func PresentName(name string) string { return cmp.Or(renamed[name], name) }
 
-// HasEffect reports whether a setting does here what it does in Hadoop.
-func HasEffect(name string) bool {
+// hasEffect reports whether a setting does here what it does in Hadoop.
+func hasEffect(name string) bool {
 	return slices.Contains([]string{Reduces, Compress, keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions}, PresentName(name))
 }
 
 var hadoopName = regexp.MustCompile(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|ipc|textinputformat)\.`)
 
-// IsHadoops tells a setting of Hadoop's from a name that a user has made up for their own script.
-func IsHadoops(name string) bool { return HasEffect(name) || hadoopName.MatchString(name) }
+// isHadoops tells a setting of Hadoop's from a name that a user has made up for their own script.
+func isHadoops(name string) bool { return hasEffect(name) || hadoopName.MatchString(name) }
 
 // ParseKeys returns the Keys of some settings, which are by their present names.
 func ParseKeys(settings map[string]string) (*Keys, error) {
@@ -88,4 +91,20 @@ func (k *Keys) set(name, value string) (err error) {
 		k.order, err = parseParts(value)
 	}
 	return err
+}
+
+// Warnings names each -D that has no effect, and each of Hadoop's settings that was given as a -param in vain.
+// params has both kinds, and defines has those of -D by their present names.
+func Warnings(params, defines map[string]string) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		_, isDefined := defines[PresentName(name)]
+		switch {
+		case !isDefined && !isHadoops(name):
+		case !hasEffect(name):
+			warnings = append(warnings, "the setting "+display.Line(name)+" has no effect here, beyond its variable")
+		case !isDefined:
+			warnings = append(warnings, "Hadoop's setting "+name+" has no effect as a -param; give it with -D")
+		}
+	}
+	return warnings
 }

@@ -15,6 +15,7 @@ import (
 
 	"mapreduce/mr/internal/base/disk"
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/state/jobdir"
@@ -56,7 +57,7 @@ func newFolder(c Config, id task.RunID, fail func(error)) *folder {
 	hooks.Init = func(context.Context) error { return f.claim(cmp.Or(c.OutputPath, c.OutputDir), c.Scratch) }
 	if c.Volume != nil {
 		// With no lock to keep runs apart, each stages in a folder of its own.
-		f.dir, f.stage = jobdir.Dir(c.OutputPath), c.OutputPath+"/"+jobdir.Name+"/staged-"+string(id)
+		f.dir, f.stage = jobdir.Dir(c.OutputPath), c.OutputPath+"/"+names.State+"/staged-"+string(id)
 		hooks = service.Hooks{Init: func(context.Context) error { return f.checkOverwrite(true) }}
 	}
 	f.Lifecycle = service.New("folder", hooks)
@@ -109,7 +110,7 @@ func (f *folder) create(path string) (string, error) {
 }
 
 func (f *folder) makeWorkFolders() error {
-	return errors.Join(jobdir.MakePrivate(f.scratch), jobdir.MakePrivate(f.stage))
+	return errors.Join(disk.MakePrivate(f.scratch), disk.MakePrivate(f.stage))
 }
 
 // repair makes the work folders again, unless the whole output folder may have passed to another job.
@@ -150,7 +151,7 @@ func every[T time.Time | struct{}](ctx context.Context, due <-chan T, step func(
 
 func (f *folder) release() (err error) {
 	if f.lock != nil {
-		if f.refused && f.checkLock() == nil && jobdir.MakePrivate(f.scratch) == nil {
+		if f.refused && f.checkLock() == nil && disk.MakePrivate(f.scratch) == nil {
 			err = jobdir.Destroy(f.spoolDir())
 		}
 		err = errors.Join(err, f.lock.Release())
@@ -166,13 +167,13 @@ func (f *folder) release() (err error) {
 // checkOverwrite refuses a folder that holds a result, unless that is what a
 // cut-off publication left. A whole result counts as such only if the job may resume.
 func (f *folder) checkOverwrite(mayResume bool) error {
-	names, err := output.Results(f.volume, string(f.dir))
-	if err != nil || len(names) == 0 || f.overwrite {
+	listed, err := output.Results(f.volume, string(f.dir))
+	if err != nil || len(listed) == 0 || f.overwrite {
 		return err
 	}
 	if past, err := f.readJournal(); err == nil && past.Publishing {
 		var published status.Summary
-		text, err := os.ReadFile(filepath.Join(string(f.dir), jobdir.SuccessName))
+		text, err := os.ReadFile(filepath.Join(string(f.dir), names.Success))
 		if errors.Is(err, fs.ErrNotExist) ||
 			mayResume && json.Unmarshal(text, &published) == nil && published.JobID == string(past.Header.JobID) {
 			return nil
@@ -193,11 +194,11 @@ func (f *folder) inheritAccess(p *output.Publication) error {
 
 // removeFragments removes what a publication that will now never be finished has left.
 func (f *folder) removeFragments() error {
-	names, err := output.Results(f.volume, string(f.dir))
-	if err != nil || slices.Contains(names, jobdir.SuccessName) {
+	listed, err := output.Results(f.volume, string(f.dir))
+	if err != nil || slices.Contains(listed, names.Success) {
 		return err
 	}
-	for _, name := range names {
+	for _, name := range listed {
 		err = errors.Join(err, f.volume.Remove(filepath.Join(string(f.dir), name)))
 	}
 	return errors.Join(err, f.volume.Sync(string(f.dir)))

@@ -70,7 +70,7 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	r.shareLayouts(p)
-	for _, warning := range append(listing.Warnings, r.Warnings(p.traits)...) {
+	for _, warning := range listing.Warnings {
 		r.Console.Say("warning: " + warning)
 	}
 	id := p.state.Header.JobID

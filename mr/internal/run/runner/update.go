@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strconv"
 
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/run/update"
-	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/task/ids"
@@ -166,12 +166,12 @@ func (r *run) keepReduces(past *journal.State, p planned) error {
 	if past.Published != nil && len(p.state.Finished) < shape[ids.Map]+shape[ids.Reduce] {
 		r.Console.Inform("reducing again: an output is missing or altered, or has not been kept in the form that -stdout merges")
 	}
-	names, err := output.Results(r.folder.volume, string(r.folder.dir))
+	listed, err := output.Results(r.folder.volume, string(r.folder.dir))
 	if err != nil || len(past.Published) == 0 || len(p.state.Finished) < shape[ids.Map]+shape[ids.Reduce] {
 		return err
 	}
 	outputs := shape[p.tasks.LastPhase()]
-	if times := r.changeTimes(outputs); len(names) == outputs+1 && len(times) == len(past.Published) && times[outputs] == past.Published[outputs] {
+	if times := r.changeTimes(outputs); len(listed) == outputs+1 && len(times) == len(past.Published) && times[outputs] == past.Published[outputs] {
 		p.state.Published, r.upToDate = times, true
 	}
 	return nil
@@ -182,7 +182,7 @@ func (r *run) changeTimes(outputs int) (times []int64) {
 	for n := range outputs + 1 {
 		path := r.folder.publishedPath(n)
 		if n == outputs {
-			path = filepath.Join(string(r.folder.dir), jobdir.SuccessName)
+			path = filepath.Join(string(r.folder.dir), names.Success)
 		}
 		info, err := os.Stat(path)
 		if err != nil {

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/input"
-	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/task/job"
 )
@@ -115,7 +115,7 @@ func (s *summer) addFolder(folder string) bool {
 	for _, entry := range entries {
 		path := folder + "/" + entry.Name()
 		info, err := os.Stat(path)
-		if err == nil && entry.Name() != jobdir.Name && entry.Name() != jobdir.SuccessName && !s.add(path, info) {
+		if err == nil && entry.Name() != names.State && entry.Name() != names.Success && !s.add(path, info) {
 			return false
 		}
 	}

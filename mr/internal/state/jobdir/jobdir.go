@@ -7,18 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"mapreduce/mr/internal/base/names"
 )
-
-// Name is the folder's name.
-const Name = ".mr-job"
-
-// SuccessName is the file beside it that marks a whole result, and holds its summary.
-const SuccessName = "_SUCCESS"
 
 // A Dir is an output folder.
 type Dir string
 
-func (d Dir) path(name string) string { return filepath.Join(string(d), Name, name) }
+func (d Dir) path(name string) string { return filepath.Join(string(d), names.State, name) }
 
 // State returns the path of .mr-job itself.
 func (d Dir) State() string { return d.path("") }
@@ -46,7 +42,7 @@ func (d Dir) History() string { return d.path("history.jsonl") }
 func (d Dir) Stage() string { return d.path("staged") }
 
 // FirstStep returns the output folder of a job that runs before this one, and whose result this one reads.
-func (d Dir) FirstStep() Dir { return d + "/" + Name + "/step-1" }
+func (d Dir) FirstStep() Dir { return d + "/" + names.State + "/step-1" }
 
 // Remove removes a file or an empty folder, if it is there.
 func Remove(path string) error {

@@ -9,11 +9,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
-	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/base/names"
 )
 
 // Scratch returns the job's own subfolder of parent, or of .mr-job if parent is
@@ -22,35 +21,13 @@ func (d Dir) Scratch(parent string) string {
 	if parent == "" {
 		return d.path("scratch")
 	}
-	// The underscore hides it from a job whose input folder is the parent.
-	return filepath.Join(parent, fmt.Sprintf("%s%.8x", scratchPrefix, sha256.Sum256([]byte(d))))
+	return filepath.Join(parent, fmt.Sprintf("%s%.8x", names.ScratchPrefix, sha256.Sum256([]byte(d))))
 }
-
-const scratchPrefix = "_mr-job-"
-
-// IsScratchName reports whether a name is that of some job's scratch folder.
-func IsScratchName(name string) bool { return strings.HasPrefix(name, scratchPrefix) }
 
 // OwnsScratch reports whether a folder that a journal names may be deleted,
 // which is not so if the journal was copied from another output folder.
 func (d Dir) OwnsScratch(path string) bool {
 	return path == d.Scratch("") || path == d.Scratch(filepath.Dir(path))
-}
-
-// MakePrivate creates a folder whose contents the job will delete, and refuses
-// one that somebody else has put there.
-func MakePrivate(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	info, err := os.Lstat(path)
-	if err == nil && (!info.IsDir() || sys.Owner(info) != os.Geteuid()) {
-		return fmt.Errorf("%s is not a folder of this user", path)
-	}
-	return err
 }
 
 // The names that a job gives its working files, and the folders that it groups some in.

@@ -5,14 +5,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/jobs/hadoop"
 	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
@@ -103,14 +100,9 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 
 // Check refuses options that mean nothing for the job.
 func (o Options) Check(traits job.Traits) error {
-	keys, err := hadoop.ParseKeys(o.Defines)
 	switch {
-	case err != nil:
-		return Refusal(err.Error())
 	case o.Defines != nil && !traits.ParamsAreVariables:
 		return Refuse("-D is for command jobs, and this is a %s job; use -param and the other flags", traits.Kind)
-	case o.Sorted && keys.Partitions():
-		return Refusal("-sorted chooses the partitions itself, but a -D partitions by key fields; drop one of them")
 	case o.Sorted && traits.Partitions:
 		return Refusal("-sorted chooses the partitions itself, but the job has a Partition function; drop one of them")
 	case o.Reduces == 0 && o.Limit > 0:
@@ -139,21 +131,6 @@ func (o Options) Check(traits job.Traits) error {
 		variables[variable] = name
 	}
 	return nil
-}
-
-// Warnings names each -D that has no effect, and each of Hadoop's settings that was given as a -param in vain.
-func (o Options) Warnings(traits job.Traits) (warnings []string) {
-	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
-		_, isDefined := o.Defines[hadoop.PresentName(name)]
-		switch {
-		case !traits.ParamsAreVariables || !isDefined && !hadoop.IsHadoops(name):
-		case !hadoop.HasEffect(name):
-			warnings = append(warnings, "the setting "+display.Line(name)+" has no effect here, beyond its variable")
-		case !isDefined:
-			warnings = append(warnings, "Hadoop's setting "+name+" has no effect as a -param; give it with -D")
-		}
-	}
-	return warnings
 }
 
 func (o Options) reduces(files []input.File) int {

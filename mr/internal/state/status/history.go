@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/state/jobdir"
@@ -172,13 +173,13 @@ func Load(dir jobdir.Dir) (*Model, error) {
 
 // loadPublic returns as much of a model as another user's _SUCCESS gives. denied is the error without one.
 func loadPublic(dir jobdir.Dir, denied error) (*Model, error) {
-	text, err := os.ReadFile(filepath.Join(string(dir), jobdir.SuccessName))
+	text, err := os.ReadFile(filepath.Join(string(dir), names.Success))
 	if err != nil {
 		return nil, fmt.Errorf("only its owner can see a job that has no result yet: %w", denied)
 	}
 	m := NewModel()
 	if err := json.Unmarshal(text, &m.summary); err != nil {
-		return nil, fmt.Errorf("%s/%s: %w", dir, jobdir.SuccessName, err)
+		return nil, fmt.Errorf("%s/%s: %w", dir, names.Success, err)
 	}
 	m.now, m.lacks = m.summary.elapsed(), "Only the job's owner can read its history, so this is what _SUCCESS says."
 	return m, nil

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-
-	"mapreduce/mr/internal/jobs/adapt"
 )
 
 const maxFrames = 12
@@ -14,7 +12,7 @@ const maxFrames = 12
 // Recovered turns a panic into an error that lists the job's own stack frames.
 // Call it from the deferred function, while those frames still exist.
 func Recovered(cause any) error {
-	if broken, ok := cause.(adapt.ContractError); ok {
+	if broken, ok := cause.(ContractError); ok {
 		return errors.New(string(broken))
 	}
 	callers := make([]uintptr, 256)
@@ -31,7 +29,7 @@ func Recovered(cause any) error {
 }
 
 func isEngine(function string) bool {
-	return strings.HasPrefix(function, "mapreduce/mr/internal/") || strings.HasPrefix(function, "runtime.") || strings.Contains(function, "."+adapt.Prefix) ||
+	return strings.HasPrefix(function, "mapreduce/mr/internal/") || strings.HasPrefix(function, "runtime.") || strings.Contains(function, "."+GeneratedPrefix) ||
 		strings.HasPrefix(function, "internal/") || strings.HasPrefix(function, "reflect.Value.")
 }
 
@@ -43,3 +41,9 @@ func shortName(function string) string {
 	}
 	return function
 }
+
+// A ContractError is a panic by which the engine refuses what job code returned.
+type ContractError string
+
+// GeneratedPrefix starts each name that the engine adds to a job's own package.
+const GeneratedPrefix = "MRAdapt"
