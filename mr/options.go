@@ -20,6 +20,7 @@ import (
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/task"
 )
 
 // Options are the flags of the command mr run. Only Inputs is required, and a zero field has the flag's default.
@@ -87,6 +88,8 @@ type Options struct {
 	Memory int64
 	// Split is the bytes of input for each map task. The default is chosen from the input's size.
 	Split int64
+	// Cuts, if set, are the offsets at which the only input is cut into map tasks, in place of Split. They are for tests.
+	Cuts []int64
 	// Scratch is a folder for intermediate files, in place of one within Output.
 	Scratch string
 	// Keep leaves the intermediate files there after a success.
@@ -153,8 +156,11 @@ func (o Options) config(reading input.Options) local.Config {
 		Workers: cmp.Or(o.Workers, local.DefaultWorkers(cmp.Or(o.Memory, worker.DefaultMemory))),
 		Job: runner.Config{
 			Options: plan.Options{
-				Reduces: cmp.Or(o.Reduces, plan.AutoReduces), Split: o.Split, Format: output.Format(o.Format),
-				Reading: reading, Compress: o.Compress, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit, Update: o.Update,
+				Options: task.Options{
+					Reduces: cmp.Or(o.Reduces, plan.AutoReduces), Format: output.Format(o.Format),
+					Reading: reading, Compress: o.Compress, Sorted: o.Sorted, SkipBad: o.SkipBad, Limit: o.Limit, Update: o.Update,
+				},
+				Split: o.Split, Cuts: append([]int64(nil), o.Cuts...),
 			},
 			Inputs: o.Inputs, OutputDir: cmp.Or(o.Output, "mr-output"), Scratch: o.Scratch,
 			Overwrite: o.Overwrite, Fresh: o.Fresh, IgnoresNames: o.IgnoresNames, Keep: o.Keep, Console: console, Stdout: o.Stdout, HTTP: o.HTTP,

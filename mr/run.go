@@ -12,7 +12,6 @@ import (
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/core/worker"
 	"mapreduce/mr/internal/jobs/gojob"
-	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
 )
 
@@ -72,7 +71,6 @@ func Run[K, V any](ctx context.Context, job *Job[K, V], options Options) (Summar
 		return Summary{}, fmt.Errorf("job %s: %w", path.Base(names[0]), err)
 	}
 	config := options.config(reading)
-	config.Job.Cuts = plan.CutsIn(ctx)
 	s, err := config.RunGoroutines(ctx, code, cmp.Or(options.Memory, worker.DefaultMemory))
 	return Summary{
 		Elapsed: time.Duration(s.Seconds * float64(time.Second)), InputFiles: s.InputFiles, InputBytes: s.InputBytes,

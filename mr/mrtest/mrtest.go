@@ -13,7 +13,6 @@ import (
 
 	"mapreduce/mr"
 	"mapreduce/mr/internal/data/number"
-	"mapreduce/mr/internal/state/plan"
 )
 
 // Run returns the job's output for one input file of the given lines: its rows
@@ -39,8 +38,8 @@ func Run[K, V any](t testing.TB, job *mr.Job[K, V], lines ...string) []string {
 	run := func(cuts ...int64) (rows []string) {
 		t.Helper()
 		var out strings.Builder
-		options := mr.Options{Inputs: []string{path}, Output: filepath.Join(dir, "out"), Overwrite: true, Reduces: 1, Workers: 1, Split: math.MaxInt64, Stdout: &out}
-		if _, err := mr.Run(plan.WithCuts(t.Context(), cuts), job, options); err != nil {
+		options := mr.Options{Inputs: []string{path}, Output: filepath.Join(dir, "out"), Overwrite: true, Reduces: 1, Workers: 1, Split: math.MaxInt64, Cuts: cuts, Stdout: &out}
+		if _, err := mr.Run(t.Context(), job, options); err != nil {
 			t.Fatal(err)
 		}
 		for row := range strings.Lines(out.String()) {

@@ -13,6 +13,7 @@ import (
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/task"
 )
 
 // answer returns what a query prints. A tight run has tiny splits and the least memory, so that everything is merged and spilled.
@@ -22,7 +23,7 @@ func answer(text string, inputs []string, tight bool, change func(*Config)) (str
 	c.Job.Inputs, c.Job.Console, c.Job.Reduces, c.Workers = inputs, status.NewConsole(io.Discard, true), 1, 2
 	c.Coordinator = coordinator.Config{Policy: coordinator.DefaultPolicy, Console: c.Job.Console}
 	if tight {
-		c.Memory, c.Job.Options = shuffle.MinMemory, plan.Options{Reduces: 3, Split: 7}
+		c.Memory, c.Job.Options = shuffle.MinMemory, plan.Options{Options: task.Options{Reduces: 3}, Split: 7}
 	}
 	change(&c)
 	err := Run(context.Background(), c)

@@ -32,7 +32,7 @@ func (r *run) print(ctx context.Context) error {
 		}
 		paths = append(paths, path)
 	}
-	layout := code.Traits().Layout(last.Format)
+	layout := code.Traits().Output.In(last.Format)
 	copyTo := func(w io.Writer) error {
 		if _, err := w.Write(layout.Header()); err != nil {
 			return err

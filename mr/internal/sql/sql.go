@@ -20,7 +20,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"mapreduce/mr/internal/base/disk"
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/tempdir"
 	"mapreduce/mr/internal/data/input"
@@ -117,12 +116,7 @@ func (c Config) run(ctx context.Context) (err error) {
 func (r *run) keepNothing(temp string) {
 	j := &r.Job
 	j.OutputDir, j.Scratch, j.NeverResumes, j.Unreported = filepath.Join(temp, "result"), "", "only a query with -o can resume", true
-	j.Disk.Intercept = func(change disk.Change, apply func() error) error {
-		if change.Kind == disk.Sync {
-			return nil
-		}
-		return apply()
-	}
+	j.Disk.Volatile = true
 	if j.Format == "" && display.IsTerminal(r.Stdout) {
 		r.step.Format = output.Aligned
 	}

@@ -36,11 +36,16 @@ type Change struct {
 
 // A Disk makes changes to this machine's files. The zero Disk is ready for use.
 type Disk struct {
-	// Intercept, if set, stands in for each change. It may call apply to let that happen.
+	// Volatile says that nothing written through it need survive a power cut, so nothing is synced.
+	Volatile bool
+	// Intercept, if set, stands in for each change, in a test. It may call apply to let that happen.
 	Intercept func(change Change, apply func() error) error
 }
 
 func (d Disk) do(change Change, apply func() error) error {
+	if d.Volatile && change.Kind == Sync {
+		return nil
+	}
 	if d.Intercept != nil {
 		return d.Intercept(change, apply)
 	}

@@ -82,8 +82,8 @@ func (a *admission) admit(ctx context.Context, worker *protocol.JoinArgs) (journ
 		return "", nil
 	case worker.JobID != "" && worker.JobID != a.jobID:
 		return "", errOtherJob
-	case worker.Traits.Digest != a.traits.Digest:
-		return "", fmt.Errorf("a worker's job, %s, is not the same code as the %s that this job began with", worker.Traits.Name, a.traits.Name)
+	case worker.Traits.Code.Digest != a.traits.Code.Digest:
+		return "", fmt.Errorf("a worker's job, %s, is not the same code as the %s that this job began with", worker.Traits.About.Name, a.traits.About.Name)
 	}
 	return a.jobID, nil
 }

@@ -29,7 +29,7 @@ func TestTheClockPausesWhileTheProcessIsFrozen(t *testing.T) {
 }
 
 func TestWhoIsAdmitted(t *testing.T) {
-	same, other := job.Traits{Digest: "same"}, job.Traits{Digest: "other"}
+	same, other := job.Traits{Code: job.Code{Digest: "same"}}, job.Traits{Code: job.Code{Digest: "other"}}
 	for _, c := range []struct {
 		worker protocol.JoinArgs
 		want   string

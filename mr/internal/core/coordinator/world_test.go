@@ -103,7 +103,7 @@ func (w *world) startCoordinator(workers int) {
 		w.failf("%v", err)
 	}
 	w.journal, w.run, w.workers = past.Encode(), &run{observations: w.observe(past)}, nil
-	tasks := &plan.Plan{Settings: task.Settings{Reduces: w.shape[ids.Reduce]}, Maps: make([]input.Split, w.shape[ids.Map])}
+	tasks := &plan.Plan{Settings: task.Settings{Options: task.Options{Reduces: w.shape[ids.Reduce]}}, Maps: make([]input.Split, w.shape[ids.Map])}
 	if !past.HasRanges {
 		tasks.Samples = make([]input.Split, w.shape[ids.Sample])
 	}

@@ -36,10 +36,13 @@ func (c *Commands) Traits() job.Traits {
 	if c.Combiner == "" {
 		advice = "A -combiner or a finer key would spread the work."
 	}
+	reduces := c.Reducer != ""
 	return job.Traits{
-		SkewAdvice: advice, Opaque: true,
-		Name: c.Mapper, PublicName: WithoutArguments(c.Mapper), Kind: "command", Digest: c.Digest, Files: c.Checked, Format: output.TSV, ParamsAreVariables: true, SeesCuts: true, TabsInKeys: true,
-		Combines: c.Combiner != "", Reduces: c.Reducer != "", Prints: c.Reducer != "", KeepsKeys: c.Reducer == "",
+		About:   job.About{Name: c.Mapper, PublicName: WithoutArguments(c.Mapper), Kind: "command", SkewAdvice: advice, Opaque: true},
+		Code:    job.Code{Digest: c.Digest, Files: c.Checked},
+		Input:   job.Input{SeesCuts: true, ParamsAreVariables: true},
+		Shuffle: job.Shuffle{Combines: c.Combiner != "", Reduces: reduces, KeepsKeys: !reduces},
+		Output:  job.Output{Layout: output.Layout{Format: output.TSV, TabsInKeys: true}, Prints: reduces},
 	}
 }
 

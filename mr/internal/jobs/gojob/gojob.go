@@ -83,22 +83,28 @@ type goJob struct {
 // New checks that the functions fit each other, and that their types lose no data. The digest may be empty.
 func New(name, digest string, funcs Funcs) (job.Job, error) {
 	j := &goJob{Funcs: funcs, traits: job.Traits{
-		Name: name, Digest: digest, Sealed: funcs.Sealed, Kind: "line", Format: output.Text, SharesTasks: true, SkipsBad: true, IgnoresNames: funcs.IgnoresNames,
-		Combines: funcs.Combine.Value != nil, Reduces: funcs.Reduce.Value != nil, Partitions: funcs.Partition.Value != nil, Groups: funcs.Group.Value != nil,
+		About: job.About{Name: name, Kind: "line"},
+		Code:  job.Code{Digest: digest, Sealed: funcs.Sealed, IgnoresNames: funcs.IgnoresNames},
+		Input: job.Input{SharesTasks: true, SkipsBad: true},
+		Shuffle: job.Shuffle{
+			Combines: funcs.Combine.Value != nil, Reduces: funcs.Reduce.Value != nil,
+			Partitions: funcs.Partition.Value != nil, Groups: funcs.Group.Value != nil,
+		},
+		Output: job.Output{Layout: output.Layout{Format: output.Text, Lab: funcs.MapFile != nil}},
 	}}
 	if funcs.MapFile != nil {
-		j.traits.Kind, j.traits.WholeFiles, j.traits.SharesTasks, j.traits.SkipsBad = "file", true, false, false
+		j.traits.About.Kind, j.traits.Input = "file", job.Input{WholeFiles: true}
 	}
 	t, err := funcs.types()
 	if err != nil {
 		return nil, err
 	}
-	j.traits.KeepsKeys = !j.traits.Reduces || !j.traits.Groups && t.reducesAll
-	j.traits.Condenses, j.traits.Rounds = j.traits.Combines, j.traits.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
-	if j.traits.SkewAdvice = "A Combine function or a finer key would spread the work."; j.traits.Groups {
-		j.traits.SkewAdvice = "A finer Group would spread the work."
-	} else if j.traits.Combines {
-		j.traits.SkewAdvice = "A larger -split would let Combine fold more of them."
+	j.traits.Shuffle.KeepsKeys = !j.traits.Shuffle.Reduces || !j.traits.Shuffle.Groups && t.reducesAll
+	j.traits.Shuffle.Condenses, j.traits.Shuffle.Rounds = j.traits.Shuffle.Combines, j.traits.Shuffle.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
+	if j.traits.About.SkewAdvice = "A Combine function or a finer key would spread the work."; j.traits.Shuffle.Groups {
+		j.traits.About.SkewAdvice = "A finer Group would spread the work."
+	} else if j.traits.Shuffle.Combines {
+		j.traits.About.SkewAdvice = "A larger -split would let Combine fold more of them."
 	}
 	if err := j.makeCodecs(t); err != nil {
 		return nil, err
@@ -122,7 +128,7 @@ func (j *goJob) makeCodecs(t types) (err error) {
 		if err != nil {
 			return blame("the record that Map takes", err)
 		}
-		j.traits.Kind, j.traits.Records, j.traits.Request = "record", true, decoder.Request
+		j.traits.About.Kind, j.traits.Input.Records, j.traits.Input.Request = "record", true, decoder.Request
 	}
 	if j.key, err = codec.NewKey(t.key); err != nil {
 		return blame("the key that Map emits", err)
@@ -135,14 +141,14 @@ func (j *goJob) makeCodecs(t types) (err error) {
 	}
 	j.values = valueType(t.value)
 	const mostPacked = 4 << 10
-	j.packed = j.traits.Combines && j.values == shuffle.JSON && sys.HasBytesOf && codec.HasNoPointers(t.value) && 0 < t.value.Size() && t.value.Size() <= mostPacked
+	j.packed = j.traits.Shuffle.Combines && j.values == shuffle.JSON && sys.HasBytesOf && codec.HasNoPointers(t.value) && 0 < t.value.Size() && t.value.Size() <= mostPacked
 
 	outKey := t.key
-	if j.traits.Reduces {
+	if j.traits.Shuffle.Reduces {
 		outKey = t.group
 	}
-	j.traits.Result = valueType(t.result)
-	if outKey.Kind() == reflect.String && (j.traits.Result == shuffle.String || !j.traits.Reduces && j.values != shuffle.JSON) {
+	j.traits.Output.Values = valueType(t.result)
+	if outKey.Kind() == reflect.String && (j.traits.Output.Values == shuffle.String || !j.traits.Shuffle.Reduces && j.values != shuffle.JSON) {
 		return nil
 	}
 	if j.keyCells, err = codec.NewCells(outKey, "key"); err != nil {
@@ -151,7 +157,7 @@ func (j *goJob) makeCodecs(t types) (err error) {
 	if j.valueCells, err = codec.NewCells(t.result, "value"); err != nil {
 		return blame("the result of Reduce", err)
 	}
-	j.traits.Columns = slices.Concat(j.keyCells.Labels, j.valueCells.Labels)
+	j.traits.Output.Columns = slices.Concat(j.keyCells.Labels, j.valueCells.Labels)
 	return nil
 }
 

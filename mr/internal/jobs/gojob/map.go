@@ -17,7 +17,7 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 	if s.MapFile != nil {
 		return s.mapWholeFile(in, s.grouping(sink))
 	}
-	if s.traits.Records {
+	if s.traits.Input.Records {
 		return s.mapRecords(in, sink)
 	}
 	a, at := s.attempt, &input.Position{Reader: in}
@@ -145,7 +145,7 @@ func (k *keySpeller) spellTyped() string { return k.arena.keep(k.typed.Append(k.
 // grouping returns a sink that puts each key behind its group. Group is given
 // the key as Reduce would see it, so equal keys always fall in one group.
 func (s *steps) grouping(sink job.Sink) job.Sink {
-	if !s.traits.Groups {
+	if !s.traits.Shuffle.Groups {
 		return sink
 	}
 	call := s.Group.Bind(nil, nil)

@@ -52,4 +52,6 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 
 // guarded reports whether a record on which Map panics may be passed over. In a
 // sample of records it may, since that can take part of a quoted field for a row.
-func (s *steps) guarded() bool { return s.attempt.SkipBad > 0 || s.attempt.Sample && s.traits.Records }
+func (s *steps) guarded() bool {
+	return s.attempt.SkipBad > 0 || s.attempt.Sample && s.traits.Input.Records
+}

@@ -11,10 +11,10 @@ import (
 )
 
 func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
-	if !s.traits.Reduces {
+	if !s.traits.Shuffle.Reduces {
 		return s.writeValues(in, out)
 	}
-	calls := &reduceCalls{in: in, grouped: s.traits.Groups}
+	calls := &reduceCalls{in: in, grouped: s.traits.Shuffle.Groups}
 	var setValue func(text string) error
 	var write func()
 	call := s.Funcs.Reduce.Bind(func() bool {
@@ -96,13 +96,13 @@ func (s *steps) Direct(out *output.Writer) job.Sink {
 
 // writeValues writes every value under its key, for a job with no Reduce.
 func (s *steps) writeValues(in *shuffle.Stream, out *output.Writer) error {
-	if s.keyCells == nil && !s.traits.Groups {
+	if s.keyCells == nil && !s.traits.Shuffle.Groups {
 		return out.Copy(in)
 	}
 	write := s.recordWriter(out)
 	for !out.Full() && in.NextKey() {
 		order, key := in.Key(), in.Key()
-		if s.traits.Groups {
+		if s.traits.Shuffle.Groups {
 			_, key = job.SplitGrouped(order)
 		}
 		for value, ok := in.NextValue(); ok; value, ok = in.NextValue() {

@@ -15,10 +15,10 @@ import (
 
 func (s *steps) Rules() shuffle.Rules {
 	rules := shuffle.Rules{Values: s.values}
-	if s.traits.Combines {
+	if s.traits.Shuffle.Combines {
 		s.addCombine(&rules)
 	}
-	if s.traits.Partitions || s.traits.Groups {
+	if s.traits.Shuffle.Partitions || s.traits.Shuffle.Groups {
 		rules.Partition = s.partitioner()
 	}
 	return rules
@@ -103,7 +103,7 @@ func (c *accumulator) Result() string { return sys.String(c.codec.Append(make([]
 // partitioner places a key by its group, if the job has Group.
 func (s *steps) partitioner() func(key string, n int) int {
 	place := shuffle.Hash
-	if s.traits.Partitions {
+	if s.traits.Shuffle.Partitions {
 		call := s.Partition.Bind(nil, nil)
 		key, count, partition := s.group.Bind(variable(call.In[0])), call.In[1].(*int), call.Out[0].(*int)
 		place = func(text string, n int) int {
@@ -117,7 +117,7 @@ func (s *steps) partitioner() func(key string, n int) int {
 			return *partition
 		}
 	}
-	if !s.traits.Groups {
+	if !s.traits.Shuffle.Groups {
 		return place
 	}
 	return func(key string, n int) int {
@@ -135,7 +135,7 @@ func describe(key reflect.Value) string {
 }
 
 func (s *steps) NameKey(key string) string {
-	if s.traits.Groups {
+	if s.traits.Shuffle.Groups {
 		key, _ = job.SplitGrouped(key)
 	}
 	v := reflect.New(s.group.Type).Elem()

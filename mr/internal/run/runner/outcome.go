@@ -88,14 +88,14 @@ func (r *run) verdict(state status.State, cause error) error {
 		return fmt.Errorf("%w\nThe same command will start over: %s.", cause, why) //lint:ignore ST1005 The second line is a sentence.
 	}
 	advice := "Finished tasks are kept: while the input stays the same, run the same command again to resume, or add -fresh to start over."
-	if !r.ledger.Traits.Sealed && !r.Resume {
+	if !r.ledger.Traits.Code.Sealed && !r.Resume {
 		advice = "The same command will start over, since " + unsealed + ".\nIf none of those has changed, add -resume to keep the finished tasks."
 	}
 	return fmt.Errorf("%w\n%s", cause, advice)
 }
 
 func (r *run) whyNotResumable() string {
-	if r.ledger.Traits.Digest == "" || r.NeverResumes != "" {
+	if r.ledger.Traits.Code.Digest == "" || r.NeverResumes != "" {
 		return cmp.Or(r.NeverResumes, noDigest)
 	}
 	for _, file := range r.files {
@@ -103,7 +103,7 @@ func (r *run) whyNotResumable() string {
 			return "the input " + display.Line(file.Name) + " has changed"
 		}
 	}
-	for _, stamp := range r.ledger.Traits.Files {
+	for _, stamp := range r.ledger.Traits.Code.Files {
 		if !stamp.Holds() {
 			return display.Line(stamp.Name) + " has changed"
 		}

@@ -84,7 +84,7 @@ func (r *run) plan(ctx context.Context) error {
 
 // shareLayouts finds the layout of each file that several tasks will read, so that not each of them has to.
 func (r *run) shareLayouts(p planned) {
-	if !p.traits.Records {
+	if !p.traits.Input.Records {
 		return
 	}
 	readers := map[*input.File]int{}
@@ -101,7 +101,7 @@ func (r *run) shareLayouts(p planned) {
 	for file, count := range readers {
 		if count > 1 {
 			store := cmp.Or(r.Store, input.Store(input.Disk{}))
-			_, _ = record.Prepare(file, store, r.Reading, p.traits.Request) // After an error, the file's first map meets it too.
+			_, _ = record.Prepare(file, store, r.Reading, p.traits.Input.Request) // After an error, the file's first map meets it too.
 		}
 	}
 }
@@ -177,8 +177,8 @@ func (r *run) obstacle(stored, now *journal.Header) string {
 // describeCode completes a header with what a later run must find unchanged, if it is to reuse this run's work.
 func (r *run) describeCode(header *journal.Header, traits job.Traits) (err error) {
 	if r.NeverResumes == "" {
-		header.Code, header.Sealed = traits.Digest, traits.Sealed
-		header.Watched, err = update.Watch(traits, r.Params, r.Mentions)
+		header.Code, header.Sealed = traits.Code.Digest, traits.Code.Sealed
+		header.Watched, err = update.Watch(traits.Code, r.Params, r.Mentions)
 	}
 	return err
 }
@@ -187,11 +187,11 @@ func (r *run) describeCode(header *journal.Header, traits job.Traits) (err error
 func (r *run) lateObstacle(ctx context.Context, past *journal.State, now *journal.Header, traits job.Traits) string {
 	stored := past.Header
 	if stored.Code != now.Code {
-		return "the job's code has changed"
+		return cmp.Or(traits.Code.Change, journal.CodeChange)
 	}
 	// A journal before version 3 watched nothing, so the user's -resume is all there is to go by.
 	// But the release that wrote it found other rows in some tables.
-	if stored.Watched != nil || traits.Records {
+	if stored.Watched != nil || traits.Input.Records {
 		if change := stored.ChangeOfWatched(now); change != "" {
 			return change
 		}
@@ -256,7 +256,7 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 	r.Console.Say(fmt.Sprintf("resuming the unfinished job: %d of %d maps and %d of %d reduces are done (-fresh starts over)",
 		done[ids.Map], len(tasks.Maps), done[ids.Reduce], tasks.Settings.Reduces))
 	var checked []string
-	for _, file := range traits.Files {
+	for _, file := range traits.Code.Files {
 		checked = append(checked, display.ShellWord(file.Name))
 	}
 	if len(checked) > 0 {

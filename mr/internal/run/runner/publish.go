@@ -21,7 +21,7 @@ import (
 func (r *run) publish() error {
 	f, summary := r.folder, r.recorder.model.Summary().Public()
 	summary.State, summary.Command = status.Succeeded, r.PublicCommand
-	summary.Name = cmp.Or(r.ledger.Traits.PublicName, summary.Name)
+	summary.Name = cmp.Or(r.ledger.Traits.About.PublicName, summary.Name)
 	text, err := summary.JSON()
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (r *run) print() error {
 		paths, tees = append(paths, r.folder.publishedPath(len(paths))), append(tees, result.Intermediate)
 	}
 	// Each file has the header, which is printed once.
-	layout := r.ledger.Traits.Layout(r.ledger.Plan.Settings.Format)
+	layout := r.ledger.Traits.Output.In(r.ledger.Plan.Settings.Format)
 	layout.Compress = r.Compress
 	if _, err := r.Stdout.Write(layout.Header()); err != nil {
 		return err

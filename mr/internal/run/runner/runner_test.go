@@ -18,6 +18,7 @@ import (
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
 )
 
 func check(t *testing.T, err error) {
@@ -32,7 +33,7 @@ type resumable struct{ job.Job }
 
 func (r resumable) Traits() job.Traits {
 	traits := r.Job.Traits()
-	traits.Digest = "constant"
+	traits.Code.Digest = "constant"
 	return traits
 }
 
@@ -53,7 +54,7 @@ const (
 
 func (s site) run(d disk.Disk, overwrite bool, reduces int, inputs ...string) error {
 	console := status.NewConsole(io.Discard, true)
-	config := runner.Config{Options: plan.Options{Reduces: reduces, Update: s.updates}, OutputDir: filepath.Join(s.root, outputPath), Overwrite: overwrite, Console: console, Disk: d}
+	config := runner.Config{Options: plan.Options{Options: task.Options{Reduces: reduces, Update: s.updates}}, OutputDir: filepath.Join(s.root, outputPath), Overwrite: overwrite, Console: console, Disk: d}
 	for _, name := range inputs {
 		config.Inputs = append(config.Inputs, filepath.Join(s.inputs, name))
 	}
@@ -86,12 +87,7 @@ func describe(im image) string {
 }
 
 // noSync spares the test the real disk's time.
-var noSync = disk.Disk{Intercept: func(change disk.Change, apply func() error) error {
-	if change.Kind == disk.Sync {
-		return nil
-	}
-	return apply()
-}}
+var noSync = disk.Disk{Volatile: true}
 
 func (s site) now() image {
 	v := newVolatileDisk(s.T, s.root)

@@ -29,7 +29,7 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 	if p.traits, err = r.engine.Traits(ctx, ""); err != nil {
 		return p, err
 	}
-	p.traits.IgnoresNames = p.traits.IgnoresNames || r.IgnoresNames
+	p.traits.Code.IgnoresNames = p.traits.Code.IgnoresNames || r.IgnoresNames
 	header, obstacle, err := r.updateHeader(past.Header, p.traits)
 	if err != nil {
 		return p, err
@@ -107,8 +107,9 @@ func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *jour
 	case !stored.IsUpdate():
 		return now, "the unfinished job was not begun with -update", nil
 	}
-	if obstacle = stored.ChangeOfJob(now); obstacle != "" && traits.Query != "" && stored.Code != now.Code {
-		obstacle = "the query has changed, or which of its columns the input has"
+	obstacle = stored.ChangeOfJob(now)
+	if obstacle == journal.CodeChange {
+		obstacle = cmp.Or(traits.Code.Change, obstacle)
 	}
 	return now, obstacle, nil
 }

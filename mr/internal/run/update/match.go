@@ -59,7 +59,7 @@ func (p *planner) match() {
 	named := func(f input.File) []int { return byName[strconv.Quote(f.Name)] }
 	try(named, seemsToContinue)
 	try(func(f input.File) []int { return byInode[f.Inode] }, seemsToContinue)
-	if p.Traits.IgnoresNames {
+	if p.Traits.Code.IgnoresNames {
 		var left []int
 		for i, h := range p.heirs {
 			if !h.found {

@@ -68,8 +68,8 @@ func (p *planner) holds(piece journal.Piece, seen input.Seen, doubted map[int]do
 	old, f := p.Past.Inputs[piece.File], p.Files[p.heirs[piece.File].file]
 	d, isDoubted := doubted[piece.File]
 	var why string
-	switch whole := f.IsSequential() || p.Traits.WholeFiles; {
-	case !p.Traits.IgnoresNames && f.Name != nameOf(old):
+	switch whole := f.IsSequential() || p.Traits.Input.WholeFiles; {
+	case !p.Traits.Code.IgnoresNames && f.Name != nameOf(old):
 		why = "was " + display.Line(nameOf(old)) + ", and the job can see names"
 	case !isDoubted:
 	case piece.End > d.trusted || f.Compression != old.Stat.Compression || whole && f.Size != old.Stat.Size:
@@ -138,10 +138,10 @@ func (c *claim) followsADifference() bool {
 
 // layoutOf returns what a map would give as Seen.Layout.
 func (p *planner) layoutOf(f input.File) string {
-	if !p.Traits.Records {
+	if !p.Traits.Input.Records {
 		return ""
 	}
-	layout, err := record.Prepare(&f, input.Disk{}, p.Fresh.Settings.Reading, p.Traits.Request)
+	layout, err := record.Prepare(&f, input.Disk{}, p.Fresh.Settings.Reading, p.Traits.Input.Request)
 	if err != nil {
 		return "unreadable" // Its map will say why.
 	}

@@ -34,13 +34,13 @@ type Mentions func(params map[string]string) []string
 // Watch sums up what shapes a job's result beside its input, its code and its flags: this program, the time zone,
 // and the files that the code or a parameter names. Each sum is under the words that name it in a message.
 // Those never hold a parameter's value. mentions may be nil.
-func Watch(traits job.Traits, params map[string]string, mentions Mentions) (map[string]string, error) {
+func Watch(code job.Code, params map[string]string, mentions Mentions) (map[string]string, error) {
 	self, err := sys.ExecutableHash()
 	if err != nil {
 		return nil, fmt.Errorf("the program that runs the job cannot be read, for a later run to compare: %w", err)
 	}
 	watched := map[string]string{"the program that runs the job": self}
-	if traits.Query == "" { // A query's times are in UTC.
+	if !code.IgnoresZone {
 		zone, _ := os.ReadFile("/etc/localtime") // Without it, the zone is UTC.
 		watched["the time zone"] = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(zone, os.Getenv("TZ"))))
 	}
@@ -52,7 +52,7 @@ func Watch(traits job.Traits, params map[string]string, mentions Mentions) (map[
 			seen[name] = true
 		}
 	}
-	for _, file := range traits.Files {
+	for _, file := range code.Files {
 		add("the file "+strconv.Quote(file.Name), file.Name)
 	}
 	for _, param := range slices.Sorted(maps.Keys(params)) {

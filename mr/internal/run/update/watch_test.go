@@ -20,7 +20,7 @@ func TestAnyChangeBelowAWatchedFolderIsSeen(t *testing.T) {
 		}
 	}
 	watch := func() string {
-		watched, err := Watch(job.Traits{}, map[string]string{"tables": dir}, nil)
+		watched, err := Watch(job.Code{}, map[string]string{"tables": dir}, nil)
 		if text := fmt.Sprint(watched); err != nil || strings.Contains(text, dir) {
 			t.Fatalf("it watches %s, which must not hold the parameter's value (%v)", text, err)
 		}

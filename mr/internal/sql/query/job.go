@@ -16,9 +16,6 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// spellingVersion is that of what a query's tasks hand each other. A job that was begun with another starts afresh.
-const spellingVersion = 2
-
 // A Step is one job of a query, as one process tells another of it.
 type Step struct {
 	Text   string
@@ -65,26 +62,38 @@ type stepJob struct {
 }
 
 func (j *stepJob) Traits() job.Traits {
-	compared := j.Step
-	compared.Memory, compared.Schema = 0, j.usedSchema()
+	readsInput := j.Number == 1
+	groups := readsInput && j.grouped
 	t := job.Traits{
-		Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", Sealed: true, Query: j.Text, SharesTasks: true, Records: j.Number == 1, SkipsBad: true,
-		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %#v", spellingVersion, compared))),
-		Format: j.Format, Table: j.Number == j.Plan.Steps(), Request: j.request(), IgnoresNames: j.Number > 1 || !j.usesFileName,
+		About:  job.About{Name: strings.Join(strings.Fields(j.Text), " "), Kind: "query", Query: j.Text},
+		Code:   j.code(),
+		Input:  job.Input{SharesTasks: true, SkipsBad: true, Records: readsInput, Request: j.request()},
+		Output: job.Output{Layout: output.Layout{Format: j.Format, Table: j.Number == j.Plan.Steps()}},
+		Shuffle: job.Shuffle{
+			Groups:    groups && slices.ContainsFunc(j.calls, func(call *syntax.Expr) bool { return call.Distinct }),
+			Condenses: groups,
+			Rounds:    groups && slices.ContainsFunc(j.calls, addsFloats),
+		},
 	}
-	if j.Plan.Steps() > 1 {
-		t.Name = fmt.Sprintf("step %d of %d: %s", j.Number, j.Plan.Steps(), t.Name)
+	t.Shuffle.KeepsKeys = !readsInput || !t.Shuffle.Groups && j.having == nil
+	t.About.SkewAdvice = "One more term in ORDER BY would spread the work."
+	if groups {
+		t.About.SkewAdvice = "A quantile or a count(DISTINCT) needs all of its group in one place."
 	}
-	t.Groups = j.Number == 1 && slices.ContainsFunc(j.calls, func(call *syntax.Expr) bool { return call.Distinct })
-	if t.SkewAdvice = "One more term in ORDER BY would spread the work."; j.Number == 1 && j.grouped {
-		t.SkewAdvice = "A quantile or a count(DISTINCT) needs all of its group in one place."
-	}
-	t.Condenses, t.Rounds = j.Number == 1 && j.grouped, j.Number == 1 && slices.ContainsFunc(j.calls, addsFloats)
-	t.KeepsKeys = j.Number > 1 || !t.Groups && j.having == nil
 	for _, item := range j.items {
-		t.Columns = append(t.Columns, item.Alias)
+		t.Output.Columns = append(t.Output.Columns, item.Alias)
 	}
 	return t
+}
+
+func (j *stepJob) code() job.Code {
+	compared := j.Step
+	compared.Memory, compared.Schema = 0, j.usedSchema()
+	return job.Code{
+		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", compared))),
+		Change: "the query has changed, or which of its columns the input has",
+		Sealed: true, IgnoresNames: j.Number > 1 || !j.usesFileName, IgnoresZone: true,
+	}
 }
 
 // addsFloats reports whether an aggregate does so even if each field is a plain decimal.
@@ -124,7 +133,7 @@ func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {
 	}
 	s := &firstStep{stepJob: j, attempt: a, program: j.compile()}
 	s.cells, s.printed = make([]value.Cell, len(j.items)), make([]output.Cell, len(j.items))
-	if s.layout = j.Traits().Layout(j.Format); j.grouped {
+	if s.layout = j.Traits().Output.In(j.Format); j.grouped {
 		s.program.grouping.Budget = int(j.Memory)
 	}
 	return s, nil

@@ -146,11 +146,14 @@ func (h *Header) Change(now *Header) string {
 // ChangeOfWatched says which of the watched things differs in now, or returns "".
 func (h *Header) ChangeOfWatched(now *Header) string { return changeIn(h.Watched, now.Watched, "") }
 
+// CodeChange is what ChangeOfJob says if only the code differs.
+const CodeChange = "the job's code has changed"
+
 // ChangeOfJob says how now differs from h in all but its inputs, or returns "".
 func (h *Header) ChangeOfJob(now *Header) string {
 	change := cmp.Or(changeIn(h.Options, now.Options, "the option "), h.ChangeOfWatched(now))
 	if change == "" && h.Code != now.Code {
-		return "the job's code has changed"
+		return CodeChange
 	}
 	return change
 }

@@ -47,7 +47,7 @@ func cutAsVersion1Did(traits job.Traits, files []input.File, size int64) (splits
 	}
 	most, room := size+size/10, int64(0)
 	for i, f := range files {
-		if traits.WholeFiles {
+		if traits.Input.WholeFiles {
 			splits = append(splits, Split{{File: i, End: f.Size}})
 			continue
 		}
@@ -56,7 +56,7 @@ func cutAsVersion1Did(traits job.Traits, files []input.File, size int64) (splits
 			if cost > most && !compressed[i] {
 				end, cost = start+size, size
 			}
-			if cost += 4 << 10; !traits.SharesTasks || cost > room || start > 0 {
+			if cost += 4 << 10; !traits.Input.SharesTasks || cost > room || start > 0 {
 				splits, room = append(splits, nil), most
 			}
 			splits[len(splits)-1] = append(splits[len(splits)-1], Piece{File: i, Start: start, End: end})

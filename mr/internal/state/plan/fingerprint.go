@@ -32,7 +32,7 @@ func addOptions(flags map[string]string, options reflect.Value) {
 			for name, setting := range value.Seq2() {
 				flags[settingName(flag, name.String())] = strconv.Quote(setting.String())
 			}
-		case value.Kind() == reflect.Slice:
+		case value.Type() == reflect.TypeFor[[]string]():
 			flags[flag] = fmt.Sprintf("%q", value)
 		default:
 			flags[flag] = fmt.Sprint(value)

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
-	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
@@ -22,28 +22,18 @@ const (
 	AutoReduces    = -1
 )
 
-// Options are the flags that shape a result. Each field has one of two tags: see [Options.Fingerprint].
+// Options are the flags that shape a result: those for the tasks, and those that only planning reads.
+// Each field has one of two tags: see [Options.Fingerprint].
 type Options struct {
-	Reduces  int           `flag:"-reduces"`
-	Split    int64         `flag:"-split"`  // 0 chooses from the input's size
-	Format   output.Format `flag:"-format"` // empty for the job's default
-	Reading  input.Options
-	Sorted   bool              `flag:"-sorted"`
-	SkipBad  int               `harmless:"it decides only whether a job may go on, so one that failed can resume with more"`
-	Compress bool              `flag:"-compress"`
-	Limit    int               `flag:"-limit"` // of rows, if not 0
-	Params   map[string]string `flag:"-param"`
-	// Defines are the settings of -D, by their present names. Params has them too.
-	Defines map[string]string `flag:"-D"`
-	// Update asks that the maps' outputs be kept for the next run, and those of the last be reused.
-	Update bool `flag:"-update"`
+	task.Options
+	Split int64 `flag:"-split"` // 0 chooses from the input's size
+	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
+	Cuts []int64 `flag:"Cuts"`
 
 	// OneMap gives all of the input to one task.
 	OneMap bool `harmless:"it follows from the job's code"`
 	// Workers is how many will run the tasks, or 0 if that is not known.
 	Workers int `harmless:"it moves the cuts only for jobs whose result cannot show them"`
-	// Cuts, if set, are the offsets at which the only input is cut, in place of any rule.
-	Cuts []int64 `harmless:"only mrtest sets it, whose runs never resume"`
 }
 
 // A Refusal is the error for a wrong call, as opposed to a job that failed.
@@ -70,13 +60,11 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		return nil, err
 	}
 	reduces := o.reduces(files)
-	inFileOrder := reduces <= 1 || o.Sorted || traits.Prints
-	p := &Plan{Settings: task.Settings{
-		Reduces: reduces, Format: cmp.Or(o.Format, traits.Format), Params: o.Params, Defines: o.Defines,
-		SkipBad: o.SkipBad, Sorted: o.Sorted, Limit: o.Limit, Compress: o.Compress, Reading: o.Reading, Tee: toStdout && !inFileOrder, Witness: o.Update,
-	}}
-	cutting := input.Cutting{WholeFiles: traits.WholeFiles, Share: traits.SharesTasks, Size: o.Split, Condenses: traits.Condenses}
-	if reduces > 0 && !traits.SeesCuts && !traits.Rounds {
+	inFileOrder := reduces <= 1 || o.Sorted || traits.Output.Prints
+	p := &Plan{Settings: task.Settings{Options: o.Options, Tee: toStdout && !inFileOrder}}
+	p.Settings.Reduces, p.Settings.Format = reduces, cmp.Or(o.Format, traits.Output.Format)
+	cutting := input.Cutting{WholeFiles: traits.Input.WholeFiles, Share: traits.Input.SharesTasks, Size: o.Split, Condenses: traits.Shuffle.Condenses}
+	if reduces > 0 && !traits.Input.SeesCuts && !traits.Shuffle.Rounds {
 		cutting.Workers = o.Workers
 	}
 	if o.Workers > 1 { // The others run out of work before a task of more than a fair share ends.
@@ -85,11 +73,14 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	if o.OneMap {
 		cutting.Size = math.MaxInt64
 	}
-	p.Cutting, p.ExactCuts = cutting.For(files), traits.WholeFiles || traits.SeesCuts || o.OneMap
+	p.Cutting, p.ExactCuts = cutting.For(files), traits.Input.WholeFiles || traits.Input.SeesCuts || o.OneMap
 	if o.Sorted && reduces > 1 {
 		p.Samples = cutting.Samples(files, reduces)
 	}
-	if o.Cuts != nil && !traits.WholeFiles {
+	if o.Cuts != nil && !traits.Input.WholeFiles {
+		if len(files) != 1 || files[0].IsSequential() || !slices.IsSorted(slices.Concat([]int64{0}, o.Cuts, []int64{files[0].Size})) {
+			return nil, Refusal("Cuts must be ascending offsets within the only input, which may not be compressed")
+		}
 		p.Maps = cutAt(&files[0], o.Cuts)
 		return p, nil
 	}
@@ -101,31 +92,31 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 // Check refuses options that mean nothing for the job.
 func (o Options) Check(traits job.Traits) error {
 	switch {
-	case o.Defines != nil && !traits.ParamsAreVariables:
-		return Refuse("-D is for command jobs, and this is a %s job; use -param and the other flags", traits.Kind)
-	case o.Sorted && traits.Partitions:
+	case o.Defines != nil && !traits.Input.ParamsAreVariables:
+		return Refuse("-D is for command jobs, and this is a %s job; use -param and the other flags", traits.About.Kind)
+	case o.Sorted && traits.Shuffle.Partitions:
 		return Refusal("-sorted chooses the partitions itself, but the job has a Partition function; drop one of them")
 	case o.Reduces == 0 && o.Limit > 0:
 		return Refusal("-limit keeps the first rows in key order, and -reduces 0 does not sort")
 	case o.Reduces == 0 && o.Sorted:
 		return Refusal("-sorted needs reduces, and -reduces 0 has none")
-	case o.Reduces == 0 && (traits.Reduces || traits.Combines || traits.Partitions || traits.Groups):
+	case o.Reduces == 0 && (traits.Shuffle.Reduces || traits.Shuffle.Combines || traits.Shuffle.Partitions || traits.Shuffle.Groups):
 		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
-	case !traits.Records && o.Reading.Given() != "":
-		return Refuse("%s is for a job that reads records, and this is a %s job", o.Reading.Given(), traits.Kind)
+	case !traits.Input.Records && o.Reading.Given() != "":
+		return Refuse("%s is for a job that reads records, and this is a %s job", o.Reading.Given(), traits.About.Kind)
 	case o.Reading.Delimiter != 0 && (o.Reading.Delimiter == o.Reading.Comment || o.Reading.Delimiter == o.Reading.Escape):
 		return Refusal("the character of -delim cannot also be that of -comment or -escape")
 	case o.Reading.Delimiter != 0 && (o.Reading.Format == "jsonl" || o.Reading.Format == "access"):
 		return Refuse("-delim is for CSV and TSV, not for -in %s", o.Reading.Format)
-	case o.SkipBad > 0 && !traits.SkipsBad:
-		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.Kind)
-	case traits.Prints && o.Format != "" && o.Format != traits.Format:
+	case o.SkipBad > 0 && !traits.Input.SkipsBad:
+		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.About.Kind)
+	case traits.Output.Prints && o.Format != "" && o.Format != traits.Output.Format:
 		return Refuse("-format %s cannot apply: what a -reducer prints is the output, as printed", o.Format)
 	}
 	variables := map[string]string{}
 	for name := range o.Params {
 		variable := job.ParamVariable(name)
-		if other, taken := variables[variable]; taken && traits.ParamsAreVariables {
+		if other, taken := variables[variable]; taken && traits.Input.ParamsAreVariables {
 			return Refuse("-param %s and -param %s would both be the variable %s", display.Line(min(name, other)), display.Line(max(name, other)), variable)
 		}
 		variables[variable] = name
@@ -179,4 +170,13 @@ func (p *Plan) LastPhase() ids.Phase {
 		return ids.Map
 	}
 	return ids.Reduce
+}
+
+// cutAt returns the splits of a file that is cut at some offsets.
+func cutAt(file *input.File, cuts []int64) (splits []input.Split) {
+	var start int64
+	for _, end := range append(slices.Clone(cuts), file.Size) {
+		splits, start = append(splits, input.Split{{File: file, Start: start, End: end}}), end
+	}
+	return splits
 }

@@ -12,6 +12,7 @@ import (
 	"mapreduce/mr/internal/data/lines"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
 )
 
 // eachOption visits every field of some options that is no struct, after giving it alone a value.
@@ -58,16 +59,16 @@ func TestEveryOptionIsInTheFingerprintOrDeclaredHarmless(t *testing.T) {
 		flags[flag] = true
 	})
 	// To call an option harmless takes a change here too.
-	if want := []string{"SkipBad", "OneMap", "Workers", "Cuts"}; !slices.Equal(harmless, want) {
+	if want := []string{"SkipBad", "OneMap", "Workers"}; !slices.Equal(harmless, want) {
 		t.Errorf("the harmless options are %v, want %v", harmless, want)
 	}
 }
 
 func TestTheFingerprintIsWrittenAsReleasesStoredIt(t *testing.T) {
-	options := Options{
+	options := Options{Options: task.Options{
 		Reduces: AutoReduces, Format: output.CSV, Params: map[string]string{"k": "v"}, Defines: map[string]string{"a.b": "c"},
 		Reading: input.Options{Ends: lines.OnlyLF, RecordOptions: input.RecordOptions{Delimiter: ';', Columns: []string{"a", "b"}}},
-	}
+	}}
 	const want = `map[-D a.b:"c" -columns:["a" "b"] -delim:59 -format:csv -newline:true -param "k":"v" -reduces:10]`
 	if got := fmt.Sprint(options.Fingerprint(nil)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -82,10 +83,10 @@ func TestWorkersMoveTheCutsOnlyWhereTheResultCannotShowThem(t *testing.T) {
 		moves   bool
 	}{
 		"a plain job": {job.Traits{}, 1, true}, "a map-only job": {job.Traits{}, 0, false},
-		"a command": {job.Traits{SeesCuts: true}, 1, false}, "a sum of floats": {job.Traits{Rounds: true}, 1, false},
+		"a command": {job.Traits{Input: job.Input{SeesCuts: true}}, 1, false}, "a sum of floats": {job.Traits{Shuffle: job.Shuffle{Rounds: true}}, 1, false},
 	} {
 		maps := func(workers int) int {
-			p, err := Options{Reduces: c.reduces, Workers: workers}.Make(c.traits, files, false)
+			p, err := Options{Options: task.Options{Reduces: c.reduces}, Workers: workers}.Make(c.traits, files, false)
 			if err != nil {
 				t.Fatal(err)
 			}

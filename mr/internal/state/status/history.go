@@ -88,7 +88,7 @@ type PassedOver struct {
 
 // NewPlanned returns the record of a job over the files.
 func NewPlanned(jobID string, traits job.Traits, shape ids.Shape, listing input.Listing) *Planned {
-	p := &Planned{JobID: jobID, Name: traits.Name, Query: traits.Query, SkewAdvice: traits.SkewAdvice, Opaque: traits.Opaque, Shape: shape, InputFiles: len(listing.Files)}
+	p := &Planned{JobID: jobID, Name: traits.About.Name, Query: traits.About.Query, SkewAdvice: traits.About.SkewAdvice, Opaque: traits.About.Opaque, Shape: shape, InputFiles: len(listing.Files)}
 	if names := listing.PassedOver; len(names) > 0 {
 		p.PassedOver = PassedOver{len(names), display.Line(names[0])}
 	}

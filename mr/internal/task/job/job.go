@@ -7,69 +7,8 @@ import (
 
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/shuffle"
 )
-
-// Traits are all that is needed to plan a job. A coordinator never loads the
-// code: it learns these from the first worker.
-type Traits struct {
-	Name string
-	// PublicName, if set, stands for Name in _SUCCESS, which anybody may read.
-	PublicName string
-	// Kind is what messages call such a job, as in "this is a command job".
-	Kind string
-	// Query is the text of the one that it is a step of, if any.
-	Query string
-	// Digest changes when the code does. If it is empty, the job is never resumed.
-	Digest string
-	// Sealed says that its code can see nothing but its input and parameters. Only such a job
-	// resumes unasked, since any other may have read a file or a variable that has changed since.
-	Sealed bool
-	// Files are those that went into Digest, where the user may not expect it.
-	Files []Stamp
-
-	// How it takes its input.
-	WholeFiles   bool           // a map is given one file, whole
-	SharesTasks  bool           // one map may be given several small files
-	Records      bool           // it reads records, not lines
-	SkipsBad     bool           // it can pass over a record that it fails on
-	IgnoresNames bool           // a file's name cannot reach its code
-	SeesCuts     bool           // its result may depend on where the input is cut, as when a command counts its lines
-	Opaque       bool           // its code may still be at work on input that it was handed long ago
-	Request      record.Request // what it wants of each record
-
-	// Which steps it has.
-	Combines, Reduces, Partitions, Groups bool
-
-	// Condenses says that its maps combine what they emit, and Rounds that how they group it may change the last digits of the result.
-	Condenses, Rounds bool
-
-	// SkewAdvice is a sentence for the user whose one key has most of the records.
-	SkewAdvice string
-
-	// KeepsKeys says that each key gives at least one row, so that only the first N keys can reach the first N rows.
-	KeepsKeys bool
-
-	// Result is the type of the output's values, and Columns names the cells of its rows, if they are not key and value.
-	Result  shuffle.ValueType
-	Columns []string
-	// Table says that its rows are those cells alone, with no key.
-	Table bool
-	// TabsInKeys says that a key's tabs separate fields of the output, and so are no fault.
-	TabsInKeys bool
-	// Format is that of its output, unless the user chooses another.
-	Format output.Format
-	// Prints says that its reduce step writes free text, in which the engine sees no keys.
-	Prints bool
-	// ParamsAreVariables says that parameters reach it by the names of [ParamVariable].
-	ParamsAreVariables bool
-}
-
-// Layout returns how the job's output is written in a format.
-func (t Traits) Layout(format output.Format) output.Layout {
-	return output.Layout{Format: format, Values: t.Result, Columns: t.Columns, Table: t.Table, TabsInKeys: t.TabsInKeys, Lab: t.WholeFiles}
-}
 
 // ParamVariable returns the environment variable that holds a parameter.
 func ParamVariable(name string) string {

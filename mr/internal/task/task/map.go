@@ -21,7 +21,7 @@ func (a *attempt) mapSplit(sink job.Sink) error {
 		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note, Ahead: piece.IsHeavy(a.Heavy)})
 	}
 	timesMayLie := slices.ContainsFunc(a.Split, func(p input.Piece) bool { return p.File.TimesMayLie })
-	if (a.Witness || timesMayLie) && !a.user.Sample {
+	if (a.Update || timesMayLie) && !a.user.Sample {
 		a.result.Seen = make([]input.Seen, len(pieces))
 	}
 	for i := range a.result.Seen {
@@ -58,7 +58,7 @@ func (a *attempt) mapPieces(pieces []input.Reader, sink job.Sink) error {
 func (a *attempt) sample() error {
 	sampler := shuffle.NewSampler(a.rules)
 	add := sampler.Add
-	if a.Job.Traits().Groups {
+	if a.Job.Traits().Shuffle.Groups {
 		add = func(key string) { sampler.Add(job.GroupPrefix(key)) } // No boundary may cut a group.
 	}
 	err := a.mapSplit(job.Sink{
@@ -81,7 +81,7 @@ func (a *attempt) mapAndSort() (err error) {
 	var file shuffle.File
 	var records int64
 	path := a.mapPath()
-	if combiner, ok := a.steps.(job.Recombiner); ok && a.Job.Traits().Combines {
+	if combiner, ok := a.steps.(job.Recombiner); ok && a.Job.Traits().Shuffle.Combines {
 		file, records, err = a.mapAndCombine(combiner, path)
 	} else {
 		file, records, err = a.collect(a.rules, path, a.mapSplit)

@@ -44,7 +44,7 @@ func (s *Spec) InputBytes() int64 {
 
 // writePart stages the output that fill writes.
 func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
-	layout := a.Job.Traits().Layout(a.Format)
+	layout := a.Job.Traits().Output.In(a.Format)
 	layout.Ends, layout.Compress = a.Reading.Ends, a.Compress
 	out, err := output.Create(a.Disk, a.partPath(), layout, a.user.Meter)
 	if err != nil {

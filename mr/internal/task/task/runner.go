@@ -86,10 +86,10 @@ func (a *attempt) run() (err error) {
 	if a.rules, rules.Partitions = &rules, a.Reduces; a.Sorted {
 		rules.Partition, rules.Ranged, rules.Ranges = nil, true, a.Ranges
 	}
-	if a.Job.Traits().Groups {
+	if a.Job.Traits().Shuffle.Groups {
 		rules.GroupOf = job.GroupPrefix
 	}
-	if a.Job.Traits().KeepsKeys {
+	if a.Job.Traits().Shuffle.KeepsKeys {
 		rules.MostKeys = a.Limit
 	}
 	switch {

@@ -19,21 +19,28 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// Settings are the same for all of a job's tasks.
-type Settings struct {
-	Reduces  int // 0 in a map-only job
-	Format   output.Format
-	Params   map[string]string
-	Defines  map[string]string
-	SkipBad  int
-	Sorted   bool
-	Limit    int // of rows, if not 0
+// Options are the flags that the tasks themselves obey. To add one, declare it here with its tag, and give it a flag:
+// it then reaches every attempt, here and on Spark, and is part of the fingerprint that a resumed job compares.
+type Options struct {
+	Reduces  int           `flag:"-reduces"` // 0 in a map-only job
+	Format   output.Format `flag:"-format"`  // before planning, empty for the job's default
 	Reading  input.Options
-	Compress bool
+	Sorted   bool              `flag:"-sorted"`
+	Compress bool              `flag:"-compress"`
+	Limit    int               `flag:"-limit"` // of rows, if not 0
+	SkipBad  int               `harmless:"it decides only whether a job may go on, so one that failed can resume with more"`
+	Params   map[string]string `flag:"-param"`
+	// Defines are the settings of -D, by their present names. Params has them too.
+	Defines map[string]string `flag:"-D"`
+	// Update asks that the maps' outputs be kept for the next run, with checksums of what each map read.
+	Update bool `flag:"-update"`
+}
+
+// Settings are the same for all of a job's tasks: its options, and what planning has added.
+type Settings struct {
+	Options
 	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
 	Tee bool
-	// Witness makes each map sum up the bytes that it reads, for an update.
-	Witness bool
 	// Heavy, if not 0, is the size past which a compressed file gets a second core.
 	Heavy int64
 }
@@ -83,7 +90,7 @@ type Result struct {
 	Notes        []Note
 	Hot          *shuffle.Hot // of a map, with its key as the job names it
 	Stderr       job.Stderr
-	Seen         []input.Seen // of each piece, with Witness or if a file's times may lie
+	Seen         []input.Seen // of each piece, for an update or if a file's times may lie
 }
 
 // Digest sums up the contents of the intermediate file.
