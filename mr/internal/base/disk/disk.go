@@ -155,9 +155,12 @@ func (d Disk) MakeDirs(path string) (made []string, err error) {
 		}
 	}
 	if err := d.do(Change{Kind: Create, Path: path}, func() error { return os.Mkdir(path, 0o777) }); err != nil {
-		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+		info, statErr := os.Stat(path)
+		if statErr == nil && info.IsDir() {
 			return made, nil // Another job was quicker.
-		} else if statErr == nil {
+		}
+		// A file is in the way. If its path ends in a slash, as a parent's does, Stat fails with ENOTDIR.
+		if statErr == nil || errors.Is(statErr, syscall.ENOTDIR) {
 			err = &fs.PathError{Op: "mkdir", Path: path, Err: syscall.ENOTDIR}
 		}
 		return made, err
