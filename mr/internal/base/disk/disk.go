@@ -38,7 +38,8 @@ type Change struct {
 type Disk struct {
 	// Volatile says that nothing written through it need survive a power cut, so nothing is synced.
 	Volatile bool
-	// Intercept, if set, stands in for each change, in a test. It may call apply to let that happen.
+	// Intercept, if set, is called in place of each change. The change happens only if Intercept calls apply. It is
+	// for tests.
 	Intercept func(change Change, apply func() error) error
 }
 
@@ -115,8 +116,8 @@ func (d Disk) SyncDir(path string) error {
 	return cmp.Or(d.do(Change{Sync, path, dir}, dir.Sync), dir.Close())
 }
 
-// Replace gives a name to a new file that holds data, and returns that file to
-// be added to. If durable is set, a power cut leaves the old file or the whole new one.
+// Replace atomically replaces the file at path with one that holds data, and returns the new file open for further
+// writes. If durable is set, a power cut leaves either the old file or the whole new one.
 func (d Disk) Replace(path string, data []byte, durable bool) (*File, error) {
 	temp := path + ".new"
 	if err := d.Remove(temp); err != nil {

@@ -1,4 +1,4 @@
-// Package display spells values for people, so that users' text cannot act on a terminal.
+// Package display formats values for messages, and escapes users' text so that it cannot act on a terminal.
 package display
 
 import (
@@ -52,7 +52,7 @@ func ShellWord(s string) string {
 	return "'" + strings.ReplaceAll(Line(s), "'", `'\''`) + "'"
 }
 
-// Bytes spells a size in binary units.
+// Bytes formats a size in binary units, such as "1.5 KiB".
 func Bytes(n int64) string {
 	if n < 1024 {
 		return fmt.Sprintf("%d B", n)
@@ -64,7 +64,7 @@ func Bytes(n int64) string {
 	return fmt.Sprintf("%s %ciB", strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0"), "KMGTPE"[unit])
 }
 
-// Duration spells a time with no more digits than matter.
+// Duration formats a duration, rounding a longer one more coarsely: "12ms", "1.3s", "1m1s".
 func Duration(d time.Duration) string {
 	switch {
 	case d < time.Second:
@@ -75,7 +75,7 @@ func Duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-// Number spells an integer in groups of three digits.
+// Number formats an integer in groups of three digits, such as "1,000".
 func Number(n int64) string {
 	s := strconv.FormatInt(n, 10)
 	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
@@ -84,7 +84,7 @@ func Number(n int64) string {
 	return s
 }
 
-// Count spells a number of things whose plural ends in s.
+// Count formats a number of things, such as "1 row" or "2 rows". The plural must be formed by adding s.
 func Count(n int, thing string) string {
 	if n == 1 {
 		return "1 " + thing

@@ -1,4 +1,4 @@
-// Package keyhash is what the engine's two hash tables share: keys in two words, and their hash.
+// Package keyhash packs keys into two words and hashes them, for the engine's two hash tables.
 //
 // The hash is seeded anew in each process. Keys come from strangers, such as the paths in an
 // access log, and with a known seed they could be chosen to collide, which makes a table quadratic.
@@ -31,7 +31,8 @@ var masks = func() (masks [MaxShort + 1]Tag) {
 	return masks
 }()
 
-// Short returns the tag of a short key, given 16 bytes that start with it. last becomes the tag's last byte.
+// Short returns the tag of a key of at most MaxShort bytes. lo and hi are 16 bytes that start with the key, and
+// whatever follows the key in them is masked off. last becomes the tag's last byte.
 func Short(lo, hi uint64, length int, last uint64) Tag {
 	mask := &masks[length&MaxShort]
 	return Tag{lo & mask.Lo, hi&mask.Hi | last<<56}
@@ -40,7 +41,8 @@ func Short(lo, hi uint64, length int, last uint64) Tag {
 // Long returns the hash of a key of any length.
 func Long(key string) uint64 { return maphash.String(textSeed, key) }
 
-// Mix adds the tag to a hash, which is 0 for the first tag of a key. The result is good in its high bits.
+// Mix folds the tag into a running hash, which is 0 for the first tag of a key. Only the high bits of the result
+// are well mixed, so a table must take its index from them.
 func (t Tag) Mix(hash uint64) uint64 {
 	hi, lo := bits.Mul64(t.Lo^hash^loSeed, t.Hi^hiSeed)
 	return (hi ^ lo) * 0xbf58476d1ce4e5b9

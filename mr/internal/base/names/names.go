@@ -9,6 +9,7 @@ const (
 	Success = "_SUCCESS"
 	// PartPrefix starts the name of each file of a result's rows.
 	PartPrefix = "mr-out-"
-	// ScratchPrefix starts the name of a job's own folder within that of -scratch. The underscore hides it from a job that reads there.
+	// ScratchPrefix starts the name of a job's own folder within the -scratch folder. The underscore hides it from
+	// a job that has the -scratch folder as input.
 	ScratchPrefix = "_mr-job-"
 )

@@ -1,5 +1,5 @@
-// Package progress links a running attempt to whoever watches it: the attempt
-// shows that it moves, and learns that it should stop.
+// Package progress links a running task attempt to whoever watches it. Through a Meter the attempt reports that it
+// is still making progress, and learns when it should stop.
 package progress
 
 import (
@@ -41,6 +41,8 @@ func (m *Meter) Step() error {
 	return nil
 }
 
+// attend is the slow path of Step. It clears attention to record the step, but sets it again if the meter is
+// stopped, so that every later Step fails too.
 func (m *Meter) attend() error {
 	m.attention.Store(false)
 	err := m.Err()
@@ -53,7 +55,8 @@ func (m *Meter) attend() error {
 // AddBytes counts input that has been read.
 func (m *Meter) AddBytes(n int64) { m.bytes.Add(n) }
 
-// SetNote replaces the attempt's note. It is also a step, since only the readings that have moved are passed on.
+// SetNote replaces the attempt's note. It also counts as a step, because the watcher passes on only readings with
+// Moved set.
 func (m *Meter) SetNote(note string) {
 	m.note.Store(&note)
 	_ = m.Step() // The next step will tell of a stop too.
@@ -68,7 +71,7 @@ func (m *Meter) Stop(cause error) {
 // Err returns the cause given to Stop, or nil.
 func (m *Meter) Err() error { return context.Cause(m.ctx) }
 
-// Context ends at Stop.
+// Context returns a context that Stop cancels.
 func (m *Meter) Context() context.Context { return m.ctx }
 
 // Read returns the current reading. A meter has one reader.

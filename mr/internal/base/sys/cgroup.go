@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// MemoryLimit returns how many bytes this process's container may use, given the root of the file system.
-// That is the least limit of its control group and of those above it, in either version of their layout.
+// MemoryLimit returns how many bytes this process's container may use, given the root of the file system. That is
+// the lowest limit of its control group and that group's ancestors, under cgroup v1 or v2.
 func MemoryLimit(root fs.FS) int64 {
 	limit := int64(math.MaxInt64)
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // Without it there are no limits.
@@ -20,10 +20,12 @@ func MemoryLimit(root fs.FS) int64 {
 		if len(fields) < 3 || fields[1] != "" && !slices.Contains(strings.Split(fields[1], ","), "memory") {
 			continue
 		} else if fields[1] != "" {
-			mount, file = mount+"/memory", "memory.limit_in_bytes"
+			mount += "/memory"
+			file = "memory.limit_in_bytes"
 		}
 		for group := path.Join("/", fields[2]); ; group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join(mount, group, file)) // A container sees only its own part of the tree.
+			// The file may be missing, since a container sees only its own part of the tree.
+			text, _ := fs.ReadFile(root, path.Join(mount, group, file))
 			if n, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
 				limit = min(limit, n)
 			}

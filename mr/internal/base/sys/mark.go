@@ -10,7 +10,7 @@ func Mark(marks []uint64, text string, a, b, low byte) {
 	marks[whole] = markWord(text[64*whole:], a, b, low)
 }
 
-// markWord takes up to 64 bytes, eight at a time while it can.
+// markWord returns the marks of up to 64 bytes of text. It tests eight bytes at a time while that many remain.
 func markWord(text string, a, b, low byte) (marks uint64) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// above sets the top bit of each byte that is above a limit.

@@ -9,7 +9,8 @@ import (
 	"syscall"
 )
 
-// The hints in this file change only speed, so a kernel may refuse them.
+// preferHugePages, StartWriteback, Uncache and WidenPipe are hints that affect only speed, so their errors are
+// ignored.
 
 func preferHugePages(mem []byte) { _ = syscall.Madvise(mem, syscall.MADV_HUGEPAGE) }
 
@@ -19,7 +20,7 @@ func StartWriteback(f *os.File, offset, length int64) {
 	_ = control(f, func(fd int) error { return syscall.SyncFileRange(fd, offset, length, syncFileRangeWrite) })
 }
 
-// Uncache frees the memory that holds the start of a file, as far as that is on the disk.
+// Uncache drops the first length bytes of a file from the page cache, except for pages not yet written to the disk.
 func Uncache(f *os.File, length int64) {
 	const dontNeed = 4
 	_ = control(f, func(fd int) error {
@@ -67,14 +68,17 @@ func ChangeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ct
 // ownExecutable returns a path to the program that is running, even if its file has since been replaced.
 func ownExecutable() (string, error) { return "/proc/self/exe", nil }
 
-// WritersOf asks the kernel for a read lease, which it refuses while any process has the file open or mapped for
-// writing. It tells that only to the file's owner and to root. The file must have been opened for reading alone.
+// WritersOf reports whether any process has the file open or mapped for writing. It asks the kernel for a read
+// lease, which is refused in that case. Only the file's owner and root may ask, so other users get UnknownWriters.
+// The file must have been opened read-only.
 func WritersOf(f *os.File) Writers {
 	err := control(f, func(fd int) error {
-		if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETLEASE, syscall.F_RDLCK); errno != 0 {
+		_, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETLEASE, syscall.F_RDLCK)
+		if errno != 0 {
 			return errno
 		}
-		_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETLEASE, syscall.F_UNLCK) // Closing ends it too.
+		// If this fails, closing the file ends the lease.
+		_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETLEASE, syscall.F_UNLCK)
 		return nil
 	})
 	switch {

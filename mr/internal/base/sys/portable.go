@@ -1,6 +1,6 @@
 //go:build !linux || !(amd64 || arm64) || purego
 
-// This file is the twin of unsafe.go, which states the contracts.
+// This file has portable versions of the functions in unsafe.go, which documents their contracts.
 
 package sys
 
@@ -12,19 +12,19 @@ import (
 // String returns a copy of b.
 func String(b []byte) string { return string(b) }
 
-// Unzeroed is make here.
+// Unzeroed returns an empty slice with the given capacity. This version does clear the memory.
 func Unzeroed(size int) []byte { return make([]byte, 0, size) }
 
 // View returns as many new T as would fit in mem.
 func View[T comparable](mem []byte) []T { return make([]T, len(mem)/int(reflect.TypeFor[T]().Size())) }
 
-// CanLoad16 is always true here.
+// CanLoad16 always reports true, since this version of Load16 never reads past the string.
 func CanLoad16(string) bool { return true }
 
 // Load16 returns the first 16 bytes of s as little-endian words.
 func Load16(s string) (lo, hi uint64) { return Copy16(s) }
 
-// PipeBacklog is not known here.
+// PipeBacklog returns 0, which means that the backlog is unknown.
 func PipeBacklog(*os.File) int { return 0 }
 
 // Prefetch does nothing here.

@@ -20,7 +20,8 @@ import (
 // Reserve returns zeroed memory outside the Go heap, where the garbage
 // collector neither scans it nor doubles it. Only touched pages become resident.
 func Reserve(size int) ([]byte, error) {
-	mem, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_NORESERVE)
+	const flags = syscall.MAP_ANON | syscall.MAP_PRIVATE | syscall.MAP_NORESERVE
+	mem, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, flags)
 	if err != nil {
 		return nil, fmt.Errorf("reserve %d bytes of memory: %w", size, err)
 	}
@@ -105,7 +106,8 @@ var ExecutableHash = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer file.Close() // only read
-	first, second := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	first := crc32.NewIEEE()
+	second := crc32.New(crc32.MakeTable(crc32.Castagnoli))
 	size, err := io.Copy(io.MultiWriter(first, second), file)
 	return fmt.Sprintf("%d-%08x%08x", size, first.Sum32(), second.Sum32()), err
 })

@@ -1,6 +1,6 @@
 //go:build linux && (amd64 || arm64) && !purego
 
-// This is the only file that uses package unsafe. portable.go is its twin.
+// This is the only file that uses package unsafe. portable.go has the same functions without it.
 
 package sys
 
@@ -15,7 +15,8 @@ import (
 // String returns b as a string, which is valid for as long as b is unchanged.
 func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// Unzeroed returns an empty slice whose room, unlike that from make, has not been cleared. It is for filling at once.
+// Unzeroed returns an empty slice of capacity size. Unlike make, it does not clear the memory, so the caller must
+// write each byte before reading it.
 func Unzeroed(size int) []byte {
 	var room strings.Builder
 	room.Grow(max(size, 1))
@@ -71,10 +72,11 @@ func BytesOf(v reflect.Value) []byte {
 	return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size())
 }
 
-// An Aim is a variable of a pointer type whose target holds no pointer.
+// An Aim is a handle on a pointer variable, by which the variable can be pointed at encoded bytes without copying
+// them. The type that the variable points to must hold no pointer.
 type Aim struct{ variable *unsafe.Pointer }
 
-// AimOf returns such a variable as an Aim.
+// AimOf returns the Aim for v, which must be an addressable pointer variable.
 func AimOf(v reflect.Value) Aim { return Aim{(*unsafe.Pointer)(v.Addr().UnsafePointer())} }
 
 // At points the variable at bytes that hold a value of its target's type. These processors need no alignment.

@@ -51,7 +51,7 @@ func New(parent string) (*Dir, error) {
 // Remove removes the folder and all that is in it.
 func (d *Dir) Remove() error { return errors.Join(os.RemoveAll(d.Path), d.lock.Close()) }
 
-// Sweep removes this user's abandoned folders from parent. It is housekeeping, so it may fail.
+// Sweep removes this user's abandoned folders from parent. It ignores errors, since a later sweep can try again.
 func Sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {

@@ -7,14 +7,15 @@ import (
 
 const (
 	inputSize = 64 << 10
-	// margin is more than one turn of the decoder's loop reads. So many zeros follow the end of the input.
+	// margin is more bytes than one iteration of the decoder's loop reads. That many zeros follow the end of the
+	// input.
 	margin = 32
 )
 
 // A bitReader holds up to 63 bits of its input in a word, the next one lowest.
 //
-// It never fails. Past the end of the input it gives zeros, and so whoever uses
-// its bits asks fault before anything that came of them counts.
+// Reading bits never fails: past the end of the input the reader gives zeros. A caller must therefore call fault
+// before it trusts anything that it has decoded.
 type bitReader struct {
 	src    io.Reader
 	srcErr error // what ended the input
@@ -46,7 +47,7 @@ func (b *bitReader) putBack() {
 	b.bits &= 1<<b.count - 1
 }
 
-// align drops the rest of the byte in hand.
+// align drops the remaining bits of the current byte.
 func (b *bitReader) align() {
 	b.putBack()
 	b.bits, b.count = 0, 0
@@ -80,7 +81,8 @@ func (b *bitReader) take(n uint) uint32 {
 // overran reports whether any bit has been taken that the input lacks.
 func (b *bitReader) overran() bool { return b.pos-int(b.count/8) > b.end }
 
-// fault returns err, unless that may come of an input that has ended too soon.
+// fault returns err, unless bits were taken past the end of the input. In that case err is only a symptom, and
+// fault returns the source's error or io.ErrUnexpectedEOF.
 func (b *bitReader) fault(err error) error {
 	if b.overran() {
 		return b.srcErrOr(io.ErrUnexpectedEOF)

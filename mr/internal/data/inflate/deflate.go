@@ -36,7 +36,11 @@ type decoder struct {
 	window     [history + chunkSize + slack]byte
 }
 
-func (d *decoder) reset() { d.block, d.isLast, d.written = between, false, 0 }
+func (d *decoder) reset() {
+	d.block = between
+	d.isLast = false
+	d.written = 0
+}
 
 // decode returns more text, which is valid until the next call. io.EOF comes with the last of it.
 func (d *decoder) decode() (text []byte, err error) {
@@ -60,8 +64,11 @@ func (d *decoder) decode() (text []byte, err error) {
 }
 
 var fixedLengths = bytes.Join([][]byte{
-	bytes.Repeat([]byte{8}, 144), bytes.Repeat([]byte{9}, 112), bytes.Repeat([]byte{7}, 24), bytes.Repeat([]byte{8}, 8), // symbols
-	bytes.Repeat([]byte{5}, 32), // distances
+	// symbols
+	bytes.Repeat([]byte{8}, 144), bytes.Repeat([]byte{9}, 112),
+	bytes.Repeat([]byte{7}, 24), bytes.Repeat([]byte{8}, 8),
+	// distances
+	bytes.Repeat([]byte{5}, 32),
 }, nil)
 
 func (d *decoder) openBlock() error {
@@ -69,7 +76,8 @@ func (d *decoder) openBlock() error {
 	switch d.take(2) {
 	case 0:
 		d.align()
-		d.block, d.storedLeft = stored, int(d.take(16))
+		d.block = stored
+		d.storedLeft = int(d.take(16))
 		if int(d.take(16)) == d.storedLeft^0xffff {
 			return nil
 		}
@@ -83,22 +91,27 @@ func (d *decoder) openBlock() error {
 
 func (d *decoder) useCodes(lengths []uint8, symbols int) error {
 	d.block = coded
-	if !build(d.symbols[:], symbolBits, lengths[:symbols], symbolMeanings[:]) || !build(d.distances[:], distanceBits, lengths[symbols:], distanceMeanings[:]) {
+	if !build(d.symbols[:], symbolBits, lengths[:symbols], symbolMeanings[:]) ||
+		!build(d.distances[:], distanceBits, lengths[symbols:], distanceMeanings[:]) {
 		return errDamaged
 	}
 	return nil
 }
 
-// readCodes reads the lengths of a block's own codes, which are in a code of their own.
+// readCodes reads the header of a block with dynamic Huffman codes. The header lists the code lengths, which are
+// themselves Huffman-coded.
 func (d *decoder) readCodes() error {
 	const mostSymbols, mostDistances = 286, 30
-	symbols, distances, given := int(d.take(5))+257, int(d.take(5))+1, d.take(4)+4
+	symbols := int(d.take(5)) + 257
+	distances := int(d.take(5)) + 1
+	given := d.take(4) + 4
 	var ofLengths [len(lengthsMeanings)]uint8
 	for _, i := range []uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}[:given] {
 		ofLengths[i] = uint8(d.take(3))
 	}
 	var table [1 << lengthsBits]entry
-	if symbols > mostSymbols || distances > mostDistances || !build(table[:], lengthsBits, ofLengths[:], lengthsMeanings[:]) {
+	if symbols > mostSymbols || distances > mostDistances ||
+		!build(table[:], lengthsBits, ofLengths[:], lengthsMeanings[:]) {
 		return errDamaged
 	}
 	lengths := make([]uint8, 0, mostSymbols+mostDistances)
@@ -111,7 +124,8 @@ func (d *decoder) readCodes() error {
 		case e&isInvalid != 0 || v == 16 && len(lengths) == 0:
 			return errDamaged
 		case v == 16:
-			length, times = lengths[len(lengths)-1], 3+d.take(2)
+			length = lengths[len(lengths)-1]
+			times = 3 + d.take(2)
 		case v == 17:
 			times = 3 + d.take(3)
 		case v == 18:
@@ -135,13 +149,17 @@ func (d *decoder) copySome() error {
 		return d.srcErrOr(io.ErrUnexpectedEOF)
 	}
 	n := copy(d.window[d.written:history+chunkSize], next[:min(len(next), d.storedLeft)])
-	if d.pos, d.written, d.storedLeft = d.pos+n, d.written+n, d.storedLeft-n; d.storedLeft == 0 {
+	d.pos += n
+	d.written += n
+	d.storedLeft -= n
+	if d.storedLeft == 0 {
 		d.block = between
 	}
 	return nil
 }
 
-// decodeSome goes one turn at a time near the end of the input, and takes back any that passed it.
+// decodeSome decodes part of a Huffman-coded block. Near the end of the input it runs one iteration at a time, and
+// discards the output of an iteration that read past the end.
 func (d *decoder) decodeSome() error {
 	d.fill()
 	if d.end-d.pos >= margin {
@@ -155,7 +173,8 @@ func (d *decoder) decodeSome() error {
 	return d.fault(err)
 }
 
-// decodeUntil is the loop in which the time goes. Each turn writes up to three literals, or up to two and a match.
+// decodeUntil is the hot loop. It decodes until the block ends, or the input or output position reaches its limit.
+// Each iteration writes up to three literals, or up to two literals and a match.
 func (d *decoder) decodeUntil(posLimit, outLimit uint) (err error) {
 	bits, count, pos, out := d.bits, d.count, uint(d.pos), uint(d.written)
 	for pos < posLimit && out < outLimit {

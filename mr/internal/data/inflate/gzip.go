@@ -16,7 +16,8 @@ import (
 // Magic starts each member of a gzip file.
 const Magic = "\x1f\x8b\x08"
 
-// A Reader gives the text of one member after another. It returns io.EOF only if each was whole, and had the right checksum and length.
+// A Reader gives the text of one member after another. It returns io.EOF only if each was whole, and had the
+// right checksum and length.
 type Reader struct {
 	decoder
 	inMember bool
@@ -54,12 +55,16 @@ func (r *Reader) advance() (err error) {
 		if r.members > 0 && !bytes.HasPrefix(r.peek(), []byte(Magic[:2])) {
 			return r.srcErrOr(io.EOF)
 		}
-		r.inMember, r.members, r.sum, r.length = true, r.members+1, 0, 0
+		r.inMember = true
+		r.members++
+		r.sum = 0
+		r.length = 0
 		r.reset()
 		return r.readHeader()
 	}
 	r.unread, err = r.decode()
-	r.sum, r.length = crc32.Update(r.sum, crc32.IEEETable, r.unread), r.length+uint32(len(r.unread))
+	r.sum = crc32.Update(r.sum, crc32.IEEETable, r.unread)
+	r.length += uint32(len(r.unread))
 	if err != io.EOF {
 		return err
 	}

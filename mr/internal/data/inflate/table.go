@@ -45,25 +45,32 @@ type (
 )
 
 // What each symbol means, by the tables in section 3.2.5 of RFC 1951.
-var symbolMeanings, distanceMeanings, lengthsMeanings = func() (symbols [288]entry, distances [32]entry, lengths [19]entry) {
+var symbolMeanings, distanceMeanings, lengthsMeanings = buildMeanings()
+
+func buildMeanings() (symbols [288]entry, distances [32]entry, lengths [19]entry) {
 	for c := range 256 {
 		symbols[c] = isLiteral | meaning(c, 0)
 	}
 	for i, length := 0, 3; i < 28; i++ {
 		extra := max(i/4-1, 0)
-		symbols[257+i], length = meaning(length, extra), length+1<<extra
+		symbols[257+i] = meaning(length, extra)
+		length += 1<<extra
 	}
-	symbols[256], symbols[285], symbols[286], symbols[287] = isEnd, meaning(258, 0), isInvalid, isInvalid
+	symbols[256] = isEnd
+	symbols[285] = meaning(258, 0)
+	symbols[286] = isInvalid
+	symbols[287] = isInvalid
 	for i, distance := 0, 1; i < 30; i++ {
 		extra := max(i/2-1, 0)
-		distances[i], distance = meaning(distance, extra), distance+1<<extra
+		distances[i] = meaning(distance, extra)
+		distance += 1<<extra
 	}
 	distances[30], distances[31] = isInvalid, isInvalid
 	for i := range lengths {
 		lengths[i] = meaning(i, 0)
 	}
 	return symbols, distances, lengths
-}()
+}
 
 // build fills a table with the Huffman code that has these lengths, and reports whether there is one.
 // As in zlib, a code may be incomplete only if it is empty, or is one code of one bit.
@@ -74,7 +81,8 @@ func build(table []entry, width uint, lengths []uint8, meanings []entry) bool {
 	}
 	var code, longest uint
 	for length := uint(1); length <= longestCode; length++ {
-		next[length], code = 2*code, 2*code+counts[length]
+		next[length] = 2 * code
+		code = 2*code + counts[length]
 		if counts[length] > 0 {
 			longest = length
 		}
@@ -92,13 +100,18 @@ func build(table []entry, width uint, lengths []uint8, meanings []entry) bool {
 		}
 		// A code's first bit is its highest, and comes lowest in the input.
 		size := uint(length)
-		index, into := uint(bits.Reverse16(uint16(next[size]))>>(16-size)), table[:1<<width]
-		if next[size]++; size > width {
+		index := uint(bits.Reverse16(uint16(next[size])) >> (16 - size))
+		into := table[:1<<width]
+		next[size]++
+		if size > width {
 			link := &table[index&(1<<width-1)]
 			if *link&isLink == 0 {
-				*link, free = isLink|entry(free<<16|(longest-width)<<8|width), free+1<<(longest-width)
+				*link = isLink | entry(free<<16|(longest-width)<<8|width)
+				free += 1<<(longest-width)
 			}
-			index, size, into = index>>width, size-width, table[link.value():][:1<<link.codeSize()]
+			index = index >> width
+			size -= width
+			into = table[link.value():][:1<<link.codeSize()]
 		}
 		for e := meanings[symbol] + entry(size<<8|size); index < uint(len(into)); index += 1 << size {
 			into[index] = e

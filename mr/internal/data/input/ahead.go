@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// An ahead reads its source on a goroutine of its own, so that decompressing overlaps with Map.
-type ahead struct {
+// An aheadReader reads its source on a goroutine of its own, so that decompressing overlaps with Map.
+type aheadReader struct {
 	src          io.ReadCloser
 	filled, free chan []byte
 	err          error // what ended the source; set before filled is closed
@@ -16,7 +16,7 @@ type ahead struct {
 
 func readAhead(src io.ReadCloser) io.ReadCloser {
 	const buffers = 8
-	a := &ahead{src: src, filled: make(chan []byte, buffers), free: make(chan []byte, buffers)}
+	a := &aheadReader{src: src, filled: make(chan []byte, buffers), free: make(chan []byte, buffers)}
 	for range buffers {
 		a.free <- make([]byte, blockSize)
 	}
@@ -25,7 +25,8 @@ func readAhead(src io.ReadCloser) io.ReadCloser {
 		for buf := range a.free {
 			var n int
 			n, a.err = src.Read(buf[:cap(buf)])
-			if a.filled <- buf[:n]; a.err != nil {
+			a.filled <- buf[:n]
+			if a.err != nil {
 				return
 			}
 		}
@@ -33,12 +34,13 @@ func readAhead(src io.ReadCloser) io.ReadCloser {
 	return a
 }
 
-func (a *ahead) Read(p []byte) (int, error) {
+func (a *aheadReader) Read(p []byte) (int, error) {
 	for len(a.unread) == 0 {
 		if a.buf != nil {
 			a.free <- a.buf
 		}
-		if a.buf = <-a.filled; a.buf == nil {
+		a.buf = <-a.filled
+		if a.buf == nil {
 			return 0, a.err
 		}
 		a.unread = a.buf
@@ -49,7 +51,7 @@ func (a *ahead) Read(p []byte) (int, error) {
 }
 
 // Close returns once the goroutine has stopped using the source.
-func (a *ahead) Close() error {
+func (a *aheadReader) Close() error {
 	close(a.free)
 	a.reader.Wait()
 	return a.src.Close()

@@ -17,7 +17,7 @@ import (
 // A Compression is named as the program that undoes it. A compressed file can only be read from its start.
 type Compression string
 
-// The first two are read here, and the others through that program.
+// gzip and bzip2 are decompressed in this process. The others are piped through the program of that name.
 const (
 	gzipped Compression = "gzip"
 	bzipped Compression = "bzip2"
@@ -26,13 +26,15 @@ const (
 	lz4     Compression = "lz4"
 )
 
-// The magic of bzip2 is text, so it counts only with that of the first block, or of the end.
+// bzip2's magic number is plain text, so it counts only if the magic number of a block or of the stream's end
+// follows.
 var bzip2Start = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
 // compressionOf trusts the first bytes over the name. A name alone also counts,
 // so that a damaged start is an error and not a file of strange lines.
 func compressionOf(name, head string) Compression {
-	skippable := len(head) >= 4 && head[0]&0xf0 == 0x50 && head[1:4] == "\x2a\x4d\x18" // zstd and lz4 both have such frames
+	// zstd and lz4 data may both start with a skippable frame.
+	skippable := len(head) >= 4 && head[0]&0xf0 == 0x50 && head[1:4] == "\x2a\x4d\x18"
 	switch {
 	case head == "":
 		return ""
@@ -51,7 +53,8 @@ func compressionOf(name, head string) Compression {
 }
 
 func compressionByName(name string) Compression {
-	for extension, c := range map[string]Compression{".gz": gzipped, ".bz2": bzipped, ".zst": zstd, ".xz": xz, ".lz4": lz4} {
+	byExtension := map[string]Compression{".gz": gzipped, ".bz2": bzipped, ".zst": zstd, ".xz": xz, ".lz4": lz4}
+	for extension, c := range byExtension {
 		if hasExtension(name, extension) {
 			return c
 		}
@@ -76,8 +79,8 @@ func (c Compression) open(stored io.Reader) (io.ReadCloser, error) {
 	return startProgram(string(c)+" data", stored, string(c), "-dc")
 }
 
-// explain words the error of a decompressor that ran out of data.
-func explain(err error) error {
+// explainCutOff rewords the error of a decompressor that ran out of data. It returns other errors unchanged.
+func explainCutOff(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("the compressed data is cut off (%w)", err)
 	}
@@ -90,7 +93,8 @@ func checkPadding(rest io.Reader) error {
 	for {
 		n, err := io.ReadFull(rest, buf)
 		if other := bytes.TrimLeft(buf[:n], "\x00"); len(other) > 0 {
-			return fmt.Errorf("other bytes follow the end of the compressed data: %s", display.Excerpt(string(other[:min(len(other), 20)])))
+			return fmt.Errorf("other bytes follow the end of the compressed data: %s",
+				display.Excerpt(string(other[:min(len(other), 20)])))
 		}
 		if err == io.ErrUnexpectedEOF {
 			return io.EOF
@@ -119,7 +123,8 @@ type bzip2Source struct {
 func (s *bzip2Source) ReadByte() (byte, error) {
 	c, err := s.Reader.ReadByte()
 	if err == nil {
-		s.high, s.low = s.high<<8|s.low>>56, s.low<<8|uint64(c)
+		s.high = s.high<<8 | s.low>>56
+		s.low = s.low<<8 | uint64(c)
 	}
 	return c, err
 }

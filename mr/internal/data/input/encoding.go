@@ -35,7 +35,7 @@ func markedEncoding(head string) (encoding string, isMarked bool) {
 	return "", strings.HasPrefix(head, ByteOrderMark)
 }
 
-// noteEncoding settles the encoding of a file, given its first bytes. A byte order mark comes before -encoding.
+// noteEncoding sets the encoding of a file, given its first bytes. A byte order mark overrides -encoding.
 func (f *File) noteEncoding(head, given string) {
 	if marked, isMarked := markedEncoding(head); isMarked {
 		f.Encoding = marked
@@ -44,7 +44,8 @@ func (f *File) noteEncoding(head, given string) {
 	}
 }
 
-// MustBeUTF8 reports whether records with other bytes are bad. A job's result may hold any bytes that the job was given.
+// MustBeUTF8 reports whether a record of f that is not valid UTF-8 is a bad record. The result of an earlier job is
+// exempt, since it may hold any bytes that the job was given.
 func (o Options) MustBeUTF8(f *File) bool { return o.Encoding != AnyBytes && !f.IsResultPart() }
 
 // IsSequential reports whether the file can only be read from its start, and so cannot be cut between tasks.
@@ -80,7 +81,8 @@ type textCloser struct {
 
 func (t textCloser) Close() error { return t.close() }
 
-// readUpTo fills a buffer to its capacity, unless the source ends first. Unlike io.ReadFull, it returns the source's own error.
+// readUpTo fills a buffer to its capacity, unless the source ends first. Unlike io.ReadFull, it returns the
+// source's own error.
 func readUpTo(src io.Reader, buf []byte) (_ []byte, err error) {
 	for len(buf) < cap(buf) && err == nil {
 		var n int

@@ -25,7 +25,8 @@ func (f File) guessedSize() int64 {
 	return f.Size
 }
 
-// A foreign format is one that would pass for lines, and give a wrong result.
+// A foreign describes a binary format that must be refused, because reading it as lines would give a wrong result
+// with no error.
 type foreign struct {
 	what       string
 	magic      string
@@ -41,7 +42,8 @@ var foreigns = []foreign{
 	{what: "a workbook or another Office file", magic: "[Content_Types].xml", offset: 30},
 	{what: "a zip archive", magic: "PK\x03\x04", extensions: []string{".zip"}, converter: "unzip -p"},
 	{what: "a 7z archive", magic: "7z\xbc\xaf\x27\x1c", extensions: []string{".7z"}, converter: "7z x -so"},
-	{what: "a tar archive", magic: "ustar  \x00", offset: 257, extensions: []string{".tar", ".tgz", ".tar.gz", ".tar.bz2"}, converter: "tar -xOf"},
+	{what: "a tar archive", magic: "ustar  \x00", offset: 257,
+		extensions: []string{".tar", ".tgz", ".tar.gz", ".tar.bz2"}, converter: "tar -xOf"},
 	{what: "a tar archive", magic: "ustar\x0000", offset: 257, converter: "tar -xOf"},
 	{what: "a RAR archive", magic: "Rar!\x1a\x07", converter: "unrar p -inul", forFileJobs: true},
 	{what: "an SQLite database", magic: "SQLite format 3\x00", forFileJobs: true},
@@ -49,8 +51,10 @@ var foreigns = []foreign{
 	{what: "an Arrow file", magic: "ARROW1\x00\x00", forFileJobs: true},
 	{what: "an Excel workbook of the old kind", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", forFileJobs: true},
 	{what: "a Hadoop SequenceFile", magic: "SEQ\x06", converter: "hadoop fs -text", forFileJobs: true},
-	{what: "LZO data", magic: "\x89LZO\x00\r\n\x1a\n", extensions: []string{".lzo", ".lzo_deflate"}, converter: "lzop -dc", forFileJobs: true},
-	{what: "Snappy data", magic: "\xff\x06\x00\x00sNaPpY", extensions: []string{".snappy"}, converter: "hadoop fs -text", forFileJobs: true},
+	{what: "LZO data", magic: "\x89LZO\x00\r\n\x1a\n", extensions: []string{".lzo", ".lzo_deflate"},
+		converter: "lzop -dc", forFileJobs: true},
+	{what: "Snappy data", magic: "\xff\x06\x00\x00sNaPpY", extensions: []string{".snappy"},
+		converter: "hadoop fs -text", forFileJobs: true},
 	{what: "Hadoop's deflate data", extensions: []string{".deflate"}, converter: "hadoop fs -text", forFileJobs: true},
 	{what: "LZMA data", extensions: []string{".lzma"}, converter: "xz -dc", forFileJobs: true},
 	{what: "data from compress", magic: "\x1f\x9d\x90", converter: "gzip -dc", forFileJobs: true},
@@ -65,11 +69,13 @@ const sniffSize = 512
 // Sniff finds how a file is compressed and encoded, and whether it is text. It fails for a format that no job is given.
 // encoding is that of -encoding.
 func (f *File) Sniff(r io.ReaderAt, encoding string) error {
-	head, tail := make([]byte, min(f.Size, sniffSize)), make([]byte, min(f.Size, 8))
+	head := make([]byte, min(f.Size, sniffSize))
+	tail := make([]byte, min(f.Size, 8))
 	if _, err := r.ReadAt(head, 0); err != nil {
 		return blame(f.Name, err)
 	}
-	if f.Compression = compressionOf(f.Name, string(head)); f.Compression != "" {
+	f.Compression = compressionOf(f.Name, string(head))
+	if f.Compression != "" {
 		head = nil // Its text is checked when it is read.
 	}
 	f.noteEncoding(string(head), encoding)
@@ -89,7 +95,8 @@ func (f *File) Sniff(r io.ReaderAt, encoding string) error {
 // foreignFormat returns the zero format for text. tail may be empty.
 func (f File) foreignFormat(head, tail string) foreign {
 	for _, format := range foreigns {
-		if format.magic != "" && strings.HasPrefix(head[min(format.offset, len(head)):], format.magic) || f.Size > 0 && hasExtension(f.Name, format.extensions...) {
+		hasMagic := format.magic != "" && strings.HasPrefix(head[min(format.offset, len(head)):], format.magic)
+		if hasMagic || f.Size > 0 && hasExtension(f.Name, format.extensions...) {
 			return format
 		}
 	}
@@ -98,7 +105,8 @@ func (f File) foreignFormat(head, tail string) foreign {
 	switch {
 	case strings.HasPrefix(head, "ORC") && (binaryStart || len(tail) == 8 && tail[3:7] == "\x03ORC"):
 		return foreign{what: "an ORC file", forFileJobs: true}
-	case binaryStart || len(tail) == 8 && strings.HasPrefix(head, "PAR") && head[:4] == tail[4:] && int64(binary.LittleEndian.Uint32([]byte(tail))) < f.Size:
+	case binaryStart || len(tail) == 8 && strings.HasPrefix(head, "PAR") && head[:4] == tail[4:] &&
+		int64(binary.LittleEndian.Uint32([]byte(tail))) < f.Size:
 		return foreign{what: "a Parquet file", forFileJobs: true}
 	}
 	return foreign{}

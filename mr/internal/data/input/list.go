@@ -72,7 +72,8 @@ func IsStream(name string) bool {
 	return name == Stdin || err == nil && !info.IsDir() && (!info.Mode().IsRegular() || info.Size() == 0)
 }
 
-// List returns the files in order, having checked that each can be read. An argument that names nothing may be a pattern.
+// List returns the files in order, having checked that each can be read. An argument that names nothing may be
+// a pattern.
 func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
 	for _, arg := range args {
 		for _, name := range Expand(arg) {
@@ -97,7 +98,8 @@ func (l *Lister) Add(ctx context.Context, name string) (added []File, err error)
 
 // Include adds a file that was listed in some other way.
 func (l *Lister) Include(f File) {
-	l.listing.Files, l.linked = append(l.listing.Files, f), append(l.linked, false)
+	l.listing.Files = append(l.listing.Files, f)
+	l.linked = append(l.linked, false)
 }
 
 // PassesOver reports whether an entry of a folder is hidden, and if so notes it.
@@ -109,7 +111,7 @@ func (l *Lister) PassesOver(name string) bool {
 	return IsHidden(base)
 }
 
-// Finish returns all that was added, less each link in a folder to a file that is read anyway.
+// Finish returns the listing. It leaves out a symbolic link found in a folder if the link's target is read anyway.
 func (l *Lister) Finish() Listing {
 	direct, seen := map[string]bool{}, map[string]bool{}
 	for i, f := range l.listing.Files {
@@ -122,12 +124,16 @@ func (l *Lister) Finish() Listing {
 			continue
 		}
 		if seen[f.Path] {
-			all.Warnings = append(all.Warnings, display.Line(f.Name)+" is among the inputs more than once, and is read each time")
+			all.Warnings = append(all.Warnings,
+				display.Line(f.Name)+" is among the inputs more than once, and is read each time")
 		}
 		if f.Size == 0 && compressionByName(f.Name) != "" {
-			all.Warnings = append(all.Warnings, display.Line(f.Name)+" has 0 bytes, which no compressor writes; it is read as empty, but may be a copy that failed")
+			all.Warnings = append(all.Warnings,
+				display.Line(f.Name)+" has 0 bytes, which no compressor writes; "+
+					"it is read as empty, but may be a copy that failed")
 		}
-		all.Files, seen[f.Path] = append(all.Files, f), true
+		all.Files = append(all.Files, f)
+		seen[f.Path] = true
 	}
 	return all
 }
@@ -167,7 +173,8 @@ func (l *Lister) addFolder(ctx context.Context, name string, parents []fs.FileIn
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return CompareNames(a.Name(), b.Name()) })
 	for _, entry := range entries {
-		child, before := strings.TrimSuffix(name, "/")+"/"+entry.Name(), len(l.linked)
+		child := strings.TrimSuffix(name, "/") + "/" + entry.Name()
+		before := len(l.linked)
 		if l.PassesOver(child) {
 			continue
 		}
@@ -233,7 +240,10 @@ func (l *Lister) describe(f File, file *os.File) error {
 	if err != nil {
 		return blame(f.Name, err)
 	}
-	f.Size, f.ModTime, f.ChangeTime, f.Inode = info.Size(), info.ModTime().UnixNano(), sys.ChangeTime(info), sys.Inode(info)
+	f.Size = info.Size()
+	f.ModTime = info.ModTime().UnixNano()
+	f.ChangeTime = sys.ChangeTime(info)
+	f.Inode = sys.Inode(info)
 	// A file system's clock ticks every few milliseconds, or every two seconds if it keeps no fractions.
 	tick := 20 * time.Millisecond
 	if f.ChangeTime%int64(time.Millisecond) == 0 {
@@ -268,13 +278,19 @@ func CompareNames(a, b string) int {
 	const digits = "0123456789"
 	x, y := a, b
 	for x != "" && y != "" {
-		xRest, yRest := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
+		xRest := strings.TrimLeft(x, digits)
+		yRest := strings.TrimLeft(y, digits)
 		order := 0
 		if len(xRest) < len(x) && len(yRest) < len(y) {
-			m, n := strings.TrimLeft(x[:len(x)-len(xRest)], "0"), strings.TrimLeft(y[:len(y)-len(yRest)], "0")
-			order, x, y = cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n)), xRest, yRest
+			m := strings.TrimLeft(x[:len(x)-len(xRest)], "0")
+			n := strings.TrimLeft(y[:len(y)-len(yRest)], "0")
+			order = cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n))
+			x = xRest
+			y = yRest
 		} else {
-			order, x, y = cmp.Compare(x[0], y[0]), x[1:], y[1:]
+			order = cmp.Compare(x[0], y[0])
+			x = x[1:]
+			y = y[1:]
 		}
 		if order != 0 {
 			return order
@@ -283,11 +299,13 @@ func CompareNames(a, b string) int {
 	return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
 }
 
-// Expand returns the paths that a pattern matches, in order. It returns the name itself if that exists, or nothing matches.
+// Expand returns the paths that a pattern matches, in order. It returns the name itself if that exists, or
+// nothing matches.
 func Expand(name string) []string {
 	if _, err := os.Lstat(name); err != nil {
 		matches, _ := filepath.Glob(name) // A name need not be a valid pattern.
-		if matches = slices.DeleteFunc(matches, func(m string) bool { return MatchesHidden(name, m) }); len(matches) > 0 {
+		matches = slices.DeleteFunc(matches, func(m string) bool { return MatchesHidden(name, m) })
+		if len(matches) > 0 {
 			return slices.SortedFunc(slices.Values(matches), CompareNames)
 		}
 	}
@@ -296,7 +314,8 @@ func Expand(name string) []string {
 
 // MatchesHidden reports whether a wildcard stands for a hidden name, at any depth.
 func MatchesHidden(pattern, match string) bool {
-	for pattern = path.Clean(pattern); pattern != path.Dir(pattern); pattern, match = path.Dir(pattern), path.Dir(match) {
+	pattern = path.Clean(pattern)
+	for ; pattern != path.Dir(pattern); pattern, match = path.Dir(pattern), path.Dir(match) {
 		if IsHidden(path.Base(match)) && !IsHidden(path.Base(pattern)) {
 			return true
 		}

@@ -35,7 +35,8 @@ func (p *Position) count() bool {
 	switch b := p.Block; {
 	case p.counted > b.Offset:
 	case b.Line > 0:
-		p.counted, p.linesBefore = b.Offset, b.Line-1
+		p.counted = b.Offset
+		p.linesBefore = b.Line - 1
 	case b.Offset-p.counted > mostToRead || p.countUpTo(b.Offset) != nil:
 		return false
 	}

@@ -37,16 +37,19 @@ func startProgram(kind string, src io.Reader, name string, args ...string) (io.R
 		// A complaint counts even with the status 0, which lz4 gives when it passes over data that it cannot read.
 		if err := cmd.Wait(); err != nil || said.Len() > 0 {
 			complaint := display.Line(strings.TrimSpace(said.String()))
-			return fmt.Errorf("%s could not read all of it (%v): %s", name, cmp.Or(err, errors.New("a warning")), complaint)
+			return fmt.Errorf("%s could not read all of it (%v): %s",
+				name, cmp.Or(err, errors.New("a warning")), complaint)
 		}
 		return nil
 	})
 	return program{cmd, out, wait}, cmd.Start()
 }
 
-// isDecompressorSetting reports whether a variable, such as XZ_OPT=-v, could make a decompressor talk or read differently.
+// isDecompressorSetting reports whether a variable, such as XZ_OPT=-v, could make a decompressor talk or read
+// differently.
 func isDecompressorSetting(variable string) bool {
-	return strings.HasPrefix(variable, "XZ_") || strings.HasPrefix(variable, "ZSTD_") || strings.HasPrefix(variable, "LZ4_")
+	return strings.HasPrefix(variable, "XZ_") || strings.HasPrefix(variable, "ZSTD_") ||
+		strings.HasPrefix(variable, "LZ4_")
 }
 
 func (p program) Read(buf []byte) (int, error) {
@@ -57,7 +60,8 @@ func (p program) Read(buf []byte) (int, error) {
 	return n, err
 }
 
-// Close ends a program whose text is no longer wanted. Read has told of any fault that matters.
+// Close kills the program, whose output is no longer wanted. It returns nil, since Read reports any error that
+// matters.
 func (p program) Close() error {
 	_ = p.cmd.Process.Kill()
 	_ = p.wait()

@@ -29,7 +29,7 @@ type Block struct {
 // A Note is something that the user should know about a file.
 type Note struct {
 	Text string
-	Rows int64 // that it is about, if it counts any
+	Rows int64 // how many rows the note is about, or 0
 	// Caution says that something was passed over or assumed, which even a quiet run tells.
 	Caution bool
 }
@@ -42,7 +42,8 @@ type Reader struct {
 	Options
 	// Note, if set, is told what the user should know about the file.
 	Note func(Note)
-	// Seen, if set, sums up what is read. Its End must be the piece's Start at first.
+	// Seen, if set, accumulates a checksum of the bytes read. The caller must first set Seen.End to the piece's
+	// Start.
 	Seen *Seen
 
 	// Overrun makes Blocks go on past the piece's end, for a record that starts in it and spans lines.
@@ -53,16 +54,18 @@ type Reader struct {
 	Ahead bool
 }
 
-// Tell passes on a note, if anybody listens.
+// Tell passes a note to r.Note, if that is set.
 func (r Reader) Tell(note Note) {
 	if r.Note != nil {
 		r.Note(note)
 	}
 }
 
-// Aside returns a reader for another range of the same file. What it reads is no part of the task's progress or checksums.
+// Aside returns a reader for another range of the same file. What it reads is no part of the task's progress
+// or checksums.
 func (r Reader) Aside(start, end int64) Reader {
-	aside := Reader{Piece: Piece{File: r.File, Start: start, End: end}, Store: r.Store, Meter: progress.NewMeter(), Options: r.Options}
+	piece := Piece{File: r.File, Start: start, End: end}
+	aside := Reader{Piece: piece, Store: r.Store, Meter: progress.NewMeter(), Options: r.Options}
 	aside.Header, aside.Transient = false, true
 	return aside
 }
@@ -72,7 +75,8 @@ var ErrEnough = errors.New("enough has been read")
 
 // Between returns the lines of a block that start in a range of the file.
 func (r Reader) Between(b Block, start, end int64) Block {
-	from, to := r.Ends.StartFrom(b.Text, start-b.Offset), r.Ends.StartFrom(b.Text, end-b.Offset)
+	from := r.Ends.StartFrom(b.Text, start-b.Offset)
+	to := r.Ends.StartFrom(b.Text, end-b.Offset)
 	return r.From(Block{b.Text[:max(from, to)], b.Offset, b.Line}, from)
 }
 
@@ -124,23 +128,28 @@ func (h *Head) Fill(size int) error {
 		return nil
 	}
 	text, err := readUpTo(h.src, append(sys.Unzeroed(size), h.Text...))
-	h.Text, h.Whole = sys.String(text), err == io.EOF
+	h.Text = sys.String(text)
+	h.Whole = err == io.EOF
 	if h.Whole {
 		return nil
 	}
-	return explain(err)
+	return explainCutOff(err)
 }
 
 // Drop moves the start of the window on by n bytes.
-func (h *Head) Drop(n int) { h.Text, h.Offset = h.Text[n:], h.Offset+int64(n) }
+func (h *Head) Drop(n int) {
+	h.Text = h.Text[n:]
+	h.Offset += int64(n)
+}
 
-// WithHead lets look read the start of the file, past any hole and byte order mark. Its error is taken for a fault of the file.
+// WithHead calls look with the start of the file, past any leading NULs (see skipHole) and byte order mark. An
+// error from look is reported as a fault of the file.
 func (r Reader) WithHead(look func(*Head) error) error {
 	r = r.Aside(0, r.File.Size)
 	return r.WithFile(func(h Handle) error {
 		src, err := r.File.openText(r.section(h, 0, 0))
 		if err != nil {
-			return blame(r.File.Name, explain(err))
+			return blame(r.File.Name, explainCutOff(err))
 		}
 		defer src.Close() // only read
 		head := &Head{}
@@ -148,7 +157,7 @@ func (r Reader) WithHead(look func(*Head) error) error {
 			err = head.Fill(len(ByteOrderMark))
 		}
 		if err != nil {
-			return blame(r.File.Name, explain(err))
+			return blame(r.File.Name, explainCutOff(err))
 		}
 		if strings.HasPrefix(head.Text, ByteOrderMark) {
 			head.Drop(len(ByteOrderMark))
@@ -174,7 +183,7 @@ func (r Reader) Contents(visit func(string)) error {
 			err = r.File.checkText(text.String(), true)
 		}
 		if err != nil {
-			return blame(r.File.Name, explain(err))
+			return blame(r.File.Name, explainCutOff(err))
 		}
 		contents := text.String()
 		if r.Header {
@@ -188,7 +197,8 @@ func (r Reader) Contents(visit func(string)) error {
 	})
 }
 
-// WithFile opens the piece's file. It blames a change to the file before any error that the change may have caused.
+// WithFile opens the piece's file and calls use. If the file changed meanwhile, it reports that in place of use's
+// error, which the change may have caused.
 func (r Reader) WithFile(use func(Handle) error) (err error) {
 	h, err := r.Store.Open(*r.File)
 	if err != nil {
@@ -223,14 +233,14 @@ func (r Reader) firstLine(h Handle, start, end int64) (int64, error) {
 	return end, nil
 }
 
-// scan visits the lines from offset, where one starts, that start before end.
+// scan visits the lines that start in the range [offset, end). A line must start at offset.
 func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error {
 	if offset >= end {
 		return nil
 	}
 	src, err := r.File.openText(r.section(h, offset, end))
 	if err != nil {
-		return blame(r.File.Name, explain(err))
+		return blame(r.File.Name, explainCutOff(err))
 	}
 	if r.Ahead {
 		src = readAhead(src)
@@ -239,7 +249,7 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 	text, first := io.Reader(src), offset == 0
 	if first {
 		if text, offset, err = r.skipHole(src); err != nil {
-			return blame(r.File.Name, explain(err))
+			return blame(r.File.Name, explainCutOff(err))
 		}
 		end = max(end, offset+1) // The first line belongs to the first piece, wherever its text starts.
 	}
@@ -260,7 +270,7 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		case err == lines.ErrTooLong:
 			return blame(r.File.Name, fmt.Errorf("at offset %d: %w", offset, err))
 		case err != nil:
-			return blame(r.File.Name, explain(err))
+			return blame(r.File.Name, explainCutOff(err))
 		}
 		if text[len(text)-1] != '\n' && offset+int64(len(text)) == r.File.Size {
 			r.Seen.sawNoEnd()
@@ -272,7 +282,8 @@ func (r Reader) scan(h Handle, offset, end int64, visit func(Block) error) error
 		if err := cmp.Or(r.Meter.Step(), visit(b)); err != nil {
 			return err
 		}
-		if offset += int64(len(text)); line > 0 {
+		offset += int64(len(text))
+		if line > 0 {
 			line += r.Ends.Count(text)
 		}
 	}
@@ -292,17 +303,24 @@ func (r Reader) skipHole(src io.Reader) (rest io.Reader, hole int64, err error) 
 	}
 	for buf := make([]byte, blockSize); ; {
 		text := bytes.TrimLeft(head, "\x00")
-		if hole += int64(len(head) - len(text)); len(text) > 0 || err != nil {
-			r.Tell(Note{Text: "passed over a hole of " + display.Number(hole) + " NUL bytes at the start, such as copytruncate leaves", Caution: true})
+		hole += int64(len(head) - len(text))
+		if len(text) > 0 || err != nil {
+			r.Tell(Note{
+				Text: "passed over a hole of " + display.Number(hole) +
+					" NUL bytes at the start, such as copytruncate leaves",
+				Caution: true,
+			})
 			return resume(text, src, err), hole, nil
 		}
 		var n int
 		n, err = src.Read(buf)
-		head, err = buf[:n], cmp.Or(r.Meter.Step(), err)
+		head = buf[:n]
+		err = cmp.Or(r.Meter.Step(), err)
 	}
 }
 
-// resume returns what was read ahead and then the rest of src, or else the error that src has already given.
+// resume returns a reader of the bytes already read from src, followed by the rest of src. If reading those bytes
+// ended with an error, the reader returns that error in place of the rest.
 func resume(ahead []byte, src io.Reader, err error) io.Reader {
 	if err != nil {
 		src = failedReader{err}

@@ -15,25 +15,31 @@ type Seen struct {
 	// Sum is the checksum of the stored bytes from the piece's start to End, which covers the rest of its last record.
 	End int64
 	Sum Checksum
-	// Unended says that the file stopped within one of its records, which more bytes would change.
+	// Unended says that the file ended in the middle of a record, so appending to the file would change that
+	// record.
 	Unended bool `json:",omitempty"`
-	// Layout stands for what the file's first lines said about its records.
+	// Layout is the fingerprint of the record layout that was detected from the file's first lines.
 	Layout string `json:",omitempty"`
 }
 
-// A Checksum is two CRC-32s with different polynomials. Processors compute both, and 32 bits are too few to trust a result to.
+// A Checksum is two CRC-32s with different polynomials. One would collide too often to decide whether a result can
+// be reused, and processors compute both in hardware.
 type Checksum uint64
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func (c Checksum) add(data []byte) Checksum {
-	return Checksum(crc32.Update(uint32(c>>32), castagnoli, data))<<32 | Checksum(crc32.Update(uint32(c), crc32.IEEETable, data))
+	high := crc32.Update(uint32(c>>32), castagnoli, data)
+	low := crc32.Update(uint32(c), crc32.IEEETable, data)
+	return Checksum(high)<<32 | Checksum(low)
 }
 
-// saw takes in bytes that were read at an offset, as far as they go on from End. A nil Seen takes nothing.
+// saw extends the checksum with the part of data that lies past End, given the offset at which data was read. It
+// does nothing if there would be a gap, or if s is nil.
 func (s *Seen) saw(data []byte, offset int64) {
 	if s != nil && offset <= s.End && s.End < offset+int64(len(data)) {
-		s.Sum, s.End = s.Sum.add(data[s.End-offset:]), offset+int64(len(data))
+		s.Sum = s.Sum.add(data[s.End-offset:])
+		s.End = offset + int64(len(data))
 	}
 }
 
@@ -43,7 +49,7 @@ func (s *Seen) sawNoEnd() {
 	}
 }
 
-// SeeRest completes Seen with any of the piece that its map had no need to read.
+// SeeRest extends Seen to the end of the piece, by reading whatever the map left unread.
 func (r Reader) SeeRest() error {
 	if r.Seen.End >= r.End {
 		return nil
@@ -63,11 +69,12 @@ func (r Reader) SeeRest() error {
 func (f File) StillHas(ctx context.Context, start int64, seen Seen) bool {
 	meter := progress.NewMeter()
 	defer context.AfterFunc(ctx, func() { meter.Stop(ctx.Err()) })()
-	r := Reader{Piece: Piece{File: &f, Start: start, End: seen.End}, Store: Disk{}, Meter: meter, Seen: &Seen{End: start}}
+	piece := Piece{File: &f, Start: start, End: seen.End}
+	r := Reader{Piece: piece, Store: Disk{}, Meter: meter, Seen: &Seen{End: start}}
 	return seen.End <= f.Size && r.SeeRest() == nil && r.Seen.Sum == seen.Sum
 }
 
-// HadEnds reports whether a file of this machine, cut off at a size, has the checksum that Ends would then have been.
+// HadEnds reports whether the first size bytes of a local file have the given checksum, computed as for File.Ends.
 func (f File) HadEnds(size int64, ends uint32) (had bool) {
 	if size >= f.Size {
 		return size == f.Size && ends == f.Ends
@@ -80,7 +87,8 @@ func (f File) HadEnds(size int64, ends uint32) (had bool) {
 	return had && err == nil
 }
 
-// UnendedLine returns where the last line of a file of this machine starts, if that has no LF and is short. Otherwise it returns the size.
+// UnendedLine returns the offset of a local file's last line, if that line has no LF and follows one within the
+// last 16 KiB. Otherwise it returns the file's size.
 func (f File) UnendedLine() int64 {
 	tail := make([]byte, min(f.Size, 16<<10))
 	start := f.Size - int64(len(tail))

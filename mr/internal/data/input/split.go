@@ -41,7 +41,8 @@ func (s Split) Bytes() (n int64) {
 	return n
 }
 
-// IsHeavy reports whether the piece is compressed, and has more text than some bytes, unless those are 0.
+// IsHeavy reports whether the piece is compressed and its estimated text is larger than the given number of bytes.
+// It is always false if that number is 0.
 func (p Piece) IsHeavy(than int64) bool {
 	return p.File.Compression != "" && 0 < than && than < p.File.guessedSize()
 }
@@ -67,9 +68,11 @@ type Cutting struct {
 	WholeFiles bool  // each file is one split, even if it is empty
 	Share      bool  // small files may share a split
 	Size       int64 // the bytes to aim for; 0 chooses from the input's size
-	// Workers, if not 0, are to get two splits each when Size is 0, so that they finish at about the same time.
+	// Workers is the number of workers, or 0 if that is not known. When Size is 0, each worker gets at least two
+	// splits of a large input, so that all finish at about the same time.
 	Workers int
-	// Condenses says that a map holds far less than it reads. Each repeats the keys of the others, so the fewer the better.
+	// Condenses says that a map's output is far smaller than its input. Every map then emits much the same keys, so
+	// fewer and larger maps are cheaper.
 	Condenses bool
 }
 
@@ -100,7 +103,8 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 func (c Cutting) For(files []File) Cutting {
 	tasks, largest := max(2*c.Workers, 8), int64(128<<20) // The largest still sorts in the default memory.
 	if c.Condenses && c.Workers > 0 {
-		tasks, largest = 2*c.Workers, 2*largest
+		tasks = 2 * c.Workers
+		largest = 2 * largest
 	} else if c.Workers > 0 {
 		// Records are sorted faster in less memory, for as long as a reduce can still merge all the maps at once.
 		largest = min(max(TextSize(files)/128, 32<<20), largest)
@@ -120,17 +124,21 @@ func (c Cutting) Cut(pieces Split) ([]Split, error) {
 			if p.File.IsSequential() {
 				cost = p.File.guessedSize()
 			} else if cost > most {
-				end, cost = start+c.Size, c.Size
+				end = start + c.Size
+				cost = c.Size
 			}
-			if cost += openCost; !c.Share || cost > room || start > 0 {
-				splits, room = append(splits, nil), most
+			cost += openCost
+			if !c.Share || cost > room || start > 0 {
+				splits = append(splits, nil)
+				room = most
 			}
 			if len(splits) > maxSplits {
 				return nil, fmt.Errorf("the input makes more than %s of %s; give a larger -split",
 					display.Count(maxSplits, "map task"), display.Bytes(c.Size))
 			}
 			splits[len(splits)-1] = append(splits[len(splits)-1], Piece{File: p.File, Start: start, End: end})
-			start, room = end, room-cost
+			start = end
+			room -= cost
 		}
 	}
 	return splits, nil

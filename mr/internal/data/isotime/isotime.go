@@ -9,13 +9,15 @@ import (
 	"mapreduce/mr/internal/data/number"
 )
 
-// ErrNotTime is the fault of a text that is no time. Its words follow "which".
+// ErrNotTime is returned for a text that is not a time. It is worded to complete a message such as `the column t is
+// "x", which ...`.
 var ErrNotTime = errors.New("is not an ISO 8601 time, such as 2026-01-02 or 2026-01-02T10:00:00Z")
 
 // Parse reads ISO 8601: a date, and perhaps a time after a T or a space. With no offset it is in UTC.
 func Parse(text string) (time.Time, error) {
 	const date = len(time.DateOnly)
-	if text = strings.Trim(text, " \t"); text == "" {
+	text = strings.Trim(text, " \t")
+	if text == "" {
 		return time.Time{}, number.ErrBlank
 	}
 	if len(text) > date+len("T15:04:05") && text[date] == 'T' { // Go is quickest at this form.
@@ -38,7 +40,8 @@ func Parse(text string) (time.Time, error) {
 		layout += ":05" // Go then takes a fraction too.
 	}
 	if strings.HasPrefix(zone, " ") {
-		layout, zone = layout+" ", zone[1:]
+		layout = layout + " "
+		zone = zone[1:]
 	}
 	switch len(zone) {
 	case 0:

@@ -42,7 +42,8 @@ func appendEscaped(dst []byte, s string) []byte {
 		} else if n = nonASCIILength(s); n > 0 {
 			dst = append(dst, s[:n]...)
 		}
-		if s = s[max(n, 1):]; n > 0 {
+		s = s[max(n, 1):]
+		if n > 0 {
 			continue
 		}
 		if short := strings.IndexByte(shortEscaped, c); short >= 0 {
@@ -56,7 +57,7 @@ func appendEscaped(dst []byte, s string) []byte {
 	return dst
 }
 
-// nonASCIILength returns that of the valid characters of several bytes that s starts with.
+// nonASCIILength returns the length in bytes of the run of valid multi-byte characters at the start of s.
 func nonASCIILength(s string) (n int) {
 	for {
 		_, size := utf8.DecodeRuneInString(s[n:])
@@ -100,14 +101,17 @@ func cutEscaped(s string, quote int) (value, rest string, ok bool) {
 		}
 		b.WriteString(s[:slash])
 		b.WriteByte(c)
-		if s, quote = s[slash+size:], quote-slash-size; quote < 0 {
+		s = s[slash+size:]
+		quote = quote - slash - size
+		if quote < 0 {
 			quote = strings.IndexByte(s, '"')
 		}
 	}
 	return "", "", false
 }
 
-// unescape returns the byte that s starts by escaping, and the escape's length or 0.
+// unescape decodes the escape at the start of s, and returns its byte and its length. The length is 0 if the escape
+// is invalid.
 func unescape(s string) (c byte, size int) {
 	if short := strings.IndexByte(shortEscapes, s[1]); short >= 0 {
 		return shortEscaped[short], 2

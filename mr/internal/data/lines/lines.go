@@ -28,11 +28,11 @@ const (
 // A Reader returns blocks. It never writes to memory that it has returned, so
 // blocks and their substrings are ordinary strings that may be kept.
 type Reader struct {
-	// Reuse waives that: a block is then valid only until the next.
+	// Reuse lets the reader overwrite its buffer. A block is then valid only until the next call of Next.
 	Reuse bool
 
 	ends      Ends
-	buffer    []byte // that pending is part of
+	buffer    []byte // the memory of which pending is a slice
 	src       io.Reader
 	blockSize int
 	maxLength int
@@ -103,7 +103,7 @@ func (e Ends) WholeLines(text string) int {
 	return 0
 }
 
-// All yields each line of a block without its end, after its offset in the block.
+// All yields the offset and the text of each line in a block. The text excludes the line end.
 func (e Ends) All(block string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		cr, lf := -1, -1 // the next of each, sought anew only once passed
@@ -121,7 +121,8 @@ func (e Ends) All(block string) iter.Seq2[int, string] {
 			if !yield(start, block[start:end]) {
 				return
 			}
-			if start = end + 1; lf == start && cr == end {
+			start = end + 1
+			if lf == start && cr == end {
 				start++
 			}
 		}
@@ -169,7 +170,7 @@ func (e Ends) Normalize(block string) string {
 	return block
 }
 
-// Count returns how many lines end in a text, which does not stop between a CR and its LF.
+// Count returns the number of line ends in a text. The text must not be cut between a CR and its LF.
 func (e Ends) Count(text string) int64 {
 	n := strings.Count(text, "\n")
 	if !e.AreLF(text) {

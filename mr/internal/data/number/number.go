@@ -13,13 +13,14 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// A Notation is how a file writes its numbers. A number may have spaces around it, a sign, leading zeros and an exponent.
+// A Notation is how a file writes its numbers. A number may have spaces around it, a sign, leading zeros and
+// an exponent.
 type Notation uint8
 
 // The notations.
 const (
 	Point        Notation = iota // 1234.5, as in JSON
-	Either                       // that or 1234,5, in a file that semicolons separate
+	Either                       // 1234.5 or 1234,5, in a file that semicolons separate
 	GroupedPoint                 // also 1,234.5
 	GroupedComma                 // 1234,5 or 1.234,5
 )
@@ -37,20 +38,25 @@ func NotationFor(decimal, delimiter byte) Notation {
 	return Point
 }
 
-// The faults of a cell. Each follows "which".
+// These errors are worded to complete a message such as `the column n is "x", which ...`.
 var (
 	ErrNotNumber = errors.New("is not a number")
-	// ErrBlank is for nothing but spaces.
+	// ErrBlank is returned for a text that is empty or all spaces.
 	ErrBlank = errors.New("is blank")
 	// ErrAmbiguous is for 1.200 and 1,200, where either mark may be the decimal one.
-	ErrAmbiguous = errors.New("is ambiguous, since its mark may separate thousands; name the decimal mark with -decimal , or -decimal .") //lint:ignore ST1005 The dot is a value of the flag.
-	errOtherMark = errors.New("is not a number unless another mark is the decimal one; name it with -decimal , or -decimal .")            //lint:ignore ST1005 The dot is a value of the flag.
-	errNotWhole  = errors.New("is not a whole number")
-	errRange     = errors.New("is out of range")
+	//
+	//lint:ignore ST1005 The dot is a value of the flag.
+	ErrAmbiguous = errors.New("is ambiguous, since its mark may separate thousands; " +
+		"name the decimal mark with -decimal , or -decimal .")
+	//lint:ignore ST1005 The dot is a value of the flag.
+	errOtherMark = errors.New("is not a number unless another mark is the decimal one; " +
+		"name it with -decimal , or -decimal .")
+	errNotWhole = errors.New("is not a whole number")
+	errRange    = errors.New("is out of range")
 )
 
-// Short reads a number that is at most 18 digits, a minus and a point, as most are.
-// Its value is digits over ten to the power of scale.
+// Short is the fast path for the usual number: an optional minus, then at most 18 bytes of digits and an optional
+// point. The value is digits / 10^scale. If ok is false, the text may still be a number that Parse accepts.
 func (n Notation) Short(text string) (digits int64, scale int, ok bool) {
 	if uint(len(text)-1) >= 16 || !sys.CanLoad16(text) {
 		return n.shortByBytes(text)
@@ -63,13 +69,14 @@ func (n Notation) Short(text string) (digits int64, scale int, ok bool) {
 		return valueOf(lo, whole), 0, true
 	}
 	fraction, scale := lo>>(8*whole+8)|hi<<uint(56-8*whole), len(text)-whole-1
-	if uint(whole-1) >= 7 || text[whole] != '.' || scale == 0 || leadingDigits(fraction) < scale || n != Point && n != GroupedPoint {
+	if uint(whole-1) >= 7 || text[whole] != '.' || scale == 0 || leadingDigits(fraction) < scale ||
+		n != Point && n != GroupedPoint {
 		return n.shortByBytes(text)
 	}
 	return valueOf(lo, whole)*powersOfTen[scale] + valueOf(fraction, scale), scale, true
 }
 
-// zeros turns each digit in a word of text into its value.
+// zeros is eight '0' bytes. XORing a word of text with it turns each digit into its value.
 const zeros = 0x3030303030303030
 
 var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
@@ -79,7 +86,8 @@ func leadingDigits(word uint64) int {
 	return bits.TrailingZeros64((word|(word+0x7676767676767676))&0x8080808080808080) / 8
 }
 
-// valueOf reads a word's first bytes, from one to eight, as a number. Each product joins neighbours into groups of twice the size.
+// valueOf returns the number whose digits are the first count bytes of word, where count is from 1 to 8. Each
+// multiplication joins neighbouring groups: digits into pairs, pairs into fours, and fours into eight.
 func valueOf(word uint64, count int) int64 {
 	word <<= (64 - 8*count) & 63
 	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
@@ -120,10 +128,12 @@ type Numeral struct {
 
 // Parse cuts a number into its parts.
 func (n Notation) Parse(text string) (x Numeral, err error) {
-	if text = strings.Trim(text, " \t\u00a0"); text == "" {
+	text = strings.Trim(text, " \t\u00a0")
+	if text == "" {
 		return x, ErrBlank
 	}
-	if x.Negative = text[0] == '-'; x.Negative || text[0] == '+' {
+	x.Negative = text[0] == '-'
+	if x.Negative || text[0] == '+' {
 		text = text[1:]
 	}
 	end := 0
@@ -138,7 +148,9 @@ func (n Notation) Parse(text string) (x Numeral, err error) {
 	case strings.Trim(mantissa, ".,") == "":
 		return x, ErrNotNumber
 	case rest != "":
-		if x.Exponent = rest[1:]; rest[0]|0x20 != 'e' || !IsDigits(strings.TrimPrefix(strings.TrimPrefix(x.Exponent, "+"), "-")) || strings.HasPrefix(x.Exponent, "+-") {
+		x.Exponent = rest[1:]
+		unsigned := strings.TrimPrefix(strings.TrimPrefix(x.Exponent, "+"), "-")
+		if rest[0]|0x20 != 'e' || !IsDigits(unsigned) || strings.HasPrefix(x.Exponent, "+-") {
 			return x, ErrNotNumber
 		}
 	}
@@ -146,6 +158,7 @@ func (n Notation) Parse(text string) (x Numeral, err error) {
 	return x, err
 }
 
+// cutAtMark returns the digits before and after the decimal mark, without thousands separators.
 func (n Notation) cutAtMark(mantissa string) (whole, fraction string, err error) {
 	mark, other := ".", ","
 	if n == GroupedComma || n == Either && !strings.Contains(mantissa, ".") {
@@ -161,13 +174,15 @@ func (n Notation) cutAtMark(mantissa string) (whole, fraction string, err error)
 			return "", "", ErrAmbiguous
 		}
 		return whole, fraction, nil
-	case n != GroupedPoint && n != GroupedComma && (fits(GroupedPoint, mantissa) || fits(GroupedComma, mantissa)):
+	case n != GroupedPoint && n != GroupedComma &&
+		(parsesIn(GroupedPoint, mantissa) || parsesIn(GroupedComma, mantissa)):
 		return "", "", errOtherMark
 	}
 	return "", "", ErrNotNumber
 }
 
-func fits(n Notation, mantissa string) bool {
+// parsesIn reports whether a mantissa is valid in a notation.
+func parsesIn(n Notation, mantissa string) bool {
 	_, _, err := n.cutAtMark(mantissa)
 	return err == nil
 }
@@ -212,11 +227,12 @@ func (x Numeral) Float(bits int) (float64, error) {
 	return f, nil
 }
 
-// magnitude returns that of a whole number.
+// magnitude returns the absolute value of x. It fails if x is not a whole number, or does not fit in 64 bits.
 func (x Numeral) magnitude() (uint64, error) {
 	digits := strings.TrimLeft(x.Whole+x.Fraction, "0")
 	significant := strings.TrimRight(digits, "0")
-	exponent, _ := strconv.ParseInt(cmp.Or(x.Exponent, "0"), 10, 32) // One that is out of range comes back as the furthest.
+	// ParseInt clamps an exponent that is out of range, which gives the right error below.
+	exponent, _ := strconv.ParseInt(cmp.Or(x.Exponent, "0"), 10, 32)
 	switch padding := int(exponent) - len(x.Fraction) + len(digits) - len(significant); {
 	case x.Special == "" && significant == "":
 		return 0, nil
@@ -290,7 +306,7 @@ func (n Notation) ShortFloat(text string) (f float64, ok bool) {
 	return float64(digits) / float64(powersOfTen[scale]), true
 }
 
-// AppendFloat spells a float of 32 or 64 bits with the fewest digits that read back exactly.
+// AppendFloat formats a float of 32 or 64 bits with the fewest digits that read back exactly.
 func AppendFloat(dst []byte, f float64, bits int) []byte {
 	if size := math.Abs(f); size != 0 && size < 1e-6 || size >= 1e21 {
 		return strconv.AppendFloat(dst, f, 'e', -1, bits)

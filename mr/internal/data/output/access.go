@@ -11,7 +11,7 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// An Access is who may use a file: its mode, and the group that the mode speaks of.
+// An Access says who may use a file: its permission bits, and the group to which they apply.
 type Access struct {
 	mode  fs.FileMode
 	group int
@@ -20,7 +20,8 @@ type Access struct {
 // ResultAccess is the access to the files of a result. A field is nil if there is no such file.
 type ResultAccess struct{ Parts, Summary *Access }
 
-// AccessOf returns the access to the result in a folder of this machine. If its parts differ, it is what all of them allow.
+// AccessOf returns the access to the result in a folder of this machine. If its parts differ, it is what all
+// of them allow.
 func AccessOf(v Volume, dir string) (access ResultAccess, err error) {
 	listed, err := Results(v, dir)
 	for _, name := range listed {
@@ -60,7 +61,9 @@ func (a *Access) grantTo(file *os.File) error {
 	}
 	mode := a.mode
 	if file.Chown(-1, a.group) != nil {
-		mode &^= 0o070 &^ (mode << 3) // This user is not in that group, and the file's own gets only what everybody has.
+		// This user may not give the file that group. The group it keeps gets only the permissions that everybody
+		// has.
+		mode &^= 0o070 &^ (mode << 3)
 	}
 	err = file.Chmod(mode)
 	if errors.Is(err, fs.ErrPermission) && info.Mode().Perm()&^mode == 0 {

@@ -20,13 +20,15 @@ type drain struct {
 	synced  chan error // gets the result of the latest sync; nil once that is taken
 }
 
-// follow is told the file's size after each write. It returns the error of a sync that has ended since.
+// follow must be called with the file's size after each write. It starts writeback and background syncs, and
+// returns the error of a sync that has finished since the last call.
 func (d *drain) follow(size int64) error {
 	if size-d.started < writebackSize {
 		return nil
 	}
 	sys.StartWriteback(d.file.File, d.started, writebackSize)
-	if d.started += writebackSize; d.started <= cachedSize {
+	d.started += writebackSize
+	if d.started <= cachedSize {
 		return nil
 	}
 	sys.Uncache(d.file.File, d.started-cachedSize)
@@ -43,7 +45,8 @@ func (d *drain) follow(size int64) error {
 // reports lost bytes to one sync only, and lets the next succeed.
 func (d *drain) wait() error {
 	synced := d.synced
-	if d.synced = nil; synced == nil {
+	d.synced = nil
+	if synced == nil {
 		return nil
 	}
 	return <-synced

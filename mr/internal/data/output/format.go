@@ -53,8 +53,8 @@ type Layout struct {
 	// Ends are those of the job's input, which a job that reads this output is likely to share.
 	Ends     lines.Ends
 	Compress bool // with gzip
-	// Lab is for file jobs, whose lines always have the separator, and whose
-	// text is written as it is.
+	// Lab selects the output rules of file jobs: a line has the separator even if its value is empty, and keys and
+	// values are written without quoting.
 	Lab bool
 
 	// These are derived from Columns when they are first needed.
@@ -69,7 +69,8 @@ type UnwritableError struct {
 }
 
 func (e *UnwritableError) Error() string {
-	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly, and so does csv", e.What, e.Format)
+	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly, and so does csv",
+		e.What, e.Format)
 }
 
 func (l *Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
@@ -84,13 +85,15 @@ func (l *Layout) appendLine(dst []byte, key, value string) ([]byte, error) {
 	case CSV, Excel:
 		return l.appendCSV(dst, key, value), nil
 	case TSV:
-		if separator = '\t'; !l.TabsInKeys && strings.IndexByte(key, '\t') >= 0 {
+		separator = '\t'
+		if !l.TabsInKeys && strings.IndexByte(key, '\t') >= 0 {
 			return dst, &UnwritableError{l.Format, "the key " + display.Excerpt(key) + " has a tab"}
 		}
 	}
 	start := len(dst)
 	dst = append(dst, key...)
-	// The lines of a command or of the lab's job are its own business, and so is a value that holds several fields.
+	// Keys and values are quoted only in TSV, and not for a command or a file job, which format their own lines. A
+	// value that holds tabs is several fields, and is not quoted either.
 	hasCells := l.Format == TSV && !l.TabsInKeys && !l.Lab
 	if hasCells {
 		dst = l.protect(dst, start)

@@ -19,7 +19,8 @@ import (
 
 var partPattern = regexp.MustCompile(`^mr-out-(0|[1-9][0-9]*)(\.gz)?$`)
 
-// gzipComment marks a compressed part as the engine's, as opposed to one that a user compressed and keeps beside the result.
+// gzipComment marks a compressed part as the engine's, as opposed to one that a user compressed and keeps
+// beside the result.
 const gzipComment = "mr-out"
 
 // PartName returns the published name of output n.
@@ -82,12 +83,12 @@ type Publication struct {
 	Summary    []byte
 	// TempPath is where the summary is written first.
 	TempPath string
-	// Access is that of the result that this one replaces, which it keeps.
+	// Access holds the permissions of the old result, which the new one inherits.
 	Access ResultAccess
 }
 
-// Publish may be cut off after any step: the folder then holds the old result
-// or the new one, or else has no _SUCCESS, and never parts of both.
+// Publish moves the new result into Dir in place of the old one. If it is interrupted after any step, the folder
+// holds the old result, or the new one, or no _SUCCESS. It never holds parts of both results.
 func (p Publication) Publish(v Volume) error {
 	if err := v.WriteFile(p.TempPath, p.Summary); err != nil {
 		return err
@@ -145,7 +146,8 @@ func (p Publication) removeOld(v Volume) error {
 // Local is the Volume of this machine's files.
 type Local struct {
 	disk.Disk
-	// Compressed says that the new result is, so that any mr-out-N.gz is in its way.
+	// Compressed says that the new result is gzipped. Every mr-out-N.gz then counts as part of the old result, even
+	// one that the user made.
 	Compressed bool
 }
 
@@ -157,7 +159,8 @@ func (v Local) List(dir string) ([]string, error) {
 	}
 	var listed []string
 	for _, entry := range entries {
-		if IsResult(entry.Name()) && strings.HasSuffix(entry.Name(), ".gz") && !v.Compressed && !isOurGzip(filepath.Join(dir, entry.Name())) {
+		isGzipPart := IsResult(entry.Name()) && strings.HasSuffix(entry.Name(), ".gz")
+		if isGzipPart && !v.Compressed && !isOurGzip(filepath.Join(dir, entry.Name())) {
 			continue
 		}
 		if entry.IsDir() && IsResult(entry.Name()) {

@@ -54,7 +54,8 @@ func (l *Layout) headerText() []byte {
 	return l.header
 }
 
-// hidesHeader reports whether a name that is not quoted could make the header look like data, or like that of another format.
+// hidesHeader reports whether a name that is not quoted could make the header look like data, or like that of
+// another format.
 func (l *Layout) hidesHeader(name string) bool {
 	delimiters := `"`
 	if l.Format.isCSV() {
@@ -63,7 +64,7 @@ func (l *Layout) hidesHeader(name string) bool {
 	return record.LooksLikeValue(name) || strings.ContainsAny(name, delimiters) || strings.IndexAny(name, "{[# ") == 0
 }
 
-// protect makes the text from start on into a cell of CSV or TSV.
+// protect turns dst[start:] into a cell of CSV or TSV, by guarding and quoting it where needed.
 func (l *Layout) protect(dst []byte, start int) []byte {
 	dst = l.guard(dst, start)
 	if l.needsQuotes(sys.String(dst[start:])) {
@@ -94,8 +95,9 @@ func (l *Layout) needsQuotes(cell string) bool {
 	return cell[0] == ' ' || strings.ContainsAny(cell, ",\"\n\r") // Some readers drop a space at the start.
 }
 
-// isSplittable is for a table of one column, whose header shows no delimiter. A reader
-// could take any usual one in a cell for the file's, or the cell for a line of JSON or of a log.
+// isSplittable reports whether a cell needs quotes in a table of one column. Such a table's header shows no
+// delimiter, so a reader could take a usual delimiter in the cell for the file's own, or take the cell for a line
+// of JSON or of a log.
 func isSplittable(cell string) bool { return cell[0] == '{' || strings.ContainsAny(cell, ",;|\t\"") }
 
 // quote puts the text from start on in quotes.
@@ -104,8 +106,9 @@ func quote(dst []byte, start int) []byte {
 	return append(append(append(dst[:start], '"'), inner...), '"')
 }
 
-// endRow ends the row that starts at start. A reader passes over a row that looks
-// empty, as one of NULLs would, and one that repeats the header. So those get a mark.
+// endRow ends the row at dst[start:]. A reader skips a row that looks empty, as a row of NULLs would, and a row
+// that repeats the header. To keep such a row, endRow quotes its first cell, or adds an empty field if that cell is
+// quoted already.
 func (l *Layout) endRow(dst []byte, start int) []byte {
 	row, separator := dst[start:], l.Format.separator()
 	switch {

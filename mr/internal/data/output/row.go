@@ -9,11 +9,12 @@ import (
 // A Row is a record whose key or value is more than one text.
 type Row struct{ Key, Value Fields }
 
-// Fields are a row's key or its value. Each function appends a spelling.
+// Fields are a row's key or its value. Each of Cells appends the text of one cell, and JSON appends the whole key
+// or value as JSON.
 type Fields struct {
 	Cells []func([]byte) []byte
 	JSON  func([]byte) []byte
-	// Scalar says that the one cell is no field of a struct.
+	// Scalar says that the key or value is a single value and not a struct, so Cells has one element.
 	Scalar bool
 }
 
@@ -22,7 +23,9 @@ func (l *Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
 		dst = row.Value.JSON(append(row.Key.JSON(append(dst, `{"Key":`...)), `,"Value":`...))
 		return append(dst, "}\n"...), nil
 	}
-	separator, start, cells := l.Format.separator(), len(dst), 0
+	separator := l.Format.separator()
+	start := len(dst)
+	cells := 0
 	for _, fields := range [...]*Fields{&row.Key, &row.Value} {
 		if fields == &row.Key && l.Format == ValueOnly {
 			continue
@@ -30,7 +33,8 @@ func (l *Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
 		// As for an untyped job, a value that is one text may hold tabs, or be left out if it is empty.
 		free := fields == &row.Value && fields.Scalar
 		for _, appendCell := range fields.Cells {
-			if cells++; cells > 1 {
+			cells++
+			if cells > 1 {
 				dst = append(dst, separator)
 			}
 			cellStart := len(dst)
@@ -40,9 +44,11 @@ func (l *Layout) appendRow(dst []byte, row *Row) ([]byte, error) {
 				dst = l.protect(dst, cellStart)
 			case l.Format == ValueOnly:
 			case l.hasLineEnd(cell):
-				return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(string(cell)) + " has a newline (LF or CR)"}
+				what := "the field " + display.Excerpt(string(cell)) + " has a newline (LF or CR)"
+				return dst[:start], &UnwritableError{l.Format, what}
 			case l.Format == TSV && !free && bytes.IndexByte(cell, '\t') >= 0:
-				return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(string(cell)) + " has a tab"}
+				what := "the field " + display.Excerpt(string(cell)) + " has a tab"
+				return dst[:start], &UnwritableError{l.Format, what}
 			case l.Format == TSV && len(cell) > 0 && bytes.IndexByte(cell, '\t') < 0:
 				dst = l.protect(dst, cellStart)
 			case free && len(cell) == 0 && cells > 1:

@@ -12,7 +12,7 @@ import (
 	"mapreduce/mr/internal/data/record"
 )
 
-// A Cell is one of a table's row.
+// A Cell is one value in a row of a table.
 type Cell struct {
 	Text string
 	Null bool
@@ -27,7 +27,8 @@ func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
 		return l.appendObject(dst, cells), nil
 	case CSV:
 		line, isPlain := appendPlainCSV(dst, cells)
-		if isPlain && (len(cells) > 1 || !isSplittable(cells[0].Text)) && !bytes.Equal(line[len(dst):len(line)-1], l.headerText()) {
+		if isPlain && (len(cells) > 1 || !isSplittable(cells[0].Text)) &&
+			!bytes.Equal(line[len(dst):len(line)-1], l.headerText()) {
 			return line, nil
 		}
 	}
@@ -39,7 +40,8 @@ func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
 		switch {
 		case cell.Null:
 		case l.Format == TSV && strings.ContainsAny(cell.Text, "\t\r\n"):
-			return dst[:start], &UnwritableError{l.Format, "the field " + display.Excerpt(cell.Text) + " has a tab or a newline"}
+			what := "the field " + display.Excerpt(cell.Text) + " has a tab or a newline"
+			return dst[:start], &UnwritableError{l.Format, what}
 		case l.Format == Aligned:
 			dst = append(dst, cell.Text...)
 		case cell.Text == "" && l.Format != TSV:
@@ -51,7 +53,8 @@ func (l *Layout) AppendCells(dst []byte, cells []Cell) ([]byte, error) {
 	return l.endRow(dst, start), nil
 }
 
-// appendPlainCSV adds a row in which no cell needs quotes. One look at the whole line costs far less than one at each cell.
+// appendPlainCSV adds a row in which no cell needs quotes. One look at the whole line costs far less than one
+// at each cell.
 func appendPlainCSV(dst []byte, cells []Cell) (_ []byte, ok bool) {
 	start := len(dst)
 	for i := range cells {
@@ -80,7 +83,8 @@ func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
 	}
 	separator := byte('{')
 	for i, cell := range cells {
-		dst, separator = append(jsonstring.Append(append(dst, separator), l.jsonNames[i]), ':'), ','
+		dst = append(jsonstring.Append(append(dst, separator), l.jsonNames[i]), ':')
+		separator = ','
 		switch {
 		case cell.Null:
 			dst = append(dst, "null"...)
@@ -93,7 +97,7 @@ func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
 	return append(dst, "}\n"...)
 }
 
-// WriteLine adds a row that [Layout.AppendCells] has spelt.
+// WriteLine adds a row that [Layout.AppendCells] has formatted.
 func (w *Writer) WriteLine(line string) {
 	if !w.Full() {
 		w.add("", append(w.buf, line...), nil)

@@ -26,11 +26,11 @@ type Part struct {
 	Path     string
 	Size     int64
 	Checksum uint32 // CRC-32C
-	// ChangeTime is the file's when it was last known to have that checksum, or 0.
+	// ChangeTime is the file's ctime when it was last known to have that checksum, or 0.
 	ChangeTime int64
 }
 
-// NoteChangeTime vouches for the part's file as it is now, so that [Local.Holds] need not read it.
+// NoteChangeTime records the file's current ctime. While that is unchanged, [Local.Holds] need not read the file.
 func (p *Part) NoteChangeTime() error {
 	info, err := os.Stat(p.Path)
 	if err == nil {
@@ -80,7 +80,14 @@ func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Wr
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{layout: layout, meter: meter, file: file, drain: drain{file: file}, part: Part{Path: path}, buf: layout.Header()}
+	w := &Writer{
+		layout: layout,
+		meter:  meter,
+		file:   file,
+		drain:  drain{file: file},
+		part:   Part{Path: path},
+		buf:    layout.Header(),
+	}
 	if layout.Compress {
 		w.zipper, _ = gzip.NewWriterLevel(&w.zipped, gzip.BestSpeed) // The level is valid.
 		w.zipper.Comment = gzipComment
@@ -101,7 +108,8 @@ func (w *Writer) WriteOrdered(order, key, value string) {
 
 // Copy writes a stream's records as they are, until the writer is full.
 func (w *Writer) Copy(in *shuffle.Stream) error {
-	joins, separator := w.layout.joinsCells() && w.Tee == nil, w.layout.Format.separator()
+	joins := w.layout.joinsCells() && w.Tee == nil
+	separator := w.layout.Format.separator()
 	in.Drain(func(key, value string, verbatim bool) bool {
 		switch {
 		case joins && verbatim && value != "":
@@ -111,7 +119,8 @@ func (w *Writer) Copy(in *shuffle.Stream) error {
 			copy(line, key)
 			copy(line[len(key)+1:], value)
 			line[len(key)], line[size-1] = separator, '\n'
-			if w.Lines++; len(w.buf) >= writeSize {
+			w.Lines++
+			if len(w.buf) >= writeSize {
 				w.flush(false)
 			}
 		case w.Tee != nil:
@@ -135,7 +144,7 @@ func (w *Writer) WriteRow(order string, row *Row) {
 // Full reports whether the writer has reached its limit.
 func (w *Writer) Full() bool { return w.Limit > 0 && w.Lines >= w.Limit }
 
-// add takes the buffer with one more row in it.
+// add finishes writing a row. buf is w.buf with the row appended, and err is the error from formatting the row.
 func (w *Writer) add(order string, buf []byte, err error) {
 	if err != nil {
 		w.meter.Stop(err)
@@ -145,7 +154,8 @@ func (w *Writer) add(order string, buf []byte, err error) {
 		w.Tee.Add(order, sys.String(buf[len(w.buf):]))
 	}
 	w.Lines++
-	if w.buf = buf; len(buf) >= writeSize {
+	w.buf = buf
+	if len(buf) >= writeSize {
 		w.flush(false)
 	}
 }
@@ -167,14 +177,16 @@ func (w *Writer) Print(text string) {
 	}
 	w.Lines += int64(strings.Count(text, "\n"))
 	w.midLine = text[len(text)-1] != '\n'
-	if w.buf = append(w.buf, text...); len(w.buf) >= writeSize {
+	w.buf = append(w.buf, text...)
+	if len(w.buf) >= writeSize {
 		w.flush(false)
 	}
 }
 
 func (w *Writer) flush(last bool) {
 	buf := w.buf
-	if w.buf = buf[:0]; w.meter.Step() != nil {
+	w.buf = buf[:0]
+	if w.meter.Step() != nil {
 		return
 	}
 	var rest []byte
@@ -184,13 +196,15 @@ func (w *Writer) flush(last bool) {
 	}
 	if w.zipper != nil {
 		w.zipped.Reset()
-		if _, _ = w.zipper.Write(buf); last { // Writing to a buffer cannot fail.
+		_, _ = w.zipper.Write(buf)
+		if last { // Writing to a buffer cannot fail.
 			_ = w.zipper.Close()
 		}
 		buf = w.zipped.Bytes()
 	}
 	_, err := w.file.Write(buf)
-	w.part.Size, w.part.Checksum = w.part.Size+int64(len(buf)), crc32.Update(w.part.Checksum, castagnoli, buf)
+	w.part.Size += int64(len(buf))
+	w.part.Checksum = crc32.Update(w.part.Checksum, castagnoli, buf)
 	w.buf = append(w.buf, rest...)
 	if err := cmp.Or(err, w.drain.follow(w.part.Size)); err != nil {
 		w.meter.Stop(err)
@@ -199,7 +213,8 @@ func (w *Writer) flush(last bool) {
 
 // Commit makes the part durable. After an error nothing is left of it.
 func (w *Writer) Commit() (Part, error) {
-	if w.flush(true); w.midLine {
+	w.flush(true)
+	if w.midLine {
 		w.Lines++
 	}
 	if err := w.meter.Err(); err != nil {

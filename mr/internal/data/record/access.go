@@ -29,15 +29,16 @@ const (
 
 var accessNames = strings.Fields("vhost client user time method path query protocol status bytes referer agent")
 
-// absent is how a log spells a field that it lacks.
+// absent is what a log writes for a field that has no value.
 const absent = "-"
 
 const logTimeLayout = "02/Jan/2006:15:04:05 -0700"
 
 var (
 	errNotAccess = errors.New("it is not a line of the Common or the Combined Log Format")
-	errWrapped   = errors.New("other text comes before its client, such as a prefix from Docker, Kubernetes or syslog; cut that off first")
-	errLogTime   = errors.New("its time is not of the form " + logTimeLayout)
+	errWrapped   = errors.New("other text comes before its client, " +
+		"such as a prefix from Docker, Kubernetes or syslog; cut that off first")
+	errLogTime = errors.New("its time is not of the form " + logTimeLayout)
 )
 
 // A logLine is one line of an access log, cut at its spaces, brackets and quotes.
@@ -48,9 +49,11 @@ type logLine struct {
 
 func (l *logLine) cut(line string) bool {
 	bracket := strings.IndexByte(line, '[')
-	for bracket >= 0 && !strings.HasPrefix(line[min(bracket+1+len(logTimeLayout), len(line)):], `] "`) { // as in [::1]:80
+	// Find the bracket that opens the time. An earlier one may be part of an address, as in [::1]:80.
+	for bracket >= 0 && !strings.HasPrefix(line[min(bracket+1+len(logTimeLayout), len(line)):], `] "`) {
 		next := strings.IndexByte(line[bracket+1:], '[')
-		if bracket += 1 + next; next < 0 {
+		bracket += 1 + next
+		if next < 0 {
 			return false
 		}
 	}
@@ -68,7 +71,7 @@ func (l *logLine) cut(line string) bool {
 	return found
 }
 
-// cutQuoted takes a space and a quoted field, in which \" is no end.
+// cutQuoted cuts a space and a quoted field off the start of text. An escaped quote, \", does not end the field.
 func cutQuoted(text string) (inner, rest string, found bool) {
 	if !strings.HasPrefix(text, ` "`) {
 		return absent, text, false
@@ -127,12 +130,13 @@ func nextBareQuote(text string) int {
 
 func countBareQuotes(text string) (n int) {
 	for quote := nextBareQuote(text); quote >= 0; quote = nextBareQuote(text) {
-		n, text = n+1, text[quote+1:]
+		n++
+		text = text[quote+1:]
 	}
 	return n
 }
 
-// cutCount takes a space, and digits or a dash.
+// cutCount cuts a space, and then digits or a dash, off the start of text.
 func cutCount(text string) (count, rest string, found bool) {
 	if len(text) < 2 || text[0] != ' ' {
 		return "", "", false
@@ -145,8 +149,9 @@ func cutCount(text string) (count, rest string, found bool) {
 }
 
 // names cuts what precedes the time: perhaps a virtual host, and then the client, the identity and the user.
-// The identity is nearly always a dash, which tells a virtual host from a user with a space. Behind a proxy, the
-// client is a list of addresses, of which the first is the visitor's. It fails if there is anything else before the client.
+// The identity is nearly always a dash, which tells a virtual host from a user with a space. Behind a proxy,
+// the client is a list of addresses, of which the first is the visitor's. It fails if there is anything else
+// before the client.
 func (l *logLine) names() (vhost, client, user string, ok bool) {
 	if space := len(l.who) - len(" - -"); l.who[space:] == " - -" && strings.IndexByte(l.who, ' ') == space {
 		client, _, _ = strings.Cut(l.who[:space], ",")
@@ -161,11 +166,13 @@ func (l *logLine) names() (vhost, client, user string, ok bool) {
 	if !found { // The second word is the identity.
 		return absent, first, rest, rest != ""
 	}
-	isPrefix := second == "|" || strings.HasSuffix(first, "|") || strings.HasSuffix(first, ":") || kindOf(first) == timeCell
+	isPrefix := second == "|" || strings.HasSuffix(first, "|") || strings.HasSuffix(first, ":") ||
+		kindOf(first) == timeCell
 	return first, second, user, !isPrefix && (identity == absent || !strings.Contains(user, " "))
 }
 
-// cutAddresses takes one word, or a list of them with commas, and returns the first.
+// cutAddresses cuts one word, or a comma-separated list of words, off the start of text. It returns the first word
+// and the text after the list.
 func cutAddresses(text string) (first, rest string) {
 	word, rest, _ := strings.Cut(text, " ")
 	first, _, _ = strings.Cut(word, ",")
@@ -178,7 +185,8 @@ func cutAddresses(text string) (first, rest string) {
 // target cuts the request, which is whatever a client sent, and so may have none of its parts.
 func (l *logLine) target() (method, path, query, protocol string) {
 	method, path, found := strings.Cut(l.request, " ")
-	if !found || method == "" || strings.ContainsFunc(method, func(r rune) bool { return (r < 'A' || r > 'Z') && r != '-' && r != '_' }) {
+	notInMethod := func(r rune) bool { return (r < 'A' || r > 'Z') && r != '-' && r != '_' }
+	if !found || method == "" || strings.ContainsFunc(method, notInMethod) {
 		return absent, absent, absent, absent
 	}
 	query, protocol = absent, absent
@@ -198,7 +206,8 @@ func isAccessLine(line string) bool {
 	}
 	_, err := time.Parse(logTimeLayout, l.time)
 	first, _, _ := strings.Cut(l.who, " ")
-	return err == nil && strings.Count(l.who, " ") >= 2 && !strings.ContainsAny(first+l.who[:max(strings.Index(l.who, " - "), 0)], "\t\"")
+	return err == nil && strings.Count(l.who, " ") >= 2 &&
+		!strings.ContainsAny(first+l.who[:max(strings.Index(l.who, " - "), 0)], "\t\"")
 }
 
 // An accessScanner reads the Common and Combined Log Formats of Apache and nginx.
@@ -253,10 +262,11 @@ func (s *accessScanner) line(line string) error {
 	if f[vhostField], f[clientField], f[userField], ok = l.names(); !ok {
 		return errWrapped
 	}
-	if f[statusField], f[bytesField] = l.status, l.bytes; l.bytes == absent {
+	f[statusField], f[bytesField] = l.status, l.bytes
+	if l.bytes == absent {
 		f[bytesField] = "0"
 	}
-	if f[userField] == `""` { // Apache's spelling of an empty name
+	if f[userField] == `""` { // Apache writes an empty name like this.
 		f[userField] = ""
 	}
 	if s.wanted&(1<<timeField) != 0 {
@@ -271,13 +281,15 @@ func (s *accessScanner) line(line string) error {
 	if s.wanted&(1<<refererField|1<<agentField) != 0 {
 		referer, rest := cutHeader(l.rest)
 		agent, _ := cutHeader(rest)
-		f[refererField], f[agentField] = s.unescape(referer), s.unescape(agent)
+		f[refererField] = s.unescape(referer)
+		f[agentField] = s.unescape(agent)
 	}
 
 	for column, place := range s.places {
 		text, kind := "", Missing
 		if place >= 0 {
-			if text, kind = f[place], String; text == absent {
+			text, kind = f[place], String
+			if text == absent {
 				text, kind = "", Null
 			}
 		}
@@ -300,11 +312,14 @@ func (s *accessScanner) unescape(inner string) string {
 	text := s.room(len(inner))
 	for len(inner) > 0 {
 		if strings.HasPrefix(inner, `\"`) || strings.HasPrefix(inner, `\\`) {
-			text, inner = append(text, inner[1]), inner[2:]
+			text = append(text, inner[1])
+			inner = inner[2:]
 		} else if r, length := escapedRune(inner); length > 0 {
-			text, inner = utf8.AppendRune(text, r), inner[length:]
+			text = utf8.AppendRune(text, r)
+			inner = inner[length:]
 		} else {
-			text, inner = append(text, inner[0]), inner[1:]
+			text = append(text, inner[0])
+			inner = inner[1:]
 		}
 	}
 	return s.seal(text)
@@ -321,7 +336,8 @@ func escapedRune(text string) (r rune, length int) {
 		if err != nil {
 			break
 		}
-		encoded[n], text = byte(b), text[escapeLength:]
+		encoded[n] = byte(b)
+		text = text[escapeLength:]
 	}
 	r, size := utf8.DecodeRune(encoded[:n])
 	if r == utf8.RuneError || unicode.IsControl(r) {
@@ -330,15 +346,19 @@ func escapedRune(text string) (r rune, length int) {
 	return r, size * escapeLength
 }
 
-// inUTC spells a log's time as RFC 3339.
+// inUTC converts a log's timestamp to RFC 3339 in UTC, and reports whether it was valid.
 func (s *accessScanner) inUTC(logged string) (string, bool) {
-	day, clock, zone := logged[:len("02/Jan/2006:")], logged[len("02/Jan/2006:"):len("02/Jan/2006:15:04:05")], logged[len("02/Jan/2006:15:04:05"):]
+	day := logged[:len("02/Jan/2006:")]
+	clock := logged[len("02/Jan/2006:"):len("02/Jan/2006:15:04:05")]
+	zone := logged[len("02/Jan/2006:15:04:05"):]
 	if day != s.day || zone != s.zone {
 		midnight, err := time.Parse(logTimeLayout, day+"00:00:00"+zone)
 		if err != nil {
 			return "", false
 		}
-		s.day, s.zone, s.midnight = strings.Clone(day), strings.Clone(zone), midnight.UTC()
+		s.day = strings.Clone(day)
+		s.zone = strings.Clone(zone)
+		s.midnight = midnight.UTC()
 	}
 	seconds := 0
 	for i, most := range [...]int{23, 59, 60} {
@@ -348,5 +368,6 @@ func (s *accessScanner) inUTC(logged string) (string, bool) {
 		}
 		seconds = 60*seconds + int(10*tens+ones)
 	}
-	return s.seal(s.midnight.Add(time.Duration(seconds)*time.Second).AppendFormat(s.room(len(time.RFC3339)), time.RFC3339)), true
+	instant := s.midnight.Add(time.Duration(seconds) * time.Second)
+	return s.seal(instant.AppendFormat(s.room(len(time.RFC3339)), time.RFC3339)), true
 }

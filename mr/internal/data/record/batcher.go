@@ -21,7 +21,8 @@ func BatchRowsFor(columns int) int {
 	return min(max(mostCells/max(columns, 1), 1), BatchRows)
 }
 
-var errNotUTF8 = errors.New("the text is not UTF-8; name its encoding, as in -encoding windows-1252, or give -encoding bytes")
+var errNotUTF8 = errors.New("the text is not UTF-8; " +
+	"name its encoding, as in -encoding windows-1252, or give -encoding bytes")
 
 // A batcher gathers the rows that a scanner finds. The scanner writes a row's
 // cells at index Rows, and then calls keep or reject.
@@ -37,14 +38,17 @@ type batcher struct {
 	hasBadText bool // the current block is not all UTF-8, and must be
 	endsInLine bool // the current block is a last line that seems cut off
 
-	// These count what the user is told of.
+	// These counts are reported to the user by tellCounts.
 	emptyRows, repeatedHeaders, keptHeaders, unguarded int64
 }
 
 func newBatcher(in input.Reader, layout *Layout, places []int, request Request, visit Visitor) *batcher {
 	b := &batcher{request: request, places: places, visit: visit, isShared: make([]bool, len(request.Columns))}
-	b.Layout, b.at.Reader, b.capacity = layout, in, BatchRowsFor(len(request.Columns))
-	b.offsets, b.ends = make([]int, b.capacity), make([]int, b.capacity)
+	b.Layout = layout
+	b.at.Reader = in
+	b.capacity = BatchRowsFor(len(request.Columns))
+	b.offsets = make([]int, b.capacity)
+	b.ends = make([]int, b.capacity)
 	for range request.Columns {
 		b.Columns = append(b.Columns, Column{make([]string, b.capacity), make([]Kind, b.capacity)})
 	}
@@ -58,7 +62,8 @@ func (b *batcher) enter(block input.Block) {
 }
 
 func (b *batcher) keep(offset int) error {
-	b.offsets[b.Rows], b.ends[b.Rows] = offset, len(b.fields)
+	b.offsets[b.Rows] = offset
+	b.ends[b.Rows] = len(b.fields)
 	b.Rows++
 	if b.Rows == b.capacity {
 		return b.flush()
@@ -66,7 +71,8 @@ func (b *batcher) keep(offset int) error {
 	return nil
 }
 
-// reject first hands over the rows before the bad one, so that all are seen in order.
+// reject reports a bad row to the visitor. It first flushes the rows before that one, so that the visitor sees all
+// rows in order.
 func (b *batcher) reject(offset int, cause error) error {
 	if err := b.flush(); err != nil {
 		return err
@@ -78,7 +84,7 @@ func (b *batcher) reject(offset int, cause error) error {
 	return b.visit.Bad(&b.at, cause)
 }
 
-// fail is for a fault that cannot be passed over, since nobody could say where the next record starts.
+// fail returns the error for a bad row that cannot be skipped, because the start of the next record is unknown.
 func (b *batcher) fail(offset int, cause error) error {
 	if err := b.flush(); err != nil {
 		return err
@@ -103,7 +109,8 @@ func (b *batcher) flush() (err error) {
 
 // markNulls applies -null to the batch.
 func (b *batcher) markNulls() {
-	nulls, isTable := b.at.Reader.Nulls, b.Layout.Format == CSV || b.Layout.Format == TSV
+	nulls := b.at.Reader.Nulls
+	isTable := b.Layout.Format == CSV || b.Layout.Format == TSV
 	for i, column := range b.Columns {
 		for row := 0; row < b.Rows && !b.isShared[i]; row++ {
 			switch {
@@ -127,7 +134,8 @@ func (b *batcher) markNulls() {
 				kept = append(kept, Field{})
 			}
 		}
-		b.ends[row], start = len(kept), end
+		b.ends[row] = len(kept)
+		start = end
 	}
 }
 
@@ -158,8 +166,9 @@ func withoutGuard(cell string) (bare string, found bool) {
 
 var signedNumber = regexp.MustCompile(`^[-+]\d+(\.\d+)?(e[-+]?\d+)?$`)
 
-// NeedsGuard reports whether a cell of -format excel gets an apostrophe before it: a spreadsheet would
-// take it for a formula, or a reader for a formula that has one. A signed number is taken for that number.
+// NeedsGuard reports whether -format excel puts an apostrophe before a cell. It does so if a spreadsheet would take
+// the cell for a formula. It also does so for a formula that already has apostrophes before it, since a reader
+// takes one off. A signed number needs no guard.
 func NeedsGuard(cell string) bool {
 	cell = strings.TrimLeft(cell, "'")
 	trimmed := strings.TrimLeft(cell, " \n")
@@ -180,10 +189,12 @@ func (b *batcher) tellCounts() {
 	}
 }
 
-// An arena holds the cells that are no substrings of their block. It never writes over one.
+// An arena holds the cells that had to be unescaped, and so are not substrings of their block. It never overwrites
+// a cell.
 type arena struct{ free []byte }
 
-// room returns an empty slice for at most n bytes of a cell, and seal makes that cell.
+// room returns an empty slice with capacity for n bytes. The caller appends a cell's text to it, and passes it to
+// seal.
 func (a *arena) room(n int) []byte {
 	if cap(a.free) < n {
 		a.free = make([]byte, 0, max(n, 16<<10))
@@ -191,6 +202,7 @@ func (a *arena) room(n int) []byte {
 	return a.free
 }
 
+// seal turns a slice from room into a string, and keeps later cells from overwriting it.
 func (a *arena) seal(cell []byte) string {
 	a.free = cell[len(cell):]
 	return sys.String(cell)

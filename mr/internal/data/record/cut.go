@@ -18,33 +18,39 @@ func (s *tableScanner) readCSV(in input.Reader) error {
 		return s.sampleCSV(in)
 	}
 	var (
-		pending input.Block // a row whose quote is still open
-		carried []byte      // its text, and the blocks since
-		started bool
-		foreign bool // pending is the rest of a row of the piece before
+		pending      input.Block // a row whose quote is still open
+		carried      []byte      // its text, and the blocks since
+		started      bool
+		inEarlierRow bool // the text so far is the end of a row that belongs to the previous piece
 	)
 	end := max(in.End, s.Layout.First+1)
 	if in.File.IsSequential() {
 		end = 1 << 62
 	}
 	take := func(b input.Block) error {
-		if s.load(b); foreign {
-			// Any fault in it is for its own piece to tell.
+		s.load(b)
+		if inEarlierRow {
+			// The piece that owns this row reports any fault in it.
 			next, fault := s.row(0)
-			if s.fields = s.fields[:0]; fault == errLongQuote {
+			s.fields = s.fields[:0]
+			if fault == errLongQuote {
 				return input.ErrEnough
 			} else if fault == errOpenQuote {
-				carried, pending = []byte(b.Text), b
+				carried = []byte(b.Text)
+				pending = b
 				return nil
 			}
-			foreign, b = false, in.From(b, next)
+			inEarlierRow = false
+			b = in.From(b, next)
 			s.load(b)
 		}
 		pos, err := s.scan(0, int(min(end-b.Offset, int64(len(b.Text)))))
 		if err = cmp.Or(err, s.flush()); err != nil || b.Offset+int64(pos) >= end {
 			return cmp.Or(err, input.ErrEnough)
 		}
-		if pending, carried = in.From(b, pos), nil; len(pending.Text) > lines.MaxLength {
+		pending = in.From(b, pos)
+		carried = nil
+		if len(pending.Text) > lines.MaxLength {
 			return s.fail(pos, errors.New("the row is longer than the limit of 256 MiB"))
 		}
 		carried = append(carried, pending.Text...)
@@ -55,7 +61,8 @@ func (s *tableScanner) readCSV(in input.Reader) error {
 	finished := false
 	err := in.Blocks(func(b input.Block) (err error) {
 		defer func() { finished = err != nil }()
-		if b = in.Between(b, s.Layout.Start, b.Offset+int64(len(b.Text))); b.Text == "" {
+		b = in.Between(b, s.Layout.Start, b.Offset+int64(len(b.Text)))
+		if b.Text == "" {
 			return nil
 		}
 		if !started && b.Offset >= end {
@@ -63,9 +70,9 @@ func (s *tableScanner) readCSV(in input.Reader) error {
 		}
 		if !started {
 			started = true
-			if foreign, err = s.startsInQuotes(in, b.Offset); err != nil {
+			if inEarlierRow, err = s.startsInQuotes(in, b.Offset); err != nil {
 				return err
-			} else if foreign { // With its opening quote put back, it reads as a row.
+			} else if inEarlierRow { // With its opening quote put back, it reads as a row.
 				return take(input.Block{Text: `"` + b.Text, Offset: b.Offset - 1})
 			}
 		}
@@ -73,7 +80,8 @@ func (s *tableScanner) readCSV(in input.Reader) error {
 			return take(b)
 		}
 		// A long row is scanned again only when it has doubled, so that the work stays linear.
-		if carried = append(carried, b.Text...); len(carried) < 2*len(pending.Text) {
+		carried = append(carried, b.Text...)
+		if len(carried) < 2*len(pending.Text) {
 			return nil
 		}
 		return take(input.Block{Text: sys.String(carried), Offset: pending.Offset, Line: pending.Line})
@@ -81,7 +89,8 @@ func (s *tableScanner) readCSV(in input.Reader) error {
 	if err != nil || finished || len(carried) == 0 {
 		return err
 	}
-	if err = take(input.Block{Text: sys.String(carried), Offset: pending.Offset, Line: pending.Line}); err == nil && len(carried) > 0 && !foreign {
+	err = take(input.Block{Text: sys.String(carried), Offset: pending.Offset, Line: pending.Line})
+	if err == nil && len(carried) > 0 && !inEarlierRow {
 		return s.fail(int(pending.Offset-s.at.Block.Offset), s.withAdvice(errOpenQuote, pending.Text))
 	}
 	if errors.Is(err, input.ErrEnough) {

@@ -18,14 +18,16 @@ import (
 const (
 	// headRows is how many of a file's first rows decide its layout.
 	headRows = 50
-	// The head of a file grows eightfold from firstHead until it has that many lines. Past wideHead, a few are enough.
+	// The head that is read starts at firstHead bytes, and grows eightfold until it has headRows lines. Once it has
+	// wideHead bytes, three lines are enough.
 	firstHead, wideHead = 32 << 10, 2 << 20
 	// lastHead is the most that is read, whatever the length of the lines. It is the limit on a header.
 	lastHead = MaxQuoted
 )
 
 // errShortHead says that the head of a file stops before the end of its first row.
-var errShortHead = fmt.Errorf("its first row is longer than the limit of %s, or has a quote that is never closed", display.Bytes(lastHead))
+var errShortHead = fmt.Errorf("its first row is longer than the limit of %s, or has a quote that is never closed",
+	display.Bytes(lastHead))
 
 // detect finds a file's layout by a rule that depends only on the file and the flags. The request can
 // only settle what would otherwise be refused as ambiguous. The layout is nil for a file with no rows.
@@ -109,7 +111,9 @@ func firstLines(text string, options input.Options) (first []string) {
 }
 
 // complete returns the whole layout, given the head's whole lines and the first of them that are not empty.
-func (l Layout) complete(text string, first []string, h *input.Head, in input.Reader, request Request) (_ *Layout, err error) {
+func (l Layout) complete(
+	text string, first []string, h *input.Head, in input.Reader, request Request,
+) (_ *Layout, err error) {
 	if len(first) == 0 { // The start of a very long line must do, or else separators are all there is.
 		first = []string{strings.TrimLeft(h.Text, " \t\r")}
 	}
@@ -123,7 +127,8 @@ func (l Layout) complete(text string, first []string, h *input.Head, in input.Re
 	}
 	if l.Format == Access || l.Format == JSONL {
 		if request.Shape == Positional {
-			return nil, fmt.Errorf("it is %v, whose fields have names and no positions; take a struct or a map, or give -in csv", &l)
+			return nil, fmt.Errorf("it is %v, whose fields have names and no positions; "+
+				"take a struct or a map, or give -in csv", &l)
 		}
 		return &l, nil
 	}
@@ -139,8 +144,8 @@ func (l Layout) complete(text string, first []string, h *input.Head, in input.Re
 	return table, err
 }
 
-// lineFormat tells JSON Lines and access logs from tables, for which it returns "". It refuses
-// JSON that is not one object a line, with an error that ends in a command which lacks its file.
+// lineFormat tells JSON Lines and access logs from tables, for which it returns "". It refuses JSON that is not one
+// object a line. That error ends with a jq command, to which the caller appends the file's name.
 func lineFormat(given Format, head string, first []string) (Format, error) {
 	isObject := func(line string) bool { return line[0] == '{' && json.Valid([]byte(line)) }
 	if opening := first[0][0]; (opening == '{' || opening == '[') && !isObject(first[0]) {
@@ -154,15 +159,19 @@ func lineFormat(given Format, head string, first []string) (Format, error) {
 		}
 		switch cutOff := errors.Is(err, io.ErrUnexpectedEOF); {
 		case opening == '[' && (cutOff || err == nil && reached >= int64(len(first[0]))):
-			return "", errors.New("it is a JSON array, and records need one object on each line; convert it with: jq -c '.[]'")
+			return "", errors.New("it is a JSON array, and records need one object on each line; " +
+				"convert it with: jq -c '.[]'")
 		case opening == '{' && (cutOff && len(first) > 1 || err == nil && reached > int64(len(first[0]))):
 			//lint:ignore ST1005 The dot is the filter for jq.
-			return "", errors.New("it is JSON with an object over several lines, and records need one on each; convert it with: jq -c .")
+			return "", errors.New("it is JSON with an object over several lines, and records need one on each; " +
+				"convert it with: jq -c .")
 		}
 	}
 	most := func(is func(string) bool) bool {
-		// A first line that does not fit may be cut short. But if it has a tab, it is the header of a TSV file that holds such lines.
-		return is(first[0]) || !strings.Contains(first[0], "\t") && 2*len(slices.DeleteFunc(slices.Clone(first), is)) < len(first)
+		// A first line that does not fit may be cut short. But if it has a tab, it is the header of a TSV file
+		// that holds such lines.
+		return is(first[0]) ||
+			!strings.Contains(first[0], "\t") && 2*len(slices.DeleteFunc(slices.Clone(first), is)) < len(first)
 	}
 	switch {
 	case given != "" || most(isObject) || strings.HasPrefix(first[0], `{"`):

@@ -17,7 +17,8 @@ type Dialect struct {
 	OneLine bool
 	// Spaced says that the spaces after a delimiter belong to no field.
 	Spaced bool
-	// Guarded says that a cell which a spreadsheet would take for a formula has an apostrophe before it, as in -format excel.
+	// Guarded says that a cell which a spreadsheet would take for a formula has an apostrophe before it, as in
+	// -format excel.
 	Guarded bool
 }
 
@@ -76,7 +77,8 @@ func (c *cutter) field(pos int) (cell string, end int, fault error) {
 	return c.unquote(text[pos+1 : closing]), end, fault
 }
 
-// advance returns where the next field starts, given where one ends. If that was the row's last, it is where the next row starts.
+// advance returns where the next field starts, given where one ends. If that was the row's last, it is where
+// the next row starts.
 func (c *cutter) advance(end int) (next int, wasLast bool) {
 	switch {
 	case end == len(c.text):
@@ -112,7 +114,8 @@ func (c *cutter) lineAfter(pos int) int {
 	return next
 }
 
-// closingQuote returns the place of the first quote from pos on that is neither doubled nor escaped, or the length of the text.
+// closingQuote returns the place of the first quote from pos on that is neither doubled nor escaped, or the
+// length of the text.
 func (c *cutter) closingQuote(text string, pos int) int {
 	for {
 		i := strings.IndexByte(text[pos:], '"')

@@ -48,13 +48,14 @@ type cutHead struct {
 	stopsInQuotes bool
 }
 
-// cut reads up to so many rows, from an offset on.
+// cut parses at most the given number of rows under dialect d, starting at offset pos of the head.
 func (t tableHead) cut(d Dialect, pos, most int) cutHead {
 	c, head := newCutter(d, t.options), cutHead{Dialect: d}
 	c.setText(t.text)
 	for afterGap := false; pos < len(t.text) && len(head.rows) < most; {
 		if t.text[pos] == '\n' {
-			pos, afterGap = len(t.text)-len(strings.TrimLeft(t.text[pos:], "\n")), true
+			pos = len(t.text) - len(strings.TrimLeft(t.text[pos:], "\n"))
+			afterGap = true
 			continue
 		}
 		pos = c.rowStart(pos)
@@ -92,7 +93,8 @@ func (c *cutter) headRow(pos int) (row headRow, isClosed bool) {
 			row.cells = append(row.cells, cell)
 		}
 		if cell.text != "" {
-			row.filled, row.extent = row.filled+1, len(row.cells)
+			row.filled++
+			row.extent = len(row.cells)
 		}
 		pos, wasLast = c.advance(end)
 		switch {
@@ -103,11 +105,12 @@ func (c *cutter) headRow(pos int) (row headRow, isClosed bool) {
 			unspaced++
 		}
 	}
-	row.next, row.isSpaced = pos, spaced > 0 && unspaced == 0 && c.Delimiter != ' '
+	row.next = pos
+	row.isSpaced = spaced > 0 && unspaced == 0 && c.Delimiter != ' '
 	return row, true
 }
 
-// delimiters returns those that the table may have. The last is for a table of one column.
+// delimiters returns the candidates for the table's delimiter. The last one is used for a table of one column.
 func (t tableHead) delimiters() string {
 	switch {
 	case t.options.Delimiter != 0:
@@ -120,10 +123,12 @@ func (t tableHead) delimiters() string {
 	return "\t;|,"
 }
 
-// cutWith reads the first rows with a delimiter. Whether spaces after it count is not known yet, and matters only before a quote.
+// cutWith reads the first rows with a delimiter. Whether spaces after it count is not known yet, and matters
+// only before a quote.
 func (t tableHead) cutWith(delimiter byte) cutHead {
 	format := Format(t.options.Format)
-	d := Dialect{Delimiter: delimiter, OneLine: format == TSV || format == "" && delimiter == '\t', Spaced: delimiter != ' '}
+	isTSV := format == TSV || format == "" && delimiter == '\t'
+	d := Dialect{Delimiter: delimiter, OneLine: isTSV, Spaced: delimiter != ' '}
 	head := t.cut(d, 0, headRows)
 	if head.stopsInQuotes {
 		d.Spaced = false
@@ -147,7 +152,8 @@ func (t tableHead) cutWith(delimiter byte) cutHead {
 
 // isSound reports whether every quote that opens in the head also closes, at the end of its field.
 func (t tableHead) isSound(head cutHead) bool {
-	return !(head.stopsInQuotes && t.isWhole) && !slices.ContainsFunc(head.rows, func(row headRow) bool { return row.isBroken })
+	return !(head.stopsInQuotes && t.isWhole) &&
+		!slices.ContainsFunc(head.rows, func(row headRow) bool { return row.isBroken })
 }
 
 // oneColumn reads the first rows of a table that seems to have no delimiter.
@@ -159,7 +165,8 @@ func (t tableHead) oneColumn() cutHead {
 	return t.cutWith(delimiters[len(delimiters)-1])
 }
 
-// chooseDelimiter returns the first rows under the delimiter with the best score. It fails if two have that.
+// chooseDelimiter returns the first rows, cut with the delimiter that scores best. It fails if two delimiters tie
+// and the job's column names do not decide between them.
 func (t tableHead) chooseDelimiter() (cutHead, error) {
 	var best []cutHead
 	var bestScore []int
@@ -174,12 +181,15 @@ func (t tableHead) chooseDelimiter() (cutHead, error) {
 		score := t.score(head)
 		switch order := slices.Compare(score, bestScore); {
 		case order > 0:
-			best, bestScore = []cutHead{head}, score
+			best = []cutHead{head}
+			bestScore = score
 		case order == 0 && score != nil && !head.isMostlyOneColumn():
 			best = append(best, head)
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(best), func(head cutHead) bool { return !t.namesAny(head.rows[0].texts()) })
+	named := slices.DeleteFunc(slices.Clone(best), func(head cutHead) bool {
+		return !t.wantsAnyOf(head.rows[0].texts())
+	})
 	switch {
 	case len(best) == 0:
 		return t.oneColumn(), nil
@@ -188,7 +198,8 @@ func (t tableHead) chooseDelimiter() (cutHead, error) {
 	case len(named) == 1:
 		return named[0], nil
 	}
-	return cutHead{}, fmt.Errorf("it is ambiguous whether %q or %q separates its fields; name one with -delim", best[0].Delimiter, best[1].Delimiter)
+	return cutHead{}, fmt.Errorf("it is ambiguous whether %q or %q separates its fields; name one with -delim",
+		best[0].Delimiter, best[1].Delimiter)
 }
 
 func (t tableHead) hasOnlyDecimalCommas(head cutHead) bool {
@@ -198,9 +209,10 @@ func (t tableHead) hasOnlyDecimalCommas(head cutHead) bool {
 	})
 }
 
-// score ranks a delimiter, and is nil if it splits no row. One that splits every row alike comes first, and
-// a tab first among those. Then the longest run of split rows decides, then cells that hold no other delimiter,
-// and then cells that are numbers or times.
+// score rates a delimiter, as a list to be compared element by element. It is nil if the delimiter splits no row.
+// In order of weight, a delimiter is better if it splits every row alike, if it does so and is a tab, if it splits
+// a longer run of rows, if fewer cells hold another delimiter, if more cells are numbers or times, and if it gives
+// more columns.
 func (t tableHead) score(head cutHead) []int {
 	var run, longest []headRow
 	for _, row := range head.rows {
@@ -239,10 +251,12 @@ func oneIf(is bool) int {
 }
 
 func (r headRow) hasLooseQuote() bool {
-	return slices.ContainsFunc(r.cells, func(cell headCell) bool { return !cell.isQuoted && strings.Count(cell.text, `"`)%2 == 1 })
+	return slices.ContainsFunc(r.cells, func(cell headCell) bool {
+		return !cell.isQuoted && strings.Count(cell.text, `"`)%2 == 1
+	})
 }
 
-// misfits counts the rows that are broken, or are not as wide as the first that the delimiter splits.
+// misfits counts the rows that are broken, or that differ in width from the first row that the delimiter splits.
 func (h cutHead) misfits() (n int) {
 	width := 1
 	for _, row := range h.rows {
@@ -256,12 +270,14 @@ func (h cutHead) misfits() (n int) {
 	return n
 }
 
-// isMostlyOneColumn reports whether the delimiter splits neither the first row nor most others, and none that stands apart.
+// isMostlyOneColumn reports whether the delimiter splits neither the first row nor most of the others. It is false
+// if the first row that is split follows an empty row, since that may be a header below a title.
 func (h cutHead) isMostlyOneColumn() bool {
 	split := 0
 	for _, row := range h.rows {
 		if len(row.cells) > 1 {
-			if split++; row.afterGap && split == 1 {
+			split++
+			if row.afterGap && split == 1 {
 				return false
 			}
 		}

@@ -12,13 +12,16 @@ import (
 	"mapreduce/mr/internal/data/number"
 )
 
-// layout completes the layout of a table, whose Start is the offset of the head. It is nil if the file has only empty rows.
+// layout completes the layout of a table, whose Start is the offset of the head. It is nil if the file has
+// only empty rows.
 func (t tableHead) layout(l Layout) (*Layout, error) {
 	head, above, err := t.findTable()
 	if err != nil {
 		return nil, err
 	}
-	l.Format, l.Dialect, l.Notation = CSV, head.Dialect, number.NotationFor(t.options.Decimal, head.Delimiter)
+	l.Format = CSV
+	l.Dialect = head.Dialect
+	l.Notation = number.NotationFor(t.options.Decimal, head.Delimiter)
 	l.Spaced = false
 	if l.OneLine {
 		l.Format = TSV
@@ -34,7 +37,8 @@ func (t tableHead) layout(l Layout) (*Layout, error) {
 	case needsHeader:
 		return nil, errShortHead
 	}
-	l.Names, l.Needed = t.options.Columns, len(t.options.Columns)
+	l.Names = t.options.Columns
+	l.Needed = len(t.options.Columns)
 	return &l, nil
 }
 
@@ -49,14 +53,14 @@ func (t tableHead) findTable() (head cutHead, above int, err error) {
 		}
 		return head, 0, nil
 	}
-	above, doubtful := findTitle(head.rows)
+	above, possibleTitle := findTitle(head.rows)
 	switch {
-	case above == 0 && head.isMostlyOneColumn() && (doubtful == 0 || len(head.rows[doubtful].cells) > 1):
+	case above == 0 && head.isMostlyOneColumn() && (possibleTitle == 0 || len(head.rows[possibleTitle].cells) > 1):
 		return t.oneColumn(), 0, nil
 	case t.request.Shape == Positional:
 		return head, 0, nil
 	case t.options.Columns != nil: // Only a header with those very names shows that the rows above it are no data.
-		for _, candidate := range []int{doubtful, above} {
+		for _, candidate := range []int{possibleTitle, above} {
 			if candidate > 0 && t.isGivenHeader(head.rows[candidate]) {
 				return head, candidate, nil
 			}
@@ -65,16 +69,16 @@ func (t tableHead) findTable() (head cutHead, above int, err error) {
 			return head, above, nil
 		}
 		return head, 0, nil
-	case doubtful == 0:
+	case possibleTitle == 0:
 		return head, above, nil
 	}
-	upper, lower := head.rows[above], head.rows[doubtful]
-	switch namesUpper, namesLower := t.namesAny(upper.texts()), t.namesAny(lower.texts()); {
-	case namesLower && !namesUpper && t.namesOnly(lower.texts()):
-		return head, doubtful, nil
+	upper, lower := head.rows[above], head.rows[possibleTitle]
+	switch namesUpper, namesLower := t.wantsAnyOf(upper.texts()), t.wantsAnyOf(lower.texts()); {
+	case namesLower && !namesUpper && t.hasRequiredColumns(lower.texts()):
+		return head, possibleTitle, nil
 	case namesUpper && len(upper.cells) == 1 && above == 0:
 		return t.oneColumn(), 0, nil
-	case namesUpper || t.options.Header || t.namesAny(positionalNames(len(upper.cells))):
+	case namesUpper || t.options.Header || t.wantsAnyOf(positionalNames(len(upper.cells))):
 		return head, above, nil
 	}
 	return head, 0, fmt.Errorf("it is ambiguous whether its table starts at %s, or at %s below a title.\n"+
@@ -129,7 +133,7 @@ func (t tableHead) readFirstRow(l *Layout, rows []headRow, above int) error {
 	return nil
 }
 
-// isHeader decides the role of a table's first row, or refuses to.
+// isHeader reports whether a table's first row is its header. It fails if that is ambiguous.
 func (t tableHead) isHeader(first headRow, below []headRow) (bool, error) {
 	role := roleOf(first, below)
 	switch {
@@ -145,7 +149,7 @@ func (t tableHead) isHeader(first headRow, below []headRow) (bool, error) {
 		if t.file.IsResultPart() { // It has no rows, and its names are numbers.
 			return true, nil
 		}
-	case role != doubtfulRow:
+	case role != ambiguousRow:
 		return role == headerRow, nil
 	}
 	var values []string
@@ -154,7 +158,7 @@ func (t tableHead) isHeader(first headRow, below []headRow) (bool, error) {
 			values = append(values, cell.text)
 		}
 	}
-	if namesValue := t.namesAny(values); namesValue != t.namesAny(positionalNames(len(first.cells))) {
+	if namesValue := t.wantsAnyOf(values); namesValue != t.wantsAnyOf(positionalNames(len(first.cells))) {
 		return namesValue, nil
 	}
 	return false, fmt.Errorf("it is ambiguous whether its first row, %s, is a header or data.\n"+
@@ -165,9 +169,11 @@ func (t tableHead) nameColumns(l *Layout, first headRow, below []headRow, hasHea
 	switch {
 	case t.request.Shape == Positional:
 	case t.options.Columns != nil:
-		l.Names, l.Needed = UniqueNames(t.options.Columns), len(t.options.Columns)
+		l.Names = UniqueNames(t.options.Columns)
+		l.Needed = len(t.options.Columns)
 	case !hasHeader:
-		l.Names, l.Needed = positionalNames(len(first.cells)), len(first.cells)
+		l.Names = positionalNames(len(first.cells))
+		l.Needed = len(first.cells)
 		l.Assumed = append(l.Assumed, "with no header, so the columns are c1, c2 and so on (see -header and -columns)")
 	default:
 		// Blank names at the end, with nothing below them, are only a spreadsheet's padding.
@@ -179,7 +185,8 @@ func (t tableHead) nameColumns(l *Layout, first headRow, below []headRow, hasHea
 		for i := 0; l.Guarded && i < width; i++ {
 			names[i], _ = withoutGuard(names[i])
 		}
-		l.Names, l.Needed = UniqueNames(names), max(first.extent, 1)
+		l.Names = UniqueNames(names)
+		l.Needed = max(first.extent, 1)
 		if !slices.Equal(l.Names, names) {
 			l.Assumed = append(l.Assumed, "giving a blank name the form c3, and a repeated one the form a_2")
 		}
@@ -192,7 +199,8 @@ func (t tableHead) checkEncoding(header string) error {
 	case !t.options.MustBeUTF8(t.file):
 		return nil
 	case 3*strings.Count(header, "\x00") > len(header):
-		return errors.New("its header is full of NUL bytes, as UTF-16 with no byte order mark is; give -encoding UTF-16LE or UTF-16BE")
+		return errors.New("its header is full of NUL bytes, as UTF-16 with no byte order mark is; " +
+			"give -encoding UTF-16LE or UTF-16BE")
 	case !utf8.ValidString(header):
 		return fmt.Errorf("in its header line, %s, %w", display.Excerpt(header), errNotUTF8)
 	}
@@ -204,16 +212,18 @@ func (t tableHead) isGivenHeader(row headRow) bool {
 	return t.options.Columns != nil && slices.EqualFunc(row.texts()[:row.extent], t.options.Columns, SameName)
 }
 
-// namesAny reports whether the job asks for one of some names.
-func (t tableHead) namesAny(names []string) bool {
+// wantsAnyOf reports whether the job asks for a column with one of the given names.
+func (t tableHead) wantsAnyOf(names []string) bool {
 	index := NewNameIndex(names...)
 	return slices.ContainsFunc(t.request.Columns, func(want Want) bool { return index.Alike(want.Name) != nil })
 }
 
-// namesOnly reports whether some names include all that the job cannot do without.
-func (t tableHead) namesOnly(names []string) bool {
+// hasRequiredColumns reports whether the given names include every column that the job requires.
+func (t tableHead) hasRequiredColumns(names []string) bool {
 	index := NewNameIndex(names...)
-	return !slices.ContainsFunc(t.request.Columns, func(want Want) bool { return !want.Optional && index.Alike(want.Name) == nil })
+	return !slices.ContainsFunc(t.request.Columns, func(want Want) bool {
+		return !want.Optional && index.Alike(want.Name) == nil
+	})
 }
 
 func (r headRow) isAllQuotedValues() bool {

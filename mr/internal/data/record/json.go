@@ -16,8 +16,8 @@ import (
 
 // A jsonScanner checks each line against all of JSON's grammar, but decodes only what is wanted.
 //
-// Each method that reads takes the place of its first byte, and returns the place
-// after its last. After a fault it returns the end of the line, so callers need no check of their own.
+// Each parsing method takes the offset of its token's first byte, and returns the offset after its last. On a
+// syntax error it sets fault and returns the end of the line, so callers need no check of their own.
 type jsonScanner struct {
 	*batcher
 	text    string // the block, up to the end of the current line
@@ -33,7 +33,12 @@ type jsonScanner struct {
 }
 
 func newJSONScanner(out *batcher) *jsonScanner {
-	return &jsonScanner{batcher: out, top: &member{descends: true}, wants: newWantIndex(out.request), setBy: make([]*member, len(out.Columns))}
+	return &jsonScanner{
+		batcher: out,
+		top:     &member{descends: true},
+		wants:   newWantIndex(out.request),
+		setBy:   make([]*member, len(out.Columns)),
+	}
 }
 
 func (s *jsonScanner) scan(b input.Block) error {
@@ -87,7 +92,8 @@ func (e syntaxError) in(text string, lineStart int) error {
 	if int(e) >= len(text) {
 		return fmt.Errorf("%w: the line ends too soon", e)
 	}
-	return fmt.Errorf("%w at byte %d of the line: %s", e, int(e)-lineStart+1, display.Excerpt(text[e:min(int(e)+20, len(text))]))
+	return fmt.Errorf("%w at byte %d of the line: %s",
+		e, int(e)-lineStart+1, display.Excerpt(text[e:min(int(e)+20, len(text))]))
 }
 
 func (s *jsonScanner) unexpected(pos int) int { return s.stop(syntaxError(pos)) }
@@ -99,7 +105,7 @@ func (s *jsonScanner) stop(fault error) int {
 	return len(s.text)
 }
 
-// peek returns 0 at the end of the line.
+// peek returns the byte at pos, or 0 at the end of the line.
 func (s *jsonScanner) peek(pos int) byte {
 	if pos < len(s.text) {
 		return s.text[pos]
@@ -108,13 +114,15 @@ func (s *jsonScanner) peek(pos int) byte {
 }
 
 func (s *jsonScanner) space(pos int) int {
-	for text := s.text; uint(pos) < uint(len(text)) && text[pos] <= ' ' && (text[pos] == ' ' || text[pos] == '\t' || text[pos] == '\r'); {
+	text := s.text
+	for uint(pos) < uint(len(text)) && text[pos] <= ' ' &&
+		(text[pos] == ' ' || text[pos] == '\t' || text[pos] == '\r') {
 		pos++
 	}
 	return pos
 }
 
-// object reads one whose wanted members are below parent, which is nil if there are none.
+// object parses an object. parent is the member whose value it is, or nil if nothing within it is wanted.
 func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 	if pos = s.space(pos + 1); s.peek(pos) == '}' {
 		return pos + 1
@@ -123,13 +131,16 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 	if parent != nil {
 		expected = parent.order
 	}
-	text, block := s.text, s.at.Block.Text // No spelling holds a line end, so it cannot match past one.
+	// Keys are compared against the whole block. No key holds a line end, so a match cannot run into the next line.
+	text, block := s.text, s.at.Block.Text
 	for index := 0; ; index++ {
 		// Lines mostly have their keys in one order. A key that is the one expected needs no scan and no search.
 		var m *member
-		if index < len(expected) && (pos+16 <= len(block) && expected[index].surelyOpens(wordAt(block, pos), wordAt(block, pos+8)) || expected[index].opens(text[pos:])) {
+		if index < len(expected) &&
+			(pos+16 <= len(block) && expected[index].matchesHead(wordAt(block, pos), wordAt(block, pos+8)) ||
+				expected[index].isPrefixOf(text[pos:])) {
 			m = expected[index]
-			pos += len(m.spelling) + 1
+			pos += len(m.quotedKey) + 1
 		} else if m, pos = s.key(pos, parent, index); s.fault != nil {
 			return pos
 		}
@@ -167,15 +178,17 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 	}
 }
 
-// key reads one with its colon, and finds its member if there is a parent.
+// key parses a key and its colon. If parent is not nil, it also returns the member for that key.
 func (s *jsonScanner) key(start int, parent *member, index int) (m *member, pos int) {
 	if s.peek(start) != '"' {
 		return nil, s.unexpected(start)
 	}
-	if pos = s.string(start); parent != nil && s.fault == nil {
+	pos = s.string(start)
+	if parent != nil && s.fault == nil {
 		m = s.find(parent, index, s.text[start:pos])
 	}
-	if pos = s.space(pos); s.peek(pos) != ':' {
+	pos = s.space(pos)
+	if s.peek(pos) != ':' {
 		return nil, s.unexpected(pos)
 	}
 	return m, pos + 1
@@ -206,7 +219,8 @@ func (s *jsonScanner) value(pos int, m *member, depth int) int {
 }
 
 func (s *jsonScanner) array(pos, depth int) int {
-	if pos = s.space(pos + 1); s.peek(pos) == ']' {
+	pos = s.space(pos + 1)
+	if s.peek(pos) == ']' {
 		return pos + 1
 	}
 	for {
@@ -237,7 +251,8 @@ func (s *jsonScanner) string(pos int) int {
 			if size == 0 {
 				return s.unexpected(pos)
 			}
-			pos, s.escaped = pos+size, true
+			pos += size
+			s.escaped = true
 		default:
 			return s.unexpected(pos)
 		}
@@ -273,7 +288,8 @@ func (s *jsonScanner) number(pos int) int {
 		pos = s.digits(pos + 1)
 	}
 	if s.peek(pos)|0x20 == 'e' {
-		if pos++; s.peek(pos) == '+' || s.peek(pos) == '-' {
+		pos++
+		if s.peek(pos) == '+' || s.peek(pos) == '-' {
 			pos++
 		}
 		pos = s.digits(pos)
@@ -308,9 +324,11 @@ func (s *jsonScanner) unescape(quoted string) string {
 	text := s.room(len(inner))
 	for slash := strings.IndexByte(inner, '\\'); slash >= 0; slash = strings.IndexByte(inner, '\\') {
 		r, size := escapeAt(inner[slash:])
-		text, inner = append(text, inner[:slash]...), inner[slash+size:]
+		text = append(text, inner[:slash]...)
+		inner = inner[slash+size:]
 		if low, size := escapeAt(inner); utf16.DecodeRune(r, low) != utf8.RuneError {
-			r, inner = utf16.DecodeRune(r, low), inner[size:]
+			r = utf16.DecodeRune(r, low)
+			inner = inner[size:]
 		}
 		if 0xdc80 <= r && r <= 0xdcff { // This is how the engine's own JSON holds a byte that is not UTF-8.
 			text = append(text, byte(r))

@@ -14,7 +14,8 @@ import (
 	"mapreduce/mr/internal/data/number"
 )
 
-// A Layout is what a file's first lines say about all of it. It is plain data, so that it can be sent to the file's maps.
+// A Layout is what a file's first lines say about all of it. It is plain data, so that it can be sent to the
+// file's maps.
 type Layout struct {
 	// Format is empty if all that the file holds so far is half a line.
 	Format Format
@@ -28,17 +29,21 @@ type Layout struct {
 	Dialect
 	// Header is the header's text without its line end, by which a repeat is known. It is empty if there is none.
 	Header string
-	// HeaderMayBeValue says that the table is one column of words, in which the header's text is as likely a value as a repeat.
+	// HeaderMayBeValue says that the table is one column of words, in which the header's text is as likely a
+	// value as a repeat.
 	HeaderMayBeValue bool
-	// Needed is how many fields a row must have, and Usual how many it is likely to, with any empty ones at its end.
+	// Needed is how many fields a row must have. Usual is how many a row is likely to have, counting empty fields
+	// at its end.
 	Needed, Usual int
 	// Assumed has a phrase for each thing that was passed over or assumed, which the user must be told.
 	Assumed []string
 }
 
-// String is what the summary says of the file.
+// String describes the layout for the job's summary, such as "read as TSV".
 func (l *Layout) String() string {
-	format := map[Format]string{CSV: fmt.Sprintf("CSV with %q", l.Delimiter), TSV: "TSV", JSONL: "JSON Lines", Access: "an access log"}
+	format := map[Format]string{
+		CSV: fmt.Sprintf("CSV with %q", l.Delimiter), TSV: "TSV", JSONL: "JSON Lines", Access: "an access log",
+	}
 	return strings.Join(append([]string{"read as " + format[l.Format]}, l.Assumed...), ", ")
 }
 
@@ -75,14 +80,16 @@ func (l *Layout) withTexts(convert func(string) string) *Layout {
 		return nil
 	}
 	converted := *l
-	converted.Header, converted.Names = convert(l.Header), slices.Clone(l.Names)
+	converted.Header = convert(l.Header)
+	converted.Names = slices.Clone(l.Names)
 	for i, name := range l.Names {
 		converted.Names[i] = convert(name)
 	}
 	return &converted
 }
 
-// Prepare returns a file's layout, and leaves it in the file for whoever reads that next. It is nil for a file with no rows.
+// Prepare returns a file's layout, and stores it in file.Layout so that later readers need not detect it again. The
+// layout is nil for a file with no rows.
 func Prepare(file *input.File, store input.Store, options input.Options, request Request) (*Layout, error) {
 	layout, err := layoutOf(input.Reader{Piece: input.Piece{File: file}, Store: store, Options: options}, request)
 	if err == nil && file.Layout == "" {
@@ -107,7 +114,8 @@ func (l *Layout) places(request Request) (places []int, err error) {
 	if l.Format == JSONL {
 		return nil, nil
 	}
-	names, reserved := NewNameIndex(l.Names...), request.reserved()
+	names := NewNameIndex(l.Names...)
+	reserved := request.reserved()
 	for _, want := range request.Columns {
 		found := slices.DeleteFunc(slices.Clone(names.Find(want.Name)), func(place int) bool {
 			return l.Names[place] != want.Name && reserved[l.Names[place]]
@@ -122,7 +130,8 @@ func (l *Layout) places(request Request) (places []int, err error) {
 			places = append(places, -1)
 		default:
 			return nil, fmt.Errorf("it has no column %s%s\n%s, its columns are: %s\n%s", display.Line(want.Name),
-				display.Suggestion(want.Name, l.Names), strings.Replace(l.String(), "read", "Read", 1), ListNames(l.Names), LayoutAdvice)
+				display.Suggestion(want.Name, l.Names),
+				strings.Replace(l.String(), "read", "Read", 1), ListNames(l.Names), LayoutAdvice)
 		}
 	}
 	return places, nil

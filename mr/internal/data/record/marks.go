@@ -7,7 +7,8 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// marks has a bit for each byte of a text that may end a field or a string, so that a scanner can leap from one to the next.
+// marks has a bit for each byte of a text that may end a field or a string, so that a scanner can leap from
+// one to the next.
 type marks []uint64
 
 // find marks the bytes a and b, and those up to low. The end of the text is marked too.

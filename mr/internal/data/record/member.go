@@ -7,31 +7,33 @@ import (
 	"mapreduce/mr/internal/base/display"
 )
 
-// A member is a key of a JSON object, and what the request makes of it. Working
-// that out is slow, so a scanner remembers the members that it has met.
+// A member is a key of a JSON object, together with what the request wants from its value. Working that out is
+// slow, so a scanner caches the members that it has met.
 type member struct {
-	spelling string // as it stands in the line, with its quotes
-	path     string // its name after those of the objects around it, with dots between
-	// head is the first 16 bytes of the spelling and a colon, and mask has ones where they are.
+	quotedKey string // as it stands in the line, with its quotes
+	path      string // its name after those of the objects around it, with dots between
+	// head holds the first 16 bytes of quotedKey and the colon after it. mask has ones in the bytes that are in
+	// use.
 	head, mask [2]uint64
 
-	columns    []int // that it fills
+	columns    []int // the indexes of the columns that its value fills
 	descends   bool  // something within it is wanted
 	unexpected bool  // the request is closed, and lacks it
 	taken      bool  // its own value matters, and not just what is within it
 
 	order []*member          // its own members, as the last line had them
-	known map[string]*member // by their spellings
+	known map[string]*member // its own members, by quotedKey
 }
 
-// opens reports whether a text starts with the member's spelling and a colon.
-func (m *member) opens(text string) bool {
-	return len(text) > len(m.spelling) && text[len(m.spelling)] == ':' && text[:len(m.spelling)] == m.spelling
+// isPrefixOf reports whether text starts with the member's quoted key and a colon.
+func (m *member) isPrefixOf(text string) bool {
+	return len(text) > len(m.quotedKey) && text[len(m.quotedKey)] == ':' && text[:len(m.quotedKey)] == m.quotedKey
 }
 
-// surelyOpens is opens for most spellings, given the next 16 bytes. It is small enough to be inlined.
-func (m *member) surelyOpens(lo, hi uint64) bool {
-	return (lo&m.mask[0]^m.head[0])|(hi&m.mask[1]^m.head[1]) == 0 && len(m.spelling) < 16
+// matchesHead is the fast path of isPrefixOf, given the text's first 16 bytes. It is always false for a quoted key
+// of 16 bytes or more. It is small enough to be inlined.
+func (m *member) matchesHead(lo, hi uint64) bool {
+	return (lo&m.mask[0]^m.head[0])|(hi&m.mask[1]^m.head[1]) == 0 && len(m.quotedKey) < 16
 }
 
 // A wantIndex finds what a request makes of a key, at a cost that does not grow with the number of columns.
@@ -65,20 +67,23 @@ func (x wantIndex) columnsOf(path string) (columns []int) {
 	return columns
 }
 
-// mostMembers bounds what is remembered of a file whose keys are data, such as ids.
-const mostMembers = 10_000
+// maxCachedMembers bounds the cache of members, for a file whose keys are data such as ids.
+const maxCachedMembers = 10_000
 
-// find returns the member of parent with a spelling, and expects it at that index from now on.
-func (s *jsonScanner) find(parent *member, index int, spelling string) *member {
-	m := parent.known[spelling]
+// find returns parent's member with the given key, creating it if needed. It also records that later lines are
+// expected to have that key at this index.
+func (s *jsonScanner) find(parent *member, index int, quotedKey string) *member {
+	m := parent.known[quotedKey]
 	if m == nil {
-		if m = s.newMember(parent, spelling); s.members == mostMembers+len(s.Columns) || len(spelling) > 1<<10 {
+		m = s.newMember(parent, quotedKey)
+		if s.members == maxCachedMembers+len(s.Columns) || len(quotedKey) > 1<<10 {
 			return m
 		}
-		if s.members++; parent.known == nil {
+		s.members++
+		if parent.known == nil {
 			parent.known = map[string]*member{}
 		}
-		parent.known[m.spelling] = m
+		parent.known[m.quotedKey] = m
 	}
 	if index < len(parent.order) {
 		parent.order[index] = m
@@ -88,13 +93,14 @@ func (s *jsonScanner) find(parent *member, index int, spelling string) *member {
 	return m
 }
 
-func (s *jsonScanner) newMember(parent *member, spelling string) *member {
-	m := &member{spelling: strings.Clone(spelling), descends: s.request.Shape == AllNamed}
-	for i, c := range []byte(spelling + ":")[:min(len(spelling)+1, 16)] {
+func (s *jsonScanner) newMember(parent *member, quotedKey string) *member {
+	m := &member{quotedKey: strings.Clone(quotedKey), descends: s.request.Shape == AllNamed}
+	for i, c := range []byte(quotedKey + ":")[:min(len(quotedKey)+1, 16)] {
 		m.head[i/8] |= uint64(c) << (i % 8 * 8)
 		m.mask[i/8] |= 0xff << (i % 8 * 8)
 	}
-	if m.path = s.unescape(m.spelling); parent != s.top {
+	m.path = s.unescape(m.quotedKey)
+	if parent != s.top {
 		m.path = parent.path + "." + m.path
 	}
 	m.descends = m.descends || s.wants.parents[Fold(m.path)]
@@ -109,10 +115,12 @@ func (s *jsonScanner) take(m *member, value string) {
 	kind := Literal
 	switch {
 	case m.unexpected:
-		s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; name the fields that you want", display.Excerpt(m.path)))
+		s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; "+
+			"name the fields that you want", display.Excerpt(m.path)))
 		return
 	case value[0] == '"':
-		kind, value = String, s.unescape(value)
+		kind = String
+		value = s.unescape(value)
 	case value == "null":
 		kind, value = Null, ""
 	}
@@ -120,10 +128,12 @@ func (s *jsonScanner) take(m *member, value string) {
 		s.fields = append(s.fields, Field{m.path, value})
 	}
 	for _, column := range m.columns {
-		cells, name := &s.Columns[column], s.request.Columns[column].Name
+		cells := &s.Columns[column]
+		name := s.request.Columns[column].Name
 		if s.request.OneKeyEach && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
-			s.stop(fmt.Errorf("it has both %s and %s, which are taken for one column since no record in the first 32 KiB has both; "+
-				"rename one, or put such a record first", display.Excerpt(s.setBy[column].path), display.Excerpt(m.path)))
+			s.stop(fmt.Errorf("it has both %s and %s, which are taken for one column "+
+				"since no record in the first 32 KiB has both; rename one, or put such a record first",
+				display.Excerpt(s.setBy[column].path), display.Excerpt(m.path)))
 		}
 		// Of two equal keys the later counts, as in most readers of JSON.
 		if earlier := s.setBy[column]; cells.Kinds[s.Rows] != Missing && earlier.path != m.path && m.path != name {
@@ -132,7 +142,8 @@ func (s *jsonScanner) take(m *member, value string) {
 			}
 			continue
 		}
-		if cells.Text[s.Rows], cells.Kinds[s.Rows] = value, kind; s.setBy[column] != m {
+		cells.Text[s.Rows], cells.Kinds[s.Rows] = value, kind
+		if s.setBy[column] != m {
 			s.setBy[column] = m
 		}
 	}
@@ -144,11 +155,12 @@ type tie struct {
 	rival  *member
 }
 
-// checkTies fails a line in which no key with the exact name came to settle one.
+// checkTies fails the line if two of its keys match a column loosely and none matches it exactly.
 func (s *jsonScanner) checkTies() {
 	for _, t := range s.ties {
 		if name, taken := s.request.Columns[t.column].Name, s.setBy[t.column].path; taken != name {
-			s.stop(fmt.Errorf("the name %s matches both %s and %s", display.Line(name), display.Excerpt(taken), display.Excerpt(t.rival.path)))
+			s.stop(fmt.Errorf("the name %s matches both %s and %s",
+				display.Line(name), display.Excerpt(taken), display.Excerpt(t.rival.path)))
 		}
 	}
 	s.ties = nil

@@ -12,7 +12,8 @@ import (
 // SameName reports whether two names match: whatever their letter case, spaces, _ and -.
 func SameName(a, b string) bool { return Fold(a) == Fold(b) }
 
-// Fold returns what all names that match each other have in common.
+// Fold returns a name's canonical form: in lower case, without spaces, _ and -. Names match if their forms are
+// equal.
 func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || unicode.IsSpace(r) {
@@ -66,7 +67,8 @@ func (x *NameIndex) Has(name string) bool {
 
 // UniqueNames returns names that all differ. A blank one becomes c3 if it is the third, and a second a becomes a_2.
 func UniqueNames(names []string) []string {
-	taken, unique := map[string]bool{}, make([]string, len(names))
+	taken := map[string]bool{}
+	unique := make([]string, len(names))
 	for i, name := range names {
 		if name != "" && !taken[name] {
 			taken[name], unique[i] = true, name

@@ -7,28 +7,31 @@ import (
 	"mapreduce/mr/internal/data/input"
 )
 
-// A quoting is one guess at whether the text so far ends within a quoted field.
-type quoting struct {
+// A quoteGuess is one hypothesis about whether the text so far ends within a quoted field.
+type quoteGuess struct {
 	inside bool
 	opened int64 // the offset of that field's opening quote
-	// refuted says that under this guess a field is past the limit. If the guess is right, the job fails anyway.
+	// refuted says that under this guess a field is longer than MaxQuoted. The guess can be dropped, since the job
+	// fails anyway if it is right.
 	refuted bool
 }
 
 // startsInQuotes decides exactly whether the line at an offset is part of a quoted field.
 //
-// It starts some lines back, where it cannot know either, and so follows both guesses. They mostly agree
-// after the first quoted field. Where there are no quotes, the guess that is within them is refuted once
-// it passes MaxQuoted. If both still stand and differ, it starts further back, and at worst at the first row.
+// It scans from some lines back. The state there is unknown too, so it follows two guesses: inside quotes and
+// outside. They usually agree after the first quoted field. In text with no quotes, the inside guess is refuted
+// once it has run for MaxQuoted bytes. If both guesses survive and differ, it starts again further back, at worst
+// from the first row.
 func (s *tableScanner) startsInQuotes(in input.Reader, offset int64) (bool, error) {
 	const near = 16 << 10
 	for back := int64(near); offset > s.Layout.Start; back = max(4*back, MaxQuoted+near) {
 		from := max(offset-back, s.Layout.Start)
-		guesses := []quoting{{}, {inside: true, opened: from}}
+		guesses := []quoteGuess{{}, {inside: true, opened: from}}
 		if from == s.Layout.Start {
 			guesses = guesses[:1]
 		}
-		c, before := newCutter(s.Dialect, in.Options), in.Aside(from, offset)
+		c := newCutter(s.Dialect, in.Options)
+		before := in.Aside(from, offset)
 		if from == s.Layout.First {
 			before.Start = 0 // The first line starts there, though its text comes after a hole or a byte order mark.
 		}
@@ -39,7 +42,9 @@ func (s *tableScanner) startsInQuotes(in input.Reader, offset int64) (bool, erro
 			}
 			return in.Meter.Step()
 		})
-		guesses = slices.DeleteFunc(guesses, func(q quoting) bool { return q.refuted || q.inside && offset-q.opened > MaxQuoted })
+		guesses = slices.DeleteFunc(guesses, func(q quoteGuess) bool {
+			return q.refuted || q.inside && offset-q.opened > MaxQuoted
+		})
 		if err != nil || len(guesses) < 2 || guesses[0].inside == guesses[1].inside {
 			return len(guesses) > 0 && guesses[0].inside, err
 		}
@@ -47,8 +52,8 @@ func (s *tableScanner) startsInQuotes(in input.Reader, offset int64) (bool, erro
 	return false, nil
 }
 
-// follow takes a guess through the quotes of the cutter's text, which is at an offset in the file.
-func (c *cutter) follow(q *quoting, offset int64) {
+// follow updates a guess for each quote in the cutter's text. offset is the position of that text in the file.
+func (c *cutter) follow(q *quoteGuess, offset int64) {
 	for pos := 0; pos < len(c.text); {
 		if q.inside {
 			closing := c.closingQuote(c.text, pos)
@@ -56,7 +61,8 @@ func (c *cutter) follow(q *quoting, offset int64) {
 				return
 			}
 			q.refuted = q.refuted || offset+int64(closing)-q.opened > MaxQuoted
-			q.inside, pos = false, closing+1
+			q.inside = false
+			pos = closing + 1
 			continue
 		}
 		distance := strings.IndexByte(c.text[pos:], '"')
@@ -68,7 +74,8 @@ func (c *cutter) follow(q *quoting, offset int64) {
 			pos = c.lineAfter(quote)
 			continue
 		}
-		q.inside, q.opened = c.startsField(quote), offset+int64(quote)
+		q.inside = c.startsField(quote)
+		q.opened = offset + int64(quote)
 		pos = quote + 1
 	}
 }

@@ -5,8 +5,7 @@
 // into rows. A scanner finds only the columns that were asked for, and a cell is
 // a substring of its block unless it had to be unescaped.
 //
-// No type is guessed: a cell is text until somebody reads it as a number
-// (number.go) or a time (time.go).
+// No type is guessed: a cell is text until the caller parses it with package number or package isotime.
 package record
 
 import (
@@ -19,9 +18,10 @@ import (
 	"mapreduce/mr/internal/data/number"
 )
 
-// The limits, beside that on a line.
+// These limits apply in addition to lines.MaxLength.
 const (
-	// MaxQuoted is the longest quoted CSV field. It bounds how far a task must look back to tell whether it starts within one.
+	// MaxQuoted is the longest quoted CSV field. It bounds how far a task must look back to tell whether it
+	// starts within one.
 	MaxQuoted  = 16 << 20
 	MaxColumns = 100_000
 	MaxNesting = 10_000
@@ -63,7 +63,8 @@ type Request struct {
 	Distinct []string
 }
 
-// reserved returns the names that stand only for the column of that very name.
+// reserved returns the names that match only a column with exactly that name, and not one that differs in case or
+// punctuation.
 func (r Request) reserved() map[string]bool {
 	names := make(map[string]bool, len(r.Columns))
 	for _, want := range r.Columns {
@@ -99,15 +100,15 @@ type Column struct {
 	Kinds []Kind
 }
 
-// A Field is one of a row's, when all are wanted.
+// A Field is one field of a row, for a request that wants every field.
 type Field struct{ Name, Text string }
 
-// A Batch is some rows that follow each other. It is valid during one visit.
-// Its strings may be kept, unless the reader is Transient.
+// A Batch is a run of consecutive rows. It is valid only during the call of Visitor.Rows that receives it. Its
+// strings may be kept longer, unless the input.Reader is Transient.
 type Batch struct {
 	Layout *Layout
 	Rows   int
-	// Columns has one for each Want, and each has Rows cells or more.
+	// Columns has a Column for each Want of the request. Only the first Rows cells of each are valid.
 	Columns []Column
 
 	fields  []Field // of all rows, unless the shape is Named
@@ -116,7 +117,7 @@ type Batch struct {
 	at      input.Position
 }
 
-// Fields returns all of a row's, unless the shape is Named.
+// Fields returns every field of a row. It must not be called if the request's shape is Named.
 func (b *Batch) Fields(row int) []Field {
 	if row == 0 {
 		return b.fields[:b.ends[0]]
@@ -124,7 +125,7 @@ func (b *Batch) Fields(row int) []Field {
 	return b.fields[b.ends[row-1]:b.ends[row]]
 }
 
-// Position names a row for a message. No call may ask for an earlier row than the last did.
+// Position returns the position of a row, for a message. Calls must ask for rows in ascending order.
 func (b *Batch) Position(row int) *input.Position {
 	b.at.Offset = b.offsets[row]
 	return &b.at
@@ -167,9 +168,9 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 	case TSV:
 		scan = newTableScanner(out).scanTSV
 	case JSONL:
-		scan = out.withCareForLastLine(newJSONScanner(out).scan, isWholeJSON)
+		scan = out.guardLastLine(newJSONScanner(out).scan, isWholeJSON)
 	default:
-		scan = out.withCareForLastLine(newAccessScanner(out).scan, isWholeAccessLine)
+		scan = out.guardLastLine(newAccessScanner(out).scan, isWholeAccessLine)
 	}
 	return in.Blocks(func(b input.Block) error {
 		if err := scan(in.Between(b, layout.Start, b.Offset+int64(len(b.Text)))); err != nil {
@@ -205,7 +206,8 @@ func ParseBool(text string) (bool, error) {
 	return false, errors.New("is neither true nor false")
 }
 
-// NotationOf returns how a cell of some kind writes its number. JSON's own numbers have a point, whatever -decimal says.
+// NotationOf returns how a cell of some kind writes its number. JSON's own numbers have a point, whatever
+// -decimal says.
 func (l *Layout) NotationOf(kind Kind) number.Notation {
 	if kind == Literal {
 		return number.Point

@@ -26,7 +26,8 @@ var (
 
 	looksLikeTime = sync.OnceValue(func() *regexp.Regexp {
 		const month = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
-		const date = `\d{1,4}[-/:]\d\d?(?:[-/:]\d{1,4})?|\d{1,4}\.\d\d?\.\d{2,4}|\d\d?[-/ ]` + month + `[-/ ]\d{2,4}|` + month + ` \d\d?,? \d{4}`
+		const date = `\d{1,4}[-/:]\d\d?(?:[-/:]\d{1,4})?|\d{1,4}\.\d\d?\.\d{2,4}|` +
+			`\d\d?[-/ ]` + month + `[-/ ]\d{2,4}|` + month + ` \d\d?,? \d{4}`
 		return regexp.MustCompile(`^(?:` + date + `)(?:[T :]\d\d?:\d\d.*|[.,]\d+| ?[APap][Mm])?$`)
 	})
 	looksLikeNumber = sync.OnceValue(func() *regexp.Regexp {
@@ -89,7 +90,8 @@ func (c census) isMostly(kind cellKind) bool {
 	return 2*c.kinds[kind] >= c.kinds[wordCell]+c.kinds[numberCell]+c.kinds[timeCell]
 }
 
-// typedColumns returns the columns in which a row has a word above numbers or times, and which of those each holds.
+// typedColumns finds the columns in which row has a word and the rows below have mostly numbers or mostly times, as
+// with a header. It maps the index of each such column to numberCell or timeCell.
 func typedColumns(row headRow, below []headRow) map[int]cellKind {
 	typed := map[int]cellKind{}
 	for column, cell := range row.cells {
@@ -112,14 +114,15 @@ type role uint8
 const (
 	headerRow role = iota
 	dataRow
-	doubtfulRow
+	ambiguousRow
 )
 
 // valueColumns returns the columns in which a row has a number or a time, and the rows below have such values too.
 // A number that is quoted is a name, unless its file quotes values anyway.
 func valueColumns(row headRow, below []headRow) (columns []int) {
 	quotesAll := slices.ContainsFunc(row.cells, func(cell headCell) bool {
-		return cell.isQuoted && len(below) == 0 && kindOf(cell.text) == wordCell && !strings.ContainsFunc(cell.text, isNoLetter)
+		return cell.isQuoted && len(below) == 0 && kindOf(cell.text) == wordCell &&
+			!strings.ContainsFunc(cell.text, isNoLetter)
 	})
 	for column, cell := range row.cells {
 		kind := kindOf(cell.text)
@@ -136,14 +139,14 @@ func valueColumns(row headRow, below []headRow) (columns []int) {
 
 func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
 
-// roleOf takes a row for data if it has a number or a time in a column of such values. Two things
-// raise a doubt: the row also has a word above such a column, or its numbers are years and those
-// below are not. Years that follow each other, as in land,2019,2020, are names.
+// roleOf decides whether a row is a header or data. It is data if it has a number or a time in a column of such
+// values. It is ambiguous if it also has a word above such a column, or if its numbers are years and the numbers
+// below are not. Consecutive years, as in land,2019,2020, are column names.
 func roleOf(row headRow, below []headRow) role {
 	columns := valueColumns(row, below)
 	if len(columns) == 0 {
 		if hasNullAboveValues(row, below) && len(typedColumns(row, below)) == 0 {
-			return doubtfulRow
+			return ambiguousRow
 		}
 		return headerRow
 	}
@@ -155,7 +158,7 @@ func roleOf(row headRow, below []headRow) role {
 	case areLabels && hasConsecutiveYears(row):
 		return headerRow
 	case areLabels || len(typedColumns(row, below)) > 0:
-		return doubtfulRow
+		return ambiguousRow
 	}
 	return dataRow
 }
@@ -184,7 +187,8 @@ func hasConsecutiveYears(row headRow) bool {
 		if count > 0 && year != last+1 && year != last-1 {
 			return false
 		}
-		last, count = year, count+1
+		last = year
+		count++
 	}
 	return count > 1
 }

@@ -17,13 +17,14 @@ type tableScanner struct {
 	cutter
 	// wanted has, for each field of a usual row, the first column that takes it, or else unwanted or padding.
 	wanted []int32
-	// plainStart has the bytes that a row may start with for plainRows to take it.
+	// plainStart is true for each byte with which a row may start if plainRows is to handle it.
 	plainStart [256]bool
 	// isPlain says that plainRows may be used on the text.
 	isPlain bool
 }
 
-// The fields that no column takes. One that is padding must be empty.
+// These values in tableScanner.wanted mark a field that no column takes. A padding field lies past the named
+// columns, and must be empty.
 const unwanted, padding = -1, -2
 
 func newTableScanner(out *batcher) *tableScanner {
@@ -176,7 +177,9 @@ rows:
 
 // row reads the fields of any row, and returns where the next row starts.
 func (s *tableScanner) row(pos int) (next int, fault error) {
-	l, place, hasExcess := s.Layout, 0, false
+	l := s.Layout
+	place := 0
+	hasExcess := false
 	for wasLast := false; !wasLast; place++ {
 		cell, end, err := s.field(pos)
 		if err == errOpenQuote || err == errLongQuote {
@@ -195,7 +198,8 @@ func (s *tableScanner) row(pos int) (next int, fault error) {
 		fault = fmt.Errorf("the row has more than the limit of %s", display.Count(MaxColumns, "field"))
 	case s.request.Shape != Positional && (place < l.Needed || hasExcess):
 		fault = fmt.Errorf("the row has %s, and the %s %d, with %q between them (see -delim and -skip)",
-			display.Count(place, "field"), map[bool]string{true: "header", false: "table"}[l.Header != ""], len(l.Names), s.Delimiter)
+			display.Count(place, "field"), map[bool]string{true: "header", false: "table"}[l.Header != ""],
+			len(l.Names), s.Delimiter)
 	}
 	for ; fault == nil && place < len(l.Names); place++ {
 		s.put(place, "")

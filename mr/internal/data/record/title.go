@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// mostTitleRows is how many rows above a header are found without -skip.
-const mostTitleRows = 30
+// maxTitleRows is how many rows above a header are found without -skip.
+const maxTitleRows = 30
 
 // A verdict says whether the rows above one are a title.
 type verdict uint8
@@ -18,20 +18,21 @@ const (
 	title
 )
 
-// findTitle returns how many of the first rows are a title. If more might be, doubtful is how many, and else 0.
-func findTitle(rows []headRow) (certain, doubtful int) {
-	for i := 1; i < len(rows) && i <= mostTitleRows; i++ {
+// findTitle returns how many of the first rows are certainly a title above the table. If a longer title is
+// possible, it also returns that title's number of rows. Otherwise possible is 0.
+func findTitle(rows []headRow) (certain, possible int) {
+	for i := 1; i < len(rows) && i <= maxTitleRows; i++ {
 		if hasNamesOf(rows[i], rows[certain]) {
 			continue // It repeats the header, or is that of a second table with more columns.
 		}
 		switch (candidate{above: rows[:i], headRow: rows[i], below: rows[i+1:]}).judge() {
 		case title:
-			certain, doubtful = i, 0
+			certain, possible = i, 0
 		case perhapsTitle:
-			doubtful = i
+			possible = i
 		}
 	}
-	return certain, doubtful
+	return certain, possible
 }
 
 // A candidate is a row that may be the header, in which case all above it is a title.
@@ -41,19 +42,22 @@ type candidate struct {
 	typed        map[int]cellKind // the columns in which it has a word above numbers or times
 }
 
-// judge weighs three signs of a title. The rows above are narrower. An empty row sets the candidate apart from
-// them. It has a word above a column of numbers or times. Two signs are evidence, unless the rows above could be data.
+// judge decides whether the rows above the candidate are a title. There are three signs: the rows above are
+// narrower, an empty row separates them from the candidate, and the candidate has a word above a column of numbers
+// or times. Two signs settle it, unless the rows above could be data.
 func (c candidate) judge() verdict {
-	isApart, isNarrower, isLone := c.isApart(), c.isNarrower(), c.isBelowLoneCells()
+	isApart := c.isApart()
+	isNarrower := c.isNarrower()
+	isLone := c.isBelowLoneCells()
 	role := roleOf(c.headRow, c.below)
 	switch {
-	case c.isBroken || role == dataRow || role == doubtfulRow && !(isNarrower && (isLone || isApart)):
+	case c.isBroken || role == dataRow || role == ambiguousRow && !(isNarrower && (isLone || isApart)):
 		return noTitle
 	case len(c.below) == 0 && isLone && isApart && c.filled > 2:
 		return title
 	case len(c.below) == 0 && isNarrower && (isLone || isApart):
 		return perhapsTitle
-	case !c.heads(c.below):
+	case !c.couldBeHeaderOf(c.below):
 		return noTitle
 	}
 	c.typed = typedColumns(c.headRow, c.below)
@@ -85,23 +89,28 @@ func (r headRow) isComment() bool {
 
 func (c candidate) isNarrower() bool {
 	return !slices.ContainsFunc(c.above, func(row headRow) bool {
-		isSparse := c.afterGap && 2*row.filled <= c.filled && c.filled > 2 // as a title is, with a page number at its far end
+		// A title with a page number at its far end is wide, but mostly empty.
+		isSparse := c.afterGap && 2*row.filled <= c.filled && c.filled > 2
 		return c.extentOf(row) >= c.extent && !isSparse
 	})
 }
 
 func (c candidate) isBelowLoneCells() bool {
-	return c.extent > 1 && !slices.ContainsFunc(c.above, func(row headRow) bool { return row.extent > 1 && !row.isComment() })
+	return c.extent > 1 && !slices.ContainsFunc(c.above, func(row headRow) bool {
+		return row.extent > 1 && !row.isComment()
+	})
 }
 
-// isApart counts the padding that a spreadsheet gives a title as a gap. In a file with a blank line after every row, a gap means nothing.
+// isApart reports whether a gap separates the candidate from the rows above. The empty cells with which a
+// spreadsheet pads a title count as a gap. In a file with a blank line after every row, a gap means nothing.
 func (c candidate) isApart() bool {
 	isPadded := c.isBelowLoneCells() && c.filled > 2 && len(c.above[0].cells) == len(c.cells)
 	isDoubleSpaced := len(c.below) >= 2 && c.below[0].afterGap && c.below[1].afterGap
 	return isPadded || c.afterGap && !isDoubleSpaced
 }
 
-// continuesTable reports whether the candidate is only a row with a word in place of a number: the row before it has the numbers.
+// continuesTable reports whether the candidate is just a data row with a word in place of a number. The sign is
+// that the row above it has the same width, and has values in those columns.
 func (c candidate) continuesTable() bool {
 	last := c.above[len(c.above)-1]
 	return len(c.above) > 1 && last.hasValuesIn(c.typed) && len(last.cells) == len(c.cells)
@@ -109,7 +118,8 @@ func (c candidate) continuesTable() bool {
 
 // rivalsFirstRow reports whether the candidate, with no other sign, would make a better header than the first row.
 func (c candidate) rivalsFirstRow() bool {
-	first, kinds := c.above[0], slices.Collect(maps.Values(c.typed))
+	first := c.above[0]
+	kinds := slices.Collect(maps.Values(c.typed))
 	switch {
 	case len(kinds) == 0 || c.extent == 1:
 		return false
@@ -120,13 +130,18 @@ func (c candidate) rivalsFirstRow() bool {
 	}
 	// A table of an account's details may stand right above that of its dates and amounts.
 	last := c.above[len(c.above)-1]
-	isAfterOtherValues := last.count(headCell.isValue) > 0 && !slices.ContainsFunc(last.cells, func(cell headCell) bool { return kindOf(cell.text) == timeCell })
+	isAfterOtherValues := last.count(headCell.isValue) > 0 &&
+		!slices.ContainsFunc(last.cells, func(cell headCell) bool {
+			return kindOf(cell.text) == timeCell
+		})
 	return isAfterOtherValues && slices.Contains(kinds, timeCell) && slices.Contains(kinds, numberCell)
 }
 
 // mayBeBelowData reports whether the rows above could be part of this table, or a table of their own.
 func (c candidate) mayBeBelowData(isApart bool) bool {
-	wide := slices.DeleteFunc(slices.Clone(c.above), func(row headRow) bool { return c.extentOf(row) < min(2, c.extent) })
+	wide := slices.DeleteFunc(slices.Clone(c.above), func(row headRow) bool {
+		return c.extentOf(row) < min(2, c.extent)
+	})
 	isOfThisTable := func(row headRow) bool {
 		return row.extent == c.extent && row.filled >= c.filled || !isApart && row.hasValuesIn(c.typed)
 	}
@@ -152,8 +167,9 @@ func (c candidate) isBelowLabels(rows []headRow) bool {
 	})
 }
 
-// heads reports whether the next row, and at least half of those below, have the fields that this one would need as their header.
-func (r headRow) heads(below []headRow) bool {
+// couldBeHeaderOf reports whether r has the right width to be the header of the rows below. The first of them must
+// fit, and so must at least half of them all.
+func (r headRow) couldBeHeaderOf(below []headRow) bool {
 	fitting := 0
 	for i, row := range below {
 		if len(row.cells) >= r.extent && row.extent <= len(r.cells) {
@@ -165,7 +181,8 @@ func (r headRow) heads(below []headRow) bool {
 	return fitting > 0 && 2*fitting >= len(below)
 }
 
-// hasValuesIn reports whether the row has a number or a time in each of some columns, as those columns have.
+// hasValuesIn reports whether the row's cell in each column of typed is of that column's kind. It is false if typed
+// is empty.
 func (r headRow) hasValuesIn(typed map[int]cellKind) bool {
 	for column, kind := range typed {
 		if column >= len(r.cells) || kindOf(r.cells[column].text) != kind {

@@ -8,16 +8,22 @@ import (
 	"mapreduce/mr/internal/data/lines"
 )
 
-// What the user is told of a last line that has no end, and does not show itself whole.
+// These notes tell the user what was done with a last line that has no line end and may be incomplete.
 var (
-	leftUnended = input.Note{Text: "left its last line for the next run, since it is still being written", Caution: true}
-	readUnended = input.Note{Text: "read its last line, though that has no end and may be cut off", Caution: true}
+	leftUnended = input.Note{
+		Text:    "left its last line for the next run, since it is still being written",
+		Caution: true,
+	}
+	readUnended = input.Note{
+		Text:    "read its last line, though that has no end and may be cut off",
+		Caution: true,
+	}
 )
 
-// withCareForLastLine wraps the scanner of a format that programs append to. A writer flushes its
-// buffer at any byte, so the last line may be half there, and `200 35` may be the start of `200 35276`.
-// Unless that line shows itself whole, it is left for the next run if the file is still growing.
-func (b *batcher) withCareForLastLine(scan func(input.Block) error, isWhole func(line string) bool) func(input.Block) error {
+// guardLastLine wraps the scanner of a format that programs append to. A writer may flush its buffer at any byte,
+// so the last line may be incomplete: `200 35` may be the start of `200 35276`. If the file is still growing, such
+// a line is left for the next run, unless isWhole shows that it is complete.
+func (b *batcher) guardLastLine(scan func(input.Block) error, isWhole func(line string) bool) func(input.Block) error {
 	in := b.at.Reader
 	return func(block input.Block) error {
 		last := in.From(input.Block{Text: block.Text, Offset: block.Offset}, in.Ends.WholeLines(block.Text))

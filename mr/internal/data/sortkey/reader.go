@@ -9,37 +9,42 @@ import (
 	"time"
 )
 
-// A Reader takes spellings from the start of a text.
+// A Reader decodes values one after another. Each method consumes one value from the start of Rest.
 type Reader struct {
 	Rest string
-	// Reversed says that the next spelling went through Reverse.
+	// Reversed says that the next encoding went through Reverse.
 	Reversed bool
-	// Malformed is set once the text has proved not to be what was asked for.
+	// Malformed is set once a method finds that Rest does not hold a value of the type asked for.
 	Malformed bool
 }
 
-// Byte takes one byte, as it was before any Reverse.
+// Byte consumes one byte of an encoding, undoing Reverse if Reversed is set.
 func (r *Reader) Byte() byte {
 	if r.Rest == "" {
 		r.Malformed = true
 		return end
 	}
 	c := r.Rest[0]
-	if r.Rest = r.Rest[1:]; !r.Reversed {
+	r.Rest = r.Rest[1:]
+	if !r.Reversed {
 		return c
 	}
-	if c = mirror - c; c == highEscape && len(r.Rest) >= 2 {
+	c = mirror - c
+	if c == highEscape && len(r.Rest) >= 2 {
 		n, err := strconv.ParseUint(string([]byte{mirror - r.Rest[0], mirror - r.Rest[1]}), 16, 8)
-		c, r.Rest, r.Malformed = byte(n), r.Rest[2:], r.Malformed || err != nil
+		c = byte(n)
+		r.Rest = r.Rest[2:]
+		r.Malformed = r.Malformed || err != nil
 	}
 	return c
 }
 
-// String takes a string.
+// String decodes a string.
 func (r *Reader) String() string {
-	if text, rest, found := strings.Cut(r.Rest, string(end)); found && !r.Reversed && strings.IndexByte(text, escape) < 0 {
+	plain, rest, found := strings.Cut(r.Rest, string(end))
+	if found && !r.Reversed && strings.IndexByte(plain, escape) < 0 {
 		r.Rest = rest
-		return text
+		return plain
 	}
 	var text strings.Builder
 	for c := r.Byte(); c != end; c = r.Byte() {
@@ -51,7 +56,7 @@ func (r *Reader) String() string {
 	return text.String()
 }
 
-// Uint takes a number. A negative one comes as the bits of an int64.
+// Uint decodes an integer. A negative one is returned as the bits of an int64.
 func (r *Reader) Uint() (n uint64) {
 	first := r.Byte()
 	if first >= 'a' {
@@ -66,10 +71,10 @@ func (r *Reader) Uint() (n uint64) {
 	return -n
 }
 
-// Int takes a number.
+// Int decodes a signed integer.
 func (r *Reader) Int() int64 { return int64(r.Uint()) }
 
-// Float takes a float of 32 or 64 bits.
+// Float decodes a float of 32 or 64 bits.
 func (r *Reader) Float(bits int) float64 {
 	first := r.Byte()
 	switch first {
@@ -97,22 +102,25 @@ func (r *Reader) Float(bits int) float64 {
 	// The digits are read as a whole number, so the exponent must make up for all but the first.
 	text := strconv.AppendInt(append(digits[3:], 'e'), int64(exponent-exponentBias-(len(digits)-4)), 10)
 	f, err := strconv.ParseFloat(string(text), bits)
-	if r.Malformed = r.Malformed || err != nil; first == negative {
+	r.Malformed = r.Malformed || err != nil
+	if first == negative {
 		return -f
 	}
 	return f
 }
 
-// Time takes an instant, and returns it in UTC.
+// Time decodes an instant, and returns it in UTC.
 func (r *Reader) Time() time.Time {
-	const leapYear = "2000" // Go reads only some of the years that it can hold.
+	// time.Parse accepts only four-digit years, so the rest is parsed in a stand-in year that has a February 29.
+	const leapYear = "2000"
 	year := r.Int()
 	t, err := time.Parse("2006"+timeLayout, leapYear+r.String())
 	r.Malformed = r.Malformed || err != nil
 	return time.Date(int(year), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
 }
 
-// CutString undoes an [AppendString] at the start of s. It looks at eight bytes at once, since most texts end within them.
+// CutString undoes an [AppendString] at the start of s. It looks at eight bytes at once, since most texts end
+// within them.
 func CutString(s string) (text, rest string) {
 	pos := 0
 	for ; pos+8 <= len(s); pos += 8 {

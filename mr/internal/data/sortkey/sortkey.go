@@ -1,6 +1,6 @@
-// Package sortkey spells scalars so that their order as bytes is their order as values.
+// Package sortkey encodes scalars so that comparing the encodings as bytes compares the values.
 //
-// No spelling starts another, so a row of them sorts field by field. Each is
+// No encoding is a prefix of another of its type, so a concatenation of them sorts field by field. Encodings are
 // printable, so that a person can make out the keys of an intermediate file:
 //
 //	"New York"    New!_York␣       a space ends it, and ! escapes what would sort before that
@@ -26,27 +26,28 @@ const (
 	escape = '!'
 	// escapeShift moves an escaped byte, from 0 to '!', among the printable ones.
 	escapeShift = '_' - ' '
-	// highEscape comes before two hexadecimal digits in a reversed spelling, for a byte from '~' on.
+	// highEscape comes before two hexadecimal digits in a reversed encoding, for a byte from '~' on.
 	highEscape = '~'
-	// mirror less a byte from ' ' to '~' is the byte in the same place from the other end.
+	// mirror reverses the order of the printable bytes: mirror-c maps ' ' to '~', and '~' to ' '.
 	mirror = ' ' + '~'
 
 	exponentBias = 500
 	timeLayout   = "-01-02T15:04:05.999999999"
 )
 
-// AppendString adds the spelling of a string.
+// AppendString appends the encoding of a string.
 func AppendString(dst []byte, s string) []byte {
 	copied := 0
 	for i := range len(s) {
 		if s[i] <= escape {
-			dst, copied = append(append(dst, s[copied:i]...), escape, s[i]+escapeShift), i+1
+			dst = append(append(dst, s[copied:i]...), escape, s[i]+escapeShift)
+			copied = i + 1
 		}
 	}
 	return append(append(dst, s[copied:]...), end)
 }
 
-// AppendUint adds the spelling of a number, which is the same as that of AppendInt.
+// AppendUint appends the encoding of n. It agrees with AppendInt on every value that both accept.
 func AppendUint(dst []byte, n uint64) []byte {
 	if n < 10 {
 		return append(dst, 'a', '0'+byte(n))
@@ -57,7 +58,7 @@ func AppendUint(dst []byte, n uint64) []byte {
 	return dst
 }
 
-// AppendInt adds the spelling of a number.
+// AppendInt appends the encoding of a number.
 func AppendInt(dst []byte, n int64) []byte {
 	if n >= 0 {
 		return AppendUint(dst, uint64(n))
@@ -69,14 +70,14 @@ func AppendInt(dst []byte, n int64) []byte {
 	return dst
 }
 
-// complement replaces each digit by what it lacks to nine.
+// complement replaces each digit d with 9-d, which reverses the order of numbers of equal length.
 func complement(digits []byte) {
 	for i, c := range digits {
 		digits[i] = '9' - (c - '0')
 	}
 }
 
-// The first byte of a float's spelling. The order is that of cmp.Compare, in which -0 is 0 and NaN comes first.
+// The first byte of a float's encoding. The order is that of cmp.Compare, in which -0 is 0 and NaN comes first.
 const (
 	notANumber    = 'l'
 	minusInfinity = 'm'
@@ -85,11 +86,11 @@ const (
 	positive      = 'p'
 	plusInfinity  = 'q'
 
-	// negativeEnd follows the digits of a negative number, where fewer must sort later.
+	// negativeEnd ends a negative number. It sorts after every digit, because -1.2 must come after -1.25.
 	negativeEnd = ':'
 )
 
-// AppendFloat adds the spelling of a float of 32 or 64 bits.
+// AppendFloat appends the encoding of a float of 32 or 64 bits.
 func AppendFloat(dst []byte, f float64, bits int) []byte {
 	switch {
 	case f != f:
@@ -107,7 +108,8 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	exponent, _ := strconv.Atoi(string(text[e+1:]))
 	start := len(dst)
 	dst = strconv.AppendInt(append(dst, positive), int64(exponent+exponentBias), 10)
-	if dst = append(append(dst, text[0]), text[min(2, e):e]...); f > 0 {
+	dst = append(append(dst, text[0]), text[min(2, e):e]...)
+	if f > 0 {
 		return append(dst, end)
 	}
 	dst[start] = negative
@@ -115,18 +117,23 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	return append(dst, negativeEnd)
 }
 
-// Significant drops the leading zeros of a decimal's digits, and returns how many of the rest are before its point.
+// Significant drops the leading zeros of a decimal, given as the digits before and after its point. It returns the
+// position of the point relative to the first remaining digit, and the remaining digits of each part. For example,
+// 012.5 gives (2, "12", "5"), and 0.05 gives (-1, "", "5").
 func Significant(whole, fraction string) (point int, _, _ string) {
-	if whole = strings.TrimLeft(whole, "0"); whole != "" {
+	whole = strings.TrimLeft(whole, "0")
+	if whole != "" {
 		return len(whole), whole, fraction
 	}
 	digits := strings.TrimLeft(fraction, "0")
 	return len(digits) - len(fraction), "", digits
 }
 
-// AppendMagnitude adds the spelling of a decimal above zero, of any length, as Significant gives it.
+// AppendMagnitude appends the encoding of a positive decimal of any length. Its arguments are the results of
+// Significant.
 func AppendMagnitude(dst []byte, point int, whole, fraction string) []byte {
-	if dst = append(AppendInt(dst, int64(point)), whole...); fraction != "" {
+	dst = append(AppendInt(dst, int64(point)), whole...)
+	if fraction != "" {
 		dst = append(dst, fraction...)
 	}
 	for dst[len(dst)-1] == '0' {
@@ -135,19 +142,19 @@ func AppendMagnitude(dst []byte, point int, whole, fraction string) []byte {
 	return append(dst, end)
 }
 
-// AppendTime adds the spelling of an instant.
+// AppendTime appends the encoding of an instant.
 func AppendTime(dst []byte, t time.Time) []byte {
 	t = t.UTC()
 	return append(t.AppendFormat(AppendInt(dst, int64(t.Year())), timeLayout), end)
 }
 
-// Reverse turns the one spelling from start on into one that sorts the other way.
+// Reverse rewrites dst[start:], which must be a single encoded value, so that it sorts in descending order.
 func Reverse(dst []byte, start int) []byte {
 	if slices.ContainsFunc(dst[start:], func(c byte) bool { return c >= highEscape }) {
 		const hex = "0123456789abcdef"
-		spelling := string(dst[start:])
+		encoding := string(dst[start:])
 		dst = dst[:start]
-		for _, c := range []byte(spelling) {
+		for _, c := range []byte(encoding) {
 			if c < highEscape {
 				dst = append(dst, c)
 			} else {
