@@ -54,7 +54,7 @@ func buildMeanings() (symbols [288]entry, distances [32]entry, lengths [19]entry
 	for i, length := 0, 3; i < 28; i++ {
 		extra := max(i/4-1, 0)
 		symbols[257+i] = meaning(length, extra)
-		length += 1<<extra
+		length += 1 << extra
 	}
 	symbols[256] = isEnd
 	symbols[285] = meaning(258, 0)
@@ -63,7 +63,7 @@ func buildMeanings() (symbols [288]entry, distances [32]entry, lengths [19]entry
 	for i, distance := 0, 1; i < 30; i++ {
 		extra := max(i/2-1, 0)
 		distances[i] = meaning(distance, extra)
-		distance += 1<<extra
+		distance += 1 << extra
 	}
 	distances[30], distances[31] = isInvalid, isInvalid
 	for i := range lengths {
@@ -107,7 +107,7 @@ func build(table []entry, width uint, lengths []uint8, meanings []entry) bool {
 			link := &table[index&(1<<width-1)]
 			if *link&isLink == 0 {
 				*link = isLink | entry(free<<16|(longest-width)<<8|width)
-				free += 1<<(longest-width)
+				free += 1 << (longest - width)
 			}
 			index = index >> width
 			size -= width
