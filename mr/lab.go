@@ -14,7 +14,6 @@ import (
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
-	"mapreduce/mr/internal/task/task"
 )
 
 // KeyValue is one record that a file job's Map returns.
@@ -44,7 +43,8 @@ func MakeCoordinator(files []string, nReduce int) *Coordinator {
 	c := &Coordinator{ended: ended}
 	go func() {
 		defer close(ended)
-		config := runner.Config{Options: plan.Options{Options: task.Options{Reduces: nReduce}}, Inputs: files, OutputDir: ".", Overwrite: true, Console: console}
+		config := runner.Config{Inputs: files, Destination: runner.Destination{OutputDir: ".", Overwrite: true}}
+		config.Reduces, config.Console = nReduce, console
 		_, c.err = runner.Run(context.Background(), config, engine)
 	}()
 	select {

@@ -162,8 +162,12 @@ func (o Options) config(reading input.Options) local.Config {
 				},
 				Split: o.Split, Cuts: append([]int64(nil), o.Cuts...),
 			},
-			Inputs: o.Inputs, OutputDir: cmp.Or(o.Output, "mr-output"), Scratch: o.Scratch,
-			Overwrite: o.Overwrite, Fresh: o.Fresh, IgnoresNames: o.IgnoresNames, Keep: o.Keep, Console: console, Stdout: o.Stdout, HTTP: o.HTTP,
+			Inputs: o.Inputs,
+			Destination: runner.Destination{
+				OutputDir: cmp.Or(o.Output, "mr-output"), Scratch: o.Scratch, Overwrite: o.Overwrite, Keep: o.Keep, Stdout: o.Stdout,
+			},
+			Reuse:     runner.Reuse{Fresh: o.Fresh, IgnoresNames: o.IgnoresNames},
+			Reporting: runner.Reporting{Console: console, HTTP: o.HTTP},
 		},
 		Coordinator: coordinator.Config{Console: console, Policy: schedule.Policy{
 			Timeout: cmp.Or(o.Timeout, coordinator.DefaultPolicy.Timeout), GiveUp: cmp.Or(o.GiveUp, coordinator.DefaultPolicy.GiveUp),

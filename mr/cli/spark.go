@@ -8,6 +8,7 @@ import (
 
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/engine/spark"
+	"mapreduce/mr/internal/sql"
 	"mapreduce/mr/internal/state/plan"
 )
 
@@ -62,7 +63,7 @@ var executorCommand = program{
 			if len(args) != 2 {
 				return plan.Refusal("Spark starts this command, for mr run -spark")
 			}
-			return spark.Execute(args[0], args[1])
+			return spark.Execute(args[0], args[1], sql.LoadStep)
 		}
 	},
 }

@@ -1,4 +1,4 @@
-// Package sql is the front end for queries: it plans one, runs its steps as jobs, and prints the result.
+// Package sql is the front end for queries: it plans one, runs it as a flow, and prints the result.
 //
 // The work is in the packages below it, each of which uses those before it:
 //
@@ -28,13 +28,11 @@ import (
 	"mapreduce/mr/internal/engine/local"
 	"mapreduce/mr/internal/engine/spark"
 	"mapreduce/mr/internal/jobs/load"
+	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/sql/query"
 	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/plan"
-	"mapreduce/mr/internal/state/status"
-	"mapreduce/mr/internal/task/task"
 )
 
 // Config describes a query's run. If its Job has no OutputDir, the result is printed and nothing is kept.
@@ -49,9 +47,10 @@ type Config struct {
 // A run is a query whose input has been looked at.
 type run struct {
 	Config
-	plan    *query.Plan
-	step    query.Step
-	listing input.Listing // unless it runs on Spark
+	plan     *query.Plan
+	step     query.Step
+	listing  input.Listing
+	spoolDir string // where a stream is copied, so that it can be read twice
 }
 
 // Run returns when the query has ended. A mistake in it is a [plan.Refusal].
@@ -90,20 +89,17 @@ func (c Config) run(ctx context.Context) (err error) {
 		r.keepNothing(temp.Path)
 	}
 	r.Job.Format = r.step.Format
-	if err := r.inspect(ctx, parsed, filepath.Join(temp.Path, "spool")); err != nil {
-		return err
+	r.spoolDir = filepath.Join(temp.Path, "spool")
+	if r.Spark.Master == "" {
+		r.Job.Workers = r.Workers
+		err = r.inspect(ctx, parsed)
+		if err == nil {
+			err = r.answer(ctx, parsed, r.NewPool(r.engineMemory()))
+		}
+	} else {
+		err = r.answerOnSpark(ctx, parsed)
 	}
-	if r.plan, err = query.NewPlan(c.Text, r.step.Schema); err != nil {
-		return err
-	}
-	if prints && r.Spark.Master == "" {
-		r.spreadOverWorkers()
-	}
-	if parsed.Explain {
-		_, err := io.WriteString(c.Stdout, r.plan.Explain())
-		return err
-	}
-	if err := r.runSteps(ctx); err != nil || !prints {
+	if err != nil || !prints || parsed.Explain {
 		return err
 	}
 	if err := r.print(ctx); !errors.Is(err, syscall.EPIPE) {
@@ -112,10 +108,43 @@ func (c Config) run(ctx context.Context) (err error) {
 	return nil
 }
 
+// engineMemory returns what is left of a worker's budget beside the query's own tables.
+func (r *run) engineMemory() int64 { return max(r.Memory-r.step.Memory*3/2, shuffle.MinMemory) }
+
+// answerOnSpark uses one driver, both to look at the input and to run all steps.
+func (r *run) answerOnSpark(ctx context.Context, parsed *syntax.Select) error {
+	config := r.Spark
+	config.Config, config.Code, config.Memory = r.Job, load.Code{Name: "sql"}, r.engineMemory()
+	return spark.WithCluster(ctx, config, func(cluster *spark.Cluster, job runner.Config) error {
+		r.Job, r.spoolDir = job, ""
+		if err := cluster.Guard(ctx, func() error { return r.inspect(ctx, parsed) }); err != nil {
+			return err
+		}
+		return r.answer(ctx, parsed, cluster)
+	})
+}
+
+// answer plans the query, and explains the plan or runs it.
+func (r *run) answer(ctx context.Context, parsed *syntax.Select, workers flow.Workers) (err error) {
+	r.plan, err = query.NewPlan(r.Text, r.step.Schema)
+	if err != nil {
+		return err
+	}
+	if parsed.Explain {
+		_, err := io.WriteString(r.Stdout, r.plan.Explain())
+		return err
+	}
+	if r.Job.Temporary && r.Spark.Master == "" {
+		r.spreadOverWorkers()
+	}
+	_, err = flow.Run(ctx, r.Job, workers, r.steps())
+	return err
+}
+
 // keepNothing puts the job in a temporary folder, where nothing need outlast a power cut.
 func (r *run) keepNothing(temp string) {
 	j := &r.Job
-	j.OutputDir, j.Scratch, j.NeverResumes, j.Unreported = filepath.Join(temp, "result"), "", "only a query with -o can resume", true
+	j.OutputDir, j.Scratch, j.NeverResumes, j.Temporary = filepath.Join(temp, "result"), "", "only a query with -o can resume", true
 	j.Disk.Volatile = true
 	if j.Format == "" && display.IsTerminal(r.Stdout) {
 		r.step.Format = output.Aligned
@@ -132,61 +161,20 @@ func (r *run) spreadOverWorkers() {
 }
 
 // inspect lists the input, and finds its schema.
-func (r *run) inspect(ctx context.Context, parsed *syntax.Select, spoolDir string) (err error) {
-	readSchema := func(files []input.File, store input.Store) (err error) {
-		r.step.Schema, err = query.ReadSchema(parsed, files, store, r.Job.Reading)
-		return err
-	}
-	if r.Spark.Master != "" {
-		r.Spark.Config = r.Job
-		return spark.Inspect(ctx, r.Spark, readSchema)
-	}
-	lister := input.Lister{SpoolDir: spoolDir, Encoding: r.Job.Reading.Encoding, ForUpdate: r.Job.Update}
-	if _, err := os.Stat(r.Job.OutputDir); err == nil {
-		if lister.Outputs, err = output.Existing(output.Local{}, r.Job.OutputDir); err != nil {
+func (r *run) inspect(ctx context.Context, parsed *syntax.Select) (err error) {
+	site := r.Job.Site
+	lister := &input.Lister{SpoolDir: r.spoolDir, Encoding: r.Job.Reading.Encoding, ForUpdate: r.Job.Update}
+	outputDir := cmp.Or(site.OutputPath, r.Job.OutputDir)
+	if _, err := os.Stat(outputDir); err == nil && site.Volume == nil {
+		lister.Outputs, err = output.Existing(output.Local{}, outputDir)
+		if err != nil {
 			return err
 		}
 	}
-	if r.listing, err = runner.Abandonable(ctx, func() (input.Listing, error) { return lister.List(ctx, r.Job.Inputs) }); err != nil {
-		return err
-	}
-	return readSchema(r.listing.Files, input.Disk{})
-}
-
-// runSteps runs a first step of two inside the second's folder, and under its lock.
-// The first keeps its journal, so that a later run can tell whether its result still holds.
-func (r *run) runSteps(ctx context.Context) error {
-	first := r.Job
-	first.List = func(context.Context, *input.Lister) (input.Listing, error) { return r.listing, nil }
-	first.Verify = func(s status.Summary) error { return r.plan.CheckFields(s.Counters[task.MapRecordsIn], s.Counters) }
-	if r.plan.Steps() == 1 {
-		return r.runStep(ctx, 1, first)
-	}
-	second := r.Job
-	first.OutputDir, first.Overwrite, first.HTTP = string(jobdir.Dir(r.Job.OutputDir).FirstStep()), true, ""
-	first.Command, first.PublicCommand = "", ""
-	second.Inputs = []string{first.OutputDir}
-	second.Before = func(ctx context.Context, parent *status.Model) error {
-		first.Parent = parent
-		return r.runStep(ctx, 1, first)
-	}
-	return r.runStep(ctx, 2, second)
-}
-
-func (r *run) runStep(ctx context.Context, number int, config runner.Config) error {
-	step, engineMemory := r.step, max(r.Memory-r.step.Memory*3/2, shuffle.MinMemory)
-	step.Number, config.Options = number, r.plan.Options(number, config.Options)
-	if r.Spark.Master != "" {
-		s := r.Spark
-		s.Config, s.Code, s.Memory = config, load.Code{Name: "sql", Query: &step}, engineMemory
-		return spark.Run(ctx, s)
-	}
-	code, err := step.Load()
+	r.listing, err = site.List(ctx, lister, r.Job.Inputs)
 	if err != nil {
 		return err
 	}
-	here := r.Config.Config
-	here.Job = config
-	_, err = here.RunGoroutines(ctx, code, engineMemory)
+	r.step.Schema, err = query.ReadSchema(parsed, r.listing.Files, site.Store(), r.Job.Reading)
 	return err
 }

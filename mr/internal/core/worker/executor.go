@@ -18,10 +18,10 @@ import (
 // to end its commands and remove its files.
 const lastGrace = 100 * time.Millisecond
 
-// ballastSize returns that of heap that is never touched, and so never resident. A worker's
+// NewBallast returns heap that is never touched, and so never resident. A worker's
 // real heap is so small that it would be collected every few blocks of input.
 // Unlike a higher GOGC, ballast does not multiply the heap of a job that has a large one.
-func ballastSize(memory int64) int64 { return min(max(memory/8, 12<<20), 32<<20) }
+func NewBallast(memory int64) []byte { return make([]byte, min(max(memory/8, 12<<20), 32<<20)) }
 
 // An executor runs one attempt at a time. Each gets a goroutine of its own, so
 // that the worker can leave one whose job code never returns.
@@ -37,7 +37,10 @@ type executor struct {
 
 func newExecutor(code job.Job, config Config) (*executor, error) {
 	memory, err := shuffle.NewMemory(config.Memory, config.Peers)
-	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk}, ballast: make([]byte, ballastSize(config.Memory)), idle: make(chan struct{})}
+	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk}, ballast: config.Ballast, idle: make(chan struct{})}
+	if x.ballast == nil {
+		x.ballast = NewBallast(config.Memory)
+	}
 	close(x.idle)
 	return x, err
 }

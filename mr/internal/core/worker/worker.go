@@ -34,6 +34,8 @@ type Config struct {
 	Disk   disk.Disk
 	// Peers is how many other workers share this process, and so its limit on open files.
 	Peers int
+	// Ballast, if set, comes from [NewBallast]. Workers that follow each other pass it on, since a second one would have to be cleared.
+	Ballast []byte
 	// Say, if set, is told what the worker takes and finishes.
 	Say func(string)
 	// Leaving, if set, is called before the worker hangs up for good, after which a supervisor may kill it.

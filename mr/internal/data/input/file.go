@@ -32,7 +32,11 @@ type File struct {
 	Writers     sys.Writers
 	Inode       uint64
 	Ends        uint32 // checksum of the first and last bytes, which tells growth from rewriting
-	Hash        string // of the contents, for a spooled stream only
+	Hash        string // of the contents, for a spooled stream or a step's output only
+	// Tag says which of a job's inputs the file belongs to, where the job has several.
+	Tag string
+	// FromStep says that it is the output of an earlier step of a flow.
+	FromStep bool
 
 	Compression Compression
 	Encoding    string // that iconv must convert it from, if any

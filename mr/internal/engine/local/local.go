@@ -44,7 +44,8 @@ func workersFor(cpus int, memory int64, root fs.FS) int {
 
 func (c Config) run(ctx context.Context, listen func() (net.Listener, error), start starter) (status.Summary, error) {
 	c.Job.Workers = c.Workers
-	c.Coordinator.Listen, c.Coordinator.Supervisor = listen, newSupervisor(c.Workers, c.Coordinator, start)
+	c.Coordinator.Listen = listen
+	c.Coordinator.Supervisor = newSupervisor(c.Workers, c.Coordinator, func(context.Context) (starter, error) { return start, nil })
 	return runner.Run(ctx, c.Job, coordinator.New(c.Coordinator))
 }
 

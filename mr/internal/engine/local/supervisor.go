@@ -23,10 +23,13 @@ const (
 // A starter starts one worker, which the end of ctx kills. wait returns when the worker has ended, and says how.
 type starter func(ctx context.Context) (pid protocol.PID, wait func() string, err error)
 
+// A hirer waits until there is room for one more worker, or ctx ends. Its starter must then be used.
+type hirer func(ctx context.Context) (starter, error)
+
 // A supervisor keeps a number of workers running. It implements coordinator.Supervisor.
 type supervisor struct {
 	*service.Lifecycle
-	start    starter
+	hire     hirer
 	loadTime time.Duration
 	console  *status.Console
 
@@ -42,8 +45,8 @@ type child struct {
 	connected, replaced bool
 }
 
-func newSupervisor(count int, config coordinator.Config, start starter) *supervisor {
-	s := &supervisor{start: start, console: config.Console, loadTime: max(config.GiveUp, minLoadTime), children: map[protocol.PID]*child{}}
+func newSupervisor(count int, config coordinator.Config, hire hirer) *supervisor {
+	s := &supervisor{hire: hire, console: config.Console, loadTime: max(config.GiveUp, minLoadTime), children: map[protocol.PID]*child{}}
 	s.Lifecycle = service.New("supervisor", service.Hooks{Run: func(ctx context.Context) error {
 		var slots sync.WaitGroup
 		for range count {
@@ -60,10 +63,14 @@ func newSupervisor(count int, config coordinator.Config, start starter) *supervi
 
 // runOne runs a worker to its end, and reports whether another should follow.
 func (s *supervisor) runOne(ctx context.Context) bool {
+	start, err := s.hire(ctx)
+	if err != nil {
+		return false
+	}
 	life, kill := context.WithCancel(ctx)
 	defer kill()
 	s.mu.Lock() // The worker must be known before it can connect.
-	pid, wait, err := s.start(life)
+	pid, wait, err := start(life)
 	s.children[pid] = &child{kill: kill}
 	s.mu.Unlock()
 	if err != nil {

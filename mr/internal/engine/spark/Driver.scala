@@ -261,10 +261,11 @@ object Driver {
       wire.answer(text(request(0)) match {
         case "hello" => Seq(sc.version, sc.applicationId, sc.uiWebUrl.getOrElse(""), FileSystem.getDefaultUri(sc.hadoopConfiguration).getScheme)
         case "remove-at-exit" => doomed ::= new Path(text(request(1))); Nil
-        case "keep-at-exit" => doomed = Nil; Nil
+        case "keep-at-exit" => doomed = doomed.filterNot(_ == new Path(text(request(1)))); Nil
         case "run" =>
           val job = Job(request(1), text(request(2)), new SerializableConfiguration(sc.hadoopConfiguration))
           run(sc, job, text(request(3)), number(request(4)).toInt, request.drop(5))
+        case "retries" => Seq(retries.getAndSet(0))
         case "stop" => sc.stop(); Seq(retries.get)
         case _ => storage.serve(request)
       })

@@ -21,15 +21,15 @@ import (
 )
 
 func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
-	e.order = order{Code: e.Code, Settings: l.Plan.Settings, RunID: l.RunID, Stage: l.StageDir, Memory: e.Memory, GiveUp: e.GiveUp}
+	e.order = order{Code: e.Code, Fragment: e.code.Fragment, Settings: l.Plan.Settings, RunID: l.RunID, Stage: l.StageDir, Memory: e.Memory, GiveUp: e.GiveUp}
 	if e.outputURI == "" {
 		// The driver of a run that was killed may still be removing its own folder, so no two share one.
 		e.order.Stage = fileScheme + l.StageDir + "/" + string(l.RunID)
-		if err := makeStage(PathOf(e.order.Stage)); err != nil {
+		if err := makeStage(PathOf(e.order.Stage), e.order.Settings.Interim); err != nil {
 			return err
 		}
 	}
-	return e.untilDone(ctx, func() error {
+	return e.Guard(ctx, func() error {
 		if err := errors.Join(e.order.packFiles(e.Console), e.do("remove-at-exit", e.order.Stage)); err != nil {
 			return err
 		}
@@ -44,29 +44,53 @@ func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
 			return err
 		}
 		e.showPrinted(reports)
-		retries, err := e.ask(say("stop"))
+		closing := "stop"
+		if e.order.Settings.Interim {
+			closing = "retries" // Later steps need the application.
+		}
+		retries, err := e.ask(say(closing))
 		if err := cmp.Or(err, l.CheckSkipped()); err != nil {
 			return err
 		}
 		l.History(status.Record{Retries: number(retries[0])})
-		return e.do("keep-at-exit") // If publishing is cut off, the staged outputs are the only copy.
+		if e.order.Settings.Interim {
+			return nil
+		}
+		return e.do("keep-at-exit", e.order.Stage) // If publishing is cut off, the staged outputs are the only copy.
 	})
 }
 
-// makeStage makes a run's folder within .mr-job/staged. Executors may run as another user. So if
-// others may write to the output folder, they may write here too, but only if they are told the name.
-func makeStage(path string) error {
-	staged := filepath.Dir(path)
-	state := filepath.Dir(staged)
-	out, outErr := os.Stat(filepath.Dir(state))
-	info, stateErr := os.Stat(state)
-	if err := cmp.Or(outErr, stateErr, os.Mkdir(path, 0o700)); err != nil || out.Mode()&0o022 == 0 && sys.Owner(out) == os.Geteuid() {
+// makeStage makes a run's folder within .mr-job/staged, which an interim step has in a folder of its own.
+// Executors may run as another user. So if others may write to the output folder, they may write here too,
+// but only if they are told the name.
+func makeStage(path string, interim bool) error {
+	depth := 2 // staged and .mr-job
+	if interim {
+		depth += 2
+	}
+	var between []string
+	outputDir := filepath.Dir(path)
+	for range depth {
+		between = append(between, outputDir)
+		outputDir = filepath.Dir(outputDir)
+	}
+	out, err := os.Stat(outputDir)
+	if err := cmp.Or(err, os.Mkdir(path, 0o700)); err != nil {
 		return err
 	}
-	if info.Mode()&0o011 != 0o011 {
-		stateErr = os.Chmod(state, info.Mode()|0o011)
+	if out.Mode()&0o022 == 0 && sys.Owner(out) == os.Geteuid() {
+		return nil
 	}
-	return errors.Join(stateErr, os.Chmod(staged, 0o711), os.Chmod(path, 0o777))
+	for _, dir := range between {
+		info, err := os.Stat(dir)
+		if err == nil && info.Mode()&0o011 != 0o011 {
+			err = os.Chmod(dir, info.Mode()|0o011)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.Chmod(path, 0o777)
 }
 
 // runTasks runs a task for each split, and then the reduces. It enters them all in the ledger, and returns their reports.

@@ -43,8 +43,11 @@ type attempt struct {
 	sent, received segmentSum
 }
 
+// A Loader makes a job of the fragment that a step of a flow has for its code.
+type Loader func(fragment []byte) (job.Job, error)
+
 // Execute serves one Spark task over descriptors 3 and 4, with dir for its files.
-func Execute(dir, plugin string) error {
+func Execute(dir, plugin string, loader Loader) error {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
 	from, to := os.NewFile(3, "from Spark"), os.NewFile(4, "to Spark")
@@ -54,7 +57,7 @@ func Execute(dir, plugin string) error {
 	// As in a local worker, heap that is never touched keeps the collector from running every few blocks.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	verdict := make(chan error, 2)
-	go func() { verdict <- a.run(plugin, verdict) }()
+	go func() { verdict <- a.run(plugin, loader, verdict) }()
 	select {
 	case err := <-verdict:
 		if err == nil {
@@ -72,7 +75,7 @@ func Execute(dir, plugin string) error {
 
 func (a *attempt) describe() string { return plan.Describe(a.spec.Attempt.Task, a.spec.Split) }
 
-func (a *attempt) run(plugin string, verdict chan<- error) error {
+func (a *attempt) run(plugin string, loader Loader, verdict chan<- error) error {
 	if err := a.takeOrder(); err != nil {
 		return err
 	}
@@ -83,10 +86,7 @@ func (a *attempt) run(plugin string, verdict chan<- error) error {
 	if err := a.order.unpackFiles(filepath.Join(a.dir, "work")); err != nil {
 		return err
 	}
-	if a.order.Code.Plugin != "" {
-		a.order.Code.Plugin = plugin
-	}
-	code, err := a.order.Code.Load()
+	code, err := a.order.load(plugin, loader)
 	if err != nil {
 		return err
 	}

@@ -31,16 +31,16 @@ func PathOf(name string) string {
 
 // isLocal reports whether a name is on this machine's file system. Such a name is
 // resolved here, since Hadoop knows nothing of links and pipes.
-func (e *engine) isLocal(name string) bool {
-	return fileURI.MatchString(name) || e.localByDefault && !anyURI.MatchString(name)
+func (c *Cluster) isLocal(name string) bool {
+	return fileURI.MatchString(name) || c.localByDefault && !anyURI.MatchString(name)
 }
 
-// list gives files the names and the order that a local run would.
-func (e *engine) list(ctx context.Context, lister *input.Lister) (input.Listing, error) {
-	for _, name := range e.Inputs {
-		add := e.addRemote
-		if e.isLocal(name) {
-			add = e.addLocal
+// ListInputs gives files the names and the order that a local run would.
+func (c *Cluster) ListInputs(ctx context.Context, lister *input.Lister, names []string) (input.Listing, error) {
+	for _, name := range names {
+		add := c.addRemote
+		if c.isLocal(name) {
+			add = c.addLocal
 		}
 		if err := add(ctx, lister, name); err != nil {
 			return input.Listing{}, err
@@ -49,7 +49,15 @@ func (e *engine) list(ctx context.Context, lister *input.Lister) (input.Listing,
 	return lister.Finish(), nil
 }
 
-func (e *engine) addLocal(ctx context.Context, lister *input.Lister, name string) error {
+// NameOf spells out that an adopted output is on this machine, whatever the default file system is.
+func (c *Cluster) NameOf(part output.Part) string {
+	if c.outputURI == "" {
+		return fileScheme + part.Path
+	}
+	return part.Path
+}
+
+func (c *Cluster) addLocal(ctx context.Context, lister *input.Lister, name string) error {
 	typed := PathOf(name)
 	for _, path := range input.Expand(typed) {
 		files, err := lister.Add(ctx, path)
@@ -57,7 +65,7 @@ func (e *engine) addLocal(ctx context.Context, lister *input.Lister, name string
 			return err
 		}
 		for i, f := range files {
-			found, err := e.find("stat", fileScheme+f.Path)
+			found, err := c.find("stat", fileScheme+f.Path)
 			if len(found) == 0 {
 				return &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
 			}
@@ -68,36 +76,36 @@ func (e *engine) addLocal(ctx context.Context, lister *input.Lister, name string
 	return nil
 }
 
-func (e *engine) addRemote(_ context.Context, lister *input.Lister, name string) error {
-	found, err := e.find("stat", name)
+func (c *Cluster) addRemote(_ context.Context, lister *input.Lister, name string) error {
+	found, err := c.find("stat", name)
 	if len(found) > 0 {
-		return e.addEntry(lister, name, found[0])
+		return c.addEntry(lister, name, found[0])
 	}
 	if err == nil {
-		found, err = e.find("glob", name)
+		found, err = c.find("glob", name)
 	}
 	if found = slices.DeleteFunc(found, func(e entry) bool { return input.MatchesHidden(name, e.uri) }); len(found) == 0 {
 		return &input.Error{Name: name, Err: cmp.Or(err, errNotFound)}
 	}
 	for _, match := range found {
-		if err := e.addEntry(lister, match.uri, match); err != nil {
+		if err := c.addEntry(lister, match.uri, match); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *engine) addEntry(lister *input.Lister, name string, found entry) error {
-	if found.uri == e.outputURI || e.outputURI != "" && path.Dir(found.uri) == path.Clean(e.outputURI) && output.IsResult(path.Base(found.uri)) {
+func (c *Cluster) addEntry(lister *input.Lister, name string, found entry) error {
+	if found.uri == c.outputURI || c.outputURI != "" && path.Dir(found.uri) == path.Clean(c.outputURI) && output.IsResult(path.Base(found.uri)) {
 		return &input.Error{Name: name, Err: input.ErrIsOutput}
 	}
 	if !found.isDir {
 		file := found.file(name)
-		err := file.Sniff(handle{storage: e.storage, file: file}, lister.Encoding)
+		err := file.Sniff(handle{storage: c.storage, file: file}, lister.Encoding)
 		lister.Include(file)
 		return err
 	}
-	children, err := e.find("list", found.uri)
+	children, err := c.find("list", found.uri)
 	if err != nil {
 		return &input.Error{Name: name, Err: err}
 	}
@@ -106,7 +114,7 @@ func (e *engine) addEntry(lister *input.Lister, name string, found entry) error 
 	})
 	for _, child := range children {
 		if name := strings.TrimSuffix(name, "/") + "/" + path.Base(child.uri); err == nil && !lister.PassesOver(name) {
-			err = e.addEntry(lister, name, child)
+			err = c.addEntry(lister, name, child)
 		}
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/jobs/load"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
 
@@ -20,6 +21,7 @@ const maxShippedFile = 64 << 20
 // An order is what every task of a job is told.
 type order struct {
 	Code     load.Code
+	Fragment []byte // if set, stands in for Code
 	Settings task.Settings
 	Ranges   []string
 	RunID    task.RunID
@@ -69,4 +71,15 @@ func (o *order) unpackFiles(dir string) error {
 		}
 	}
 	return cmp.Or(os.MkdirAll(dir, 0o777), os.Chdir(dir))
+}
+
+// load returns the job. plugin is where the executor has its copy of the plugin, if there is one.
+func (o *order) load(plugin string, loader Loader) (job.Job, error) {
+	if o.Fragment != nil {
+		return loader(o.Fragment)
+	}
+	if o.Code.Plugin != "" {
+		o.Code.Plugin = plugin
+	}
+	return o.Code.Load()
 }

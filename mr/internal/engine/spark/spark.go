@@ -17,10 +17,9 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/tempdir"
-	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/jobs/load"
+	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/run/runner"
-	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/job"
@@ -37,69 +36,61 @@ type Config struct {
 	Verbose  bool // shows Spark's log
 }
 
-// An engine is one job's driver, as the runner sees it. It implements runner.Engine.
-type engine struct {
+// A Cluster is one driver, which serves a job or all the steps of a flow. It implements flow.Workers and runner.Remote.
+type Cluster struct {
 	Config
 	*driver
-	traits job.Traits
-	order  order
 
 	localByDefault bool   // a name with no scheme is on this machine's file system
 	outputURI      string // empty if the output folder is on this machine's
 }
 
-// Run returns when the job has ended and the driver has exited. The end of ctx interrupts the job.
+// An engine is one job on a cluster, as the runner sees it. It implements runner.Engine.
+type engine struct {
+	*Cluster
+	code  flow.Code
+	order order
+}
+
+// Run runs a single job, and returns when it has ended and the driver has exited. The end of ctx interrupts the job.
 func Run(ctx context.Context, config Config) error {
 	code, err := config.Code.Load()
 	if err != nil {
 		return err
 	}
-	e := &engine{Config: config, traits: code.Traits()}
-	if err := e.Check(e.traits); err != nil {
+	if err := config.Check(code.Traits()); err != nil {
 		return err
 	}
-	return e.withDriver(ctx, func(job runner.Config) error {
-		_, err := runner.Run(ctx, job, e)
+	return WithCluster(ctx, config, func(c *Cluster, job runner.Config) error {
+		_, err := runner.Run(ctx, job, c.Engine(flow.Code{Job: code}))
 		return err
 	})
 }
 
-// Inspect lets a caller read the input before it has a job, as Spark's driver sees it.
-func Inspect(ctx context.Context, config Config, inspect func([]input.File, input.Store) error) error {
-	e := &engine{Config: config}
-	return e.withDriver(ctx, func(runner.Config) error {
-		err := e.untilDone(ctx, func() error {
-			listing, err := e.list(ctx, &input.Lister{Encoding: config.Reading.Encoding})
-			if err != nil {
-				return err
-			}
-			return inspect(listing.Files, e.storage)
-		})
-		return errors.Join(err, e.stop())
-	})
-}
-
-// withDriver starts the driver, and then some work, which must stop it.
-func (e *engine) withDriver(ctx context.Context, work func(runner.Config) error) (err error) {
+// WithCluster starts a driver, and stops it after some work. The work gets the runner's config as it must be on Spark.
+func WithCluster(ctx context.Context, config Config, work func(*Cluster, runner.Config) error) (err error) {
 	temp, err := tempdir.New(os.TempDir())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, temp.Remove()) }()
 	// Only the driver knows where a name without a scheme is, so it starts before the folder is claimed.
-	if e.driver, err = e.startDriver(ctx, temp.Path); err != nil {
+	c := &Cluster{Config: config}
+	c.driver, err = config.startDriver(ctx, temp.Path)
+	if err != nil {
 		return err
 	}
-	job := e.Config.Config
-	if err := e.untilDone(ctx, func() error { return e.connect(&job) }); err != nil {
-		return errors.Join(err, e.stop())
+	job := config.Config
+	err = c.Guard(ctx, func() error { return c.connect(&job) })
+	if err == nil {
+		err = work(c, job)
 	}
-	return work(job)
+	return errors.Join(err, c.stop())
 }
 
 // connect greets the driver, and tells the runner how to reach the job's files.
-func (e *engine) connect(job *runner.Config) error {
-	hello, err := e.ask(say("hello"))
+func (c *Cluster) connect(job *runner.Config) error {
+	hello, err := c.ask(say("hello"))
 	if err != nil {
 		return err
 	}
@@ -107,46 +98,57 @@ func (e *engine) connect(job *runner.Config) error {
 	if len(hello[2]) > 0 {
 		text += fmt.Sprintf("; watch it at %s", hello[2])
 	}
-	e.Console.Inform(text)
-	e.localByDefault = string(hello[3])+":" == fileScheme
-	job.List, job.OutputPath, job.Scratch, job.NeverResumes = e.list, PathOf(e.OutputDir), "", "on Spark, a job is never resumed"
-	job.Store = e.storage
+	c.Console.Inform(text)
+	c.localByDefault = string(hello[3])+":" == fileScheme
+	job.Site = runner.Site{Remote: c, OutputPath: PathOf(c.OutputDir)}
+	job.Scratch = ""
+	job.NeverResumes = "on Spark, a job is never resumed"
 	job.Lacks = fmt.Sprintf("Spark ran the tasks, as the application %s. So there is no timeline, no list of attempts and no size of each partition here; "+
 		"Spark's own page has those, and a task counts as done only once all are.", hello[1])
-	if !e.isLocal(e.OutputDir) {
-		reply, err := e.ask(say("qualify", e.OutputDir))
+	if !c.isLocal(c.OutputDir) {
+		reply, err := c.ask(say("qualify", c.OutputDir))
 		if err != nil {
-			return fmt.Errorf("output folder %s: %w", display.Line(e.OutputDir), err)
+			return fmt.Errorf("output folder %s: %w", display.Line(c.OutputDir), err)
 		}
-		e.outputURI = string(reply[0])
-		job.OutputPath, job.Volume = e.outputURI, e.storage
+		c.outputURI = string(reply[0])
+		job.Site.OutputPath, job.Site.Volume = c.outputURI, c.storage
 	}
 	return nil
 }
 
-// untilDone ends the driver if ctx ends during some work, and explains a driver that ended by itself.
-func (e *engine) untilDone(ctx context.Context, work func() error) error {
-	defer context.AfterFunc(ctx, func() { _ = e.stop() })() // The work then fails.
+// Guard ends the driver if ctx ends during some work, and explains a driver that ended by itself.
+func (c *Cluster) Guard(ctx context.Context, work func() error) error {
+	defer context.AfterFunc(ctx, func() { _ = c.stop() })() // The work then fails.
 	switch err := work(); {
 	case ctx.Err() != nil:
 		return fmt.Errorf("the job was interrupted: %w", context.Cause(ctx))
 	case errors.Is(err, errHungUp):
-		return errors.Join(e.stop(), fmt.Errorf("spark-submit ended early, with %v; the end of its log (-v shows it all):\n%v", e.state, e.log))
+		return errors.Join(c.stop(), fmt.Errorf("spark-submit ended early, with %v; the end of its log (-v shows it all):\n%v", c.state, c.log))
 	default:
 		return err
 	}
 }
 
+// Width returns 1, since the driver serves one request at a time. Spark spreads each step over all executors.
+func (c *Cluster) Width() int { return 1 }
+
+// Engine returns an engine for one step. Executors load its fragment, or else the cluster's own Code.
+func (c *Cluster) Engine(code flow.Code) runner.Engine { return &engine{Cluster: c, code: code} }
+
 func (e *engine) Start(func(error)) error { return nil }
 
-func (e *engine) Traits(context.Context, journal.JobID) (job.Traits, error) { return e.traits, nil }
+func (e *engine) Traits(context.Context, journal.JobID) (job.Traits, error) {
+	return e.code.Job.Traits(), nil
+}
 
+// Stop ends the driver, unless later steps need it.
 func (e *engine) Stop(state status.State) error {
-	if state == status.Succeeded {
-		_ = e.do("remove-at-exit", e.order.Stage) // The job has succeeded, even if an empty folder stays.
-		if e.Before != nil && e.outputURI != "" {
-			_ = e.do("remove-at-exit", string(jobdir.Dir(e.outputURI).FirstStep()))
-		}
+	if state != status.Succeeded {
+		return e.stop()
 	}
+	if e.order.Settings.Interim {
+		return nil
+	}
+	_ = e.do("remove-at-exit", e.order.Stage) // The job has succeeded, even if an empty folder stays.
 	return e.stop()
 }

@@ -13,23 +13,18 @@ import (
 	"mapreduce/mr/internal/jobs/command"
 	"mapreduce/mr/internal/jobs/compile"
 	"mapreduce/mr/internal/jobs/gojob"
-	"mapreduce/mr/internal/sql/query"
 	"mapreduce/mr/internal/task/job"
 )
 
-// Code is a job as one process tells another of it: a plugin, a step of a query, or else commands.
+// Code is a job as one process tells another of it: a plugin, or else commands.
 type Code struct {
 	Name   string // what messages call the plugin
 	Plugin string
-	Query  *query.Step
 	command.Commands
 }
 
 // Load returns the job.
 func (c Code) Load() (job.Job, error) {
-	if c.Query != nil {
-		return c.Query.Load()
-	}
 	if c.Plugin == "" {
 		return &c.Commands, nil
 	}

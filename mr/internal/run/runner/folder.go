@@ -43,6 +43,8 @@ type folder struct {
 	fail                func(error)
 
 	dir            jobdir.Dir
+	root           jobdir.Dir // the output folder, which is dir unless this is the folder of a step
+	scratchParent  string
 	stage, scratch string
 	lock           *jobdir.Lock        // nil if the folder is not on this machine
 	made           []string            // the folders that this run created, outermost first
@@ -52,16 +54,21 @@ type folder struct {
 }
 
 func newFolder(c Config, id task.RunID, fail func(error)) *folder {
-	f := &folder{name: c.OutputDir, overwrite: c.Overwrite || c.Update, compress: c.Compress, disk: c.Disk, volume: c.Volume, fail: fail, refused: true}
+	f := &folder{name: c.OutputDir, overwrite: c.Overwrite || c.Update, compress: c.Compress, disk: c.Disk, volume: c.Site.Volume, fail: fail, refused: true}
 	hooks := service.Hooks{Run: f.watch, Stop: f.release}
-	hooks.Init = func(context.Context) error { return f.claim(cmp.Or(c.OutputPath, c.OutputDir), c.Scratch) }
-	if c.Volume != nil {
-		// With no lock to keep runs apart, each stages in a folder of its own.
-		f.dir, f.stage = jobdir.Dir(c.OutputPath), c.OutputPath+"/"+names.State+"/staged-"+string(id)
+	hooks.Init = func(context.Context) error { return f.claim(cmp.Or(c.Site.OutputPath, c.OutputDir), c.Scratch) }
+	if c.Site.Volume != nil {
+		f.dir = jobdir.Dir(c.Site.OutputPath)
+		f.root, f.stage = f.dir, remoteStage(f.dir, id)
 		hooks = service.Hooks{Init: func(context.Context) error { return f.checkOverwrite(true) }}
 	}
 	f.Lifecycle = service.New("folder", hooks)
 	return f
+}
+
+// remoteStage gives each run a folder of its own to stage in, since no lock keeps runs apart there.
+func remoteStage(dir jobdir.Dir, id task.RunID) string {
+	return string(dir) + "/" + names.State + "/staged-" + string(id)
 }
 
 func (f *folder) isLocal() bool { return f.lock != nil }
@@ -79,7 +86,9 @@ func (f *folder) claim(path, scratchParent string) (err error) {
 			return fmt.Errorf("scratch folder %s: %w", display.Line(given), err)
 		}
 	}
-	f.volume, f.stage, f.scratch = output.Local{Disk: f.disk, Compressed: f.compress}, f.dir.Stage(), f.dir.Scratch(scratchParent)
+	f.root, f.scratchParent = f.dir, scratchParent
+	f.volume = output.Local{Disk: f.disk, Compressed: f.compress}
+	f.stage, f.scratch = f.dir.Stage(), f.dir.Scratch(scratchParent)
 	if f.lock, err = f.dir.Lock(); err != nil {
 		return err
 	}
@@ -92,6 +101,11 @@ func (f *folder) claim(path, scratchParent string) (err error) {
 	if f.access, err = output.AccessOf(f.volume, string(f.dir)); err != nil {
 		return err
 	}
+	return f.makeFirstWorkFolders()
+}
+
+// makeFirstWorkFolders notes which of the folders are new, so that a refused run can remove them.
+func (f *folder) makeFirstWorkFolders() error {
 	for _, dir := range []string{f.scratch, f.stage} {
 		if _, err := os.Lstat(dir); err != nil {
 			f.made = append(f.made, dir)
@@ -134,34 +148,43 @@ func (f *folder) watch(ctx context.Context) error {
 	return nil
 }
 
-// every takes a step each time that it is due, until ctx ends or a step fails the job.
-func every[T time.Time | struct{}](ctx context.Context, due <-chan T, step func() error, fail func(error)) {
+// every does a chore each time that it is due, until ctx ends or the chore fails the job.
+func every[T time.Time | struct{}](ctx context.Context, due <-chan T, chore func() error, fail func(error)) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-due:
 		}
-		if err := step(); err != nil {
+		if err := chore(); err != nil {
 			fail(err)
 			return
 		}
 	}
 }
 
-func (f *folder) release() (err error) {
+func (f *folder) release() error {
+	err := f.dropSpoolIfRefused()
 	if f.lock != nil {
-		if f.refused && f.checkLock() == nil && disk.MakePrivate(f.scratch) == nil {
-			err = jobdir.Destroy(f.spoolDir())
-		}
 		err = errors.Join(err, f.lock.Release())
 	}
+	f.removeMadeIfRefused()
+	return err
+}
+
+func (f *folder) dropSpoolIfRefused() error {
+	if f.refused && f.isLocal() && f.checkLock() == nil && disk.MakePrivate(f.scratch) == nil {
+		return jobdir.Destroy(f.spoolDir())
+	}
+	return nil
+}
+
+func (f *folder) removeMadeIfRefused() {
 	for _, dir := range slices.Backward(f.made) {
 		if f.refused {
 			_ = syscall.Rmdir(dir) // One that is not empty has come to be somebody else's too.
 		}
 	}
-	return err
 }
 
 // checkOverwrite refuses a folder that holds a result, unless that is what a

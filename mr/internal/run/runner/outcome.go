@@ -38,8 +38,8 @@ func failable(parent context.Context) (ctx context.Context, fail func(error)) {
 	return ctx, func(err error) { stop(); cancel(err) }
 }
 
-// outcome looks past the error of a step to what made the step fail.
-func (r *run) outcome(ctx context.Context, err error) (status.State, error) {
+// outcome looks past an error to what caused it, such as an interruption.
+func (s *Session) outcome(ctx context.Context, err error) (status.State, error) {
 	if err == nil {
 		return status.Succeeded, nil
 	}
@@ -52,7 +52,7 @@ func (r *run) outcome(ctx context.Context, err error) (status.State, error) {
 	if errors.Is(err, jobdir.ErrKilled) {
 		return status.Killed, err
 	}
-	return status.Failed, inPlainWords(cmp.Or(r.folder.checkLock(), err))
+	return status.Failed, inPlainWords(cmp.Or(s.folder.checkLock(), err))
 }
 
 func inPlainWords(err error) error {
@@ -62,23 +62,27 @@ func inPlainWords(err error) error {
 	return err
 }
 
-// close ends the history. A run that was refused for its call, its input or its code leaves no trace at all.
-func (r *run) close(state status.State, cause error) {
+// closing returns the record of how a step or a whole run ended.
+func closing(state status.State, cause error) *status.Closed {
 	closed := &status.Closed{State: state}
 	if state == status.Failed {
 		closed.Cause = cause.Error()
 	}
-	r.recorder.History(status.Record{Closed: closed})
+	return closed
+}
+
+// isRefusal reports whether an error lies in the call, the input or the code as they were given.
+func isRefusal(cause error) bool {
 	_, wrongCall := errors.AsType[plan.Refusal](cause)
 	_, wrongInput := errors.AsType[*input.Error](cause)
 	_, wrongCode := errors.AsType[job.LoadError](cause)
-	r.folder.refused = r.ledger == nil && (wrongCall || wrongInput || wrongCode)
+	return wrongCall || wrongInput || wrongCode
 }
 
 // verdict is the last word on a job that did not succeed: the cause, and what the same command would do next.
 func (r *run) verdict(state status.State, cause error) error {
 	if state == status.Succeeded || r.ledger == nil || r.folder.checkLock() != nil ||
-		state == status.Failed && r.recorder.model.Summary().Maps.Done == 0 {
+		state == status.Failed && r.recorder.summary().Maps.Done == 0 {
 		return cause
 	}
 	if r.Update && r.NeverResumes == "" {

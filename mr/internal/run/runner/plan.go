@@ -16,7 +16,6 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/core/ledger"
 	"mapreduce/mr/internal/data/input"
-	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/run/update"
 	"mapreduce/mr/internal/state/jobdir"
@@ -34,6 +33,9 @@ const (
 	unsealed = "the job's code may read files or variables that are not watched"
 )
 
+// choiceLabel is the name under which a journal keeps [Job.Choice], and under which a change of it is told.
+const choiceLabel = "the plan of the step"
+
 // A planned job has its tasks, and the state that its journal starts with.
 type planned struct {
 	traits job.Traits
@@ -43,16 +45,16 @@ type planned struct {
 
 // plan lists the input, settles the job's tasks, stores them, and opens the ledger.
 func (r *run) plan(ctx context.Context) error {
-	listing, err := Abandonable(ctx, func() (input.Listing, error) { return r.list(ctx) })
+	listing, err := r.list(ctx)
 	if err != nil {
 		return err
 	}
-	r.files = listing.Files
 	for i := 0; i < len(r.files) && r.NeverResumes == ""; i++ {
 		r.files[i].ExposeStores()
 	}
 	past, err := r.folder.readJournal()
-	if err != nil && !r.Fresh {
+	// A step's journal is not synced, so a power cut may have left anything there.
+	if err != nil && !r.Fresh && !r.interim {
 		return err
 	} else if err != nil {
 		past = &journal.State{}
@@ -69,6 +71,7 @@ func (r *run) plan(ctx context.Context) error {
 	if err := r.store(p.state); err != nil {
 		return err
 	}
+	p.tasks.Settings.Sides, p.tasks.Settings.Interim = r.sides, r.interim
 	r.shareLayouts(p)
 	for _, warning := range listing.Warnings {
 		r.Console.Say("warning: " + warning)
@@ -100,8 +103,7 @@ func (r *run) shareLayouts(p planned) {
 	}
 	for file, count := range readers {
 		if count > 1 {
-			store := cmp.Or(r.Store, input.Store(input.Disk{}))
-			_, _ = record.Prepare(file, store, r.Reading, p.traits.Input.Request) // After an error, the file's first map meets it too.
+			_, _ = record.Prepare(file, r.Site.Store(), r.Reading, p.traits.Input.Request) // After an error, the file's first map meets it too.
 		}
 	}
 }
@@ -114,7 +116,7 @@ func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned
 	if past.Header != nil && obstacle == "" {
 		resumable = past.Header.JobID
 	}
-	if p.traits, err = r.engine.Traits(ctx, resumable); err != nil {
+	if p.traits, err = r.job.Engine.Traits(ctx, resumable); err != nil {
 		return p, err
 	}
 	if err := r.describeCode(header, p.traits); err != nil {
@@ -142,23 +144,6 @@ func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned
 
 func newJobID() journal.JobID { return journal.JobID(task.NewRunID() + task.NewRunID()) }
 
-func (r *run) list(ctx context.Context) (_ input.Listing, err error) {
-	lister := &input.Lister{Encoding: r.Reading.Encoding, ForUpdate: r.Update}
-	if r.folder.isLocal() {
-		if lister.Outputs, err = output.Existing(r.folder.volume, string(r.folder.dir)); err != nil {
-			return input.Listing{}, err
-		}
-	}
-	if r.List != nil {
-		return r.List(ctx, lister)
-	}
-	lister.SpoolDir = r.folder.spoolDir()
-	if err := jobdir.Destroy(lister.SpoolDir); err != nil {
-		return input.Listing{}, err
-	}
-	return lister.List(ctx, r.Inputs)
-}
-
 // obstacle says why the stored job cannot be resumed, as far as can be told before the code is known.
 func (r *run) obstacle(stored, now *journal.Header) string {
 	switch {
@@ -179,6 +164,12 @@ func (r *run) describeCode(header *journal.Header, traits job.Traits) (err error
 	if r.NeverResumes == "" {
 		header.Code, header.Sealed = traits.Code.Digest, traits.Code.Sealed
 		header.Watched, err = update.Watch(traits.Code, r.Params, r.Mentions)
+	}
+	if header.Watched != nil {
+		update.WatchSides(header.Watched, r.sides)
+		if r.job.Choice != "" {
+			header.Watched[choiceLabel] = r.job.Choice
+		}
 	}
 	return err
 }
@@ -219,7 +210,7 @@ func (r *run) abandon(ctx context.Context, state *journal.State, reason string) 
 	// Ctrl-C also ends the program that feeds a pipe. The pipe's short contents
 	// then look like a changed input, and may get here before the signal does.
 	// So wait a moment for the signal, lest it cost the user their finished work.
-	if slices.ContainsFunc(r.files, func(f input.File) bool { return f.Hash != "" }) {
+	if slices.ContainsFunc(r.files, func(f input.File) bool { return f.Hash != "" && !f.FromStep }) {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -316,7 +307,7 @@ func (r *run) store(state *journal.State) error {
 		return err
 	}
 	state.Scratches = r.scratches
-	if err := r.recorder.openJournal(state); err != nil {
+	if err := r.recorder.openJournal(r.folder, state); err != nil {
 		return err
 	}
 	keep := filesOf(maps.Values(state.Finished))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"syscall"
 
@@ -101,16 +100,25 @@ func (r *run) clearUp() error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err
 	}
+	firstUnwanted := status.StepID(1)
+	if r.Keep || r.Update {
+		firstUnwanted = r.step
+	}
+	err := errors.Join(jobdir.Destroy(r.folder.stage), r.folder.removeSteps(firstUnwanted), r.clearScratches())
+	if err != nil || r.Update {
+		return err
+	}
+	return r.Disk.Remove(r.folder.dir.Journal())
+}
+
+// clearScratches removes the intermediate files, but for those that -keep or the next update wants.
+func (r *run) clearScratches() (err error) {
 	var kept map[string]bool
 	if r.Keep || r.Update {
 		kept = filesOf(r.ledger.Results(ids.Map))
 	}
 	if r.Update {
 		maps.Copy(kept, filesOf(r.ledger.Results(ids.Reduce))) // for -stdout
-	}
-	err := jobdir.Destroy(r.folder.stage)
-	if r.Before == nil || !r.Keep && !r.Update {
-		err = errors.Join(err, removeStep(r.folder.dir.FirstStep()))
 	}
 	for _, scratch := range r.scratches {
 		if kept != nil {
@@ -119,21 +127,5 @@ func (r *run) clearUp() error {
 			err = errors.Join(err, jobdir.Destroy(scratch))
 		}
 	}
-	if err != nil || r.Parent != nil || r.Update {
-		return err
-	}
-	return r.Disk.Remove(r.folder.dir.Journal())
-}
-
-// removeStep removes the folder of this job's first step, or of an earlier job's, with any scratch folders that it has elsewhere.
-func removeStep(dir jobdir.Dir) (err error) {
-	data, _ := os.ReadFile(dir.Journal()) // Most jobs have no such step.
-	if past, _ := journal.Replay(data); past != nil {
-		for _, scratch := range past.Scratches {
-			if dir.OwnsScratch(scratch) {
-				err = errors.Join(err, jobdir.Destroy(scratch))
-			}
-		}
-	}
-	return errors.Join(err, os.RemoveAll(string(dir)))
+	return err
 }

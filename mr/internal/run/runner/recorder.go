@@ -21,9 +21,9 @@ import (
 // process loses only what it had not yet written.
 const syncInterval = time.Second
 
-// A recorder appends to the journal and the history for callers that must not
-// wait. It writes the journal first, so what the history calls done is never
-// run again. It implements ledger.Recorder.
+// A recorder appends to the journals and the history for callers that must not
+// wait. It writes the journals first, so what the history calls done is never
+// run again.
 type recorder struct {
 	*service.Lifecycle
 	folder *folder
@@ -34,13 +34,27 @@ type recorder struct {
 	// earlier is the last run's history, which a refused run puts back.
 	earlier []byte
 
-	queueMu                    sync.Mutex // protects the following
-	journalQueue, historyQueue []byte
+	queueMu      sync.Mutex // protects the following, and the queue of each journal
+	historyQueue []byte
 
-	fileMu           sync.Mutex // protects the following
-	journal, history *disk.File // nil where the folder has none
-	unsynced         bool
-	err              error // after a failed write, nothing more is written
+	fileMu   sync.Mutex // protects the following
+	journals []*journalFile
+	history  *disk.File // nil where the folder has none
+	err      error      // after a failed write, nothing more is written
+}
+
+// A journalFile is the journal of one step. It stays open until the session ends.
+type journalFile struct {
+	*disk.File
+	queue    []byte
+	unsynced bool
+}
+
+// A stepRecorder is the recorder as one step sees it. It implements ledger.Recorder.
+type stepRecorder struct {
+	*recorder
+	step    status.StepID // 0 for a single job
+	journal *journalFile  // nil where the folder has none
 }
 
 func newRecorder(f *folder, began status.Began, fail func(error)) *recorder {
@@ -64,17 +78,31 @@ func (r *recorder) openHistory(context.Context) (err error) {
 	return err
 }
 
-// openJournal replaces the journal with one that holds just the state.
-func (r *recorder) openJournal(state *journal.State) (err error) {
+// openJournal replaces the folder's journal with one that holds just the state.
+func (r *stepRecorder) openJournal(f *folder, state *journal.State) error {
+	file, err := f.disk.Replace(f.dir.Journal(), state.Encode(), true)
+	if err != nil {
+		return err
+	}
 	r.fileMu.Lock()
 	defer r.fileMu.Unlock()
-	if f := r.folder; f.isLocal() {
-		r.journal, err = f.disk.Replace(f.dir.Journal(), state.Encode(), true)
-	}
-	return err
+	r.journal = &journalFile{File: file}
+	r.journals = append(r.journals, r.journal)
+	return nil
 }
 
-func (r *recorder) Journal(record journal.Record) { r.enqueue(&r.journalQueue, record.Append) }
+func (r *stepRecorder) Journal(record journal.Record) {
+	if r.journal != nil {
+		r.enqueue(&r.journal.queue, record.Append)
+	}
+}
+
+func (r *stepRecorder) History(record status.Record) {
+	record.Step = r.step
+	r.recorder.History(record)
+}
+
+func (r *stepRecorder) summary() status.Summary { return r.model.StepSummary(r.step) }
 
 func (r *recorder) History(record status.Record) {
 	record.At = time.Since(r.began)
@@ -82,8 +110,8 @@ func (r *recorder) History(record status.Record) {
 	r.enqueue(&r.historyQueue, record.Append)
 }
 
-func (r *recorder) Progress(id ids.AttemptID, reading progress.Reading) {
-	r.model.SetProgress(id, reading)
+func (r *stepRecorder) Progress(id ids.AttemptID, reading progress.Reading) {
+	r.model.SetProgress(r.step, id, reading)
 }
 
 func (r *recorder) enqueue(queue *[]byte, appendLine func([]byte) []byte) {
@@ -109,13 +137,13 @@ func (r *recorder) run(ctx context.Context) error {
 func (r *recorder) flush() error {
 	r.fileMu.Lock()
 	defer r.fileMu.Unlock()
-	r.queueMu.Lock()
-	journalLines, historyLines := r.journalQueue, r.historyQueue
-	r.journalQueue, r.historyQueue = nil, nil
-	r.queueMu.Unlock()
-	if r.err == nil && r.journal != nil && len(journalLines) > 0 {
-		_, r.err = r.journal.Write(journalLines)
-		r.unsynced = true
+	// The history's lines are taken first, so the journals then have all that those lines call done.
+	historyLines := r.take(&r.historyQueue)
+	for _, j := range r.journals {
+		if lines := r.take(&j.queue); r.err == nil && len(lines) > 0 {
+			_, r.err = j.Write(lines)
+			j.unsynced = true
+		}
 	}
 	if r.err == nil && r.history != nil && len(historyLines) > 0 {
 		_, r.err = r.history.Write(historyLines)
@@ -123,16 +151,32 @@ func (r *recorder) flush() error {
 	return r.err
 }
 
-// sync makes what has been written to the journal durable. Unless always is set, it leaves that to a sync that has already begun.
+func (r *recorder) take(queue *[]byte) []byte {
+	r.queueMu.Lock()
+	defer r.queueMu.Unlock()
+	lines := *queue
+	*queue = nil
+	return lines
+}
+
+// sync makes what has been written to the journals durable. Unless always is set, it leaves that to a sync that has already begun.
 func (r *recorder) sync(always bool) error {
+	var due []*journalFile
 	r.fileMu.Lock()
-	file, needed := r.journal, r.unsynced || always
-	r.unsynced = false
+	for _, j := range r.journals {
+		if j.unsynced || always {
+			due = append(due, j)
+		}
+		j.unsynced = false
+	}
 	r.fileMu.Unlock()
-	if file == nil || !needed {
+	if due == nil {
 		return nil
 	}
-	err := file.Sync()
+	var err error
+	for _, j := range due {
+		err = errors.Join(err, j.Sync())
+	}
 	r.fileMu.Lock()
 	defer r.fileMu.Unlock()
 	r.err = cmp.Or(r.err, err) // The kernel reports it only once.
@@ -154,10 +198,11 @@ func (r *recorder) close() (err error) {
 	if reported := r.err != nil; !reported {
 		err = r.flush()
 	}
-	if r.journal != nil {
-		err = errors.Join(err, r.journal.Close())
+	for _, j := range r.journals {
+		err = errors.Join(err, j.Close())
 	}
-	if err = errors.Join(err, r.history.Close()); r.folder.refused && r.folder.checkLock() == nil {
+	err = errors.Join(err, r.history.Close())
+	if r.folder.refused && r.folder.checkLock() == nil {
 		err = errors.Join(err, r.putBackEarlier())
 	}
 	return inPlainWords(err)

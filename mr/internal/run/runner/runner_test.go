@@ -15,10 +15,8 @@ import (
 	"mapreduce/mr/internal/engine/local"
 	"mapreduce/mr/internal/jobs/gojob"
 	"mapreduce/mr/internal/run/runner"
-	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/job"
-	"mapreduce/mr/internal/task/task"
 )
 
 func check(t *testing.T, err error) {
@@ -54,7 +52,8 @@ const (
 
 func (s site) run(d disk.Disk, overwrite bool, reduces int, inputs ...string) error {
 	console := status.NewConsole(io.Discard, true)
-	config := runner.Config{Options: plan.Options{Options: task.Options{Reduces: reduces, Update: s.updates}}, OutputDir: filepath.Join(s.root, outputPath), Overwrite: overwrite, Console: console, Disk: d}
+	config := runner.Config{Destination: runner.Destination{OutputDir: filepath.Join(s.root, outputPath), Overwrite: overwrite, Disk: d}}
+	config.Reduces, config.Update, config.Console = reduces, s.updates, console
 	for _, name := range inputs {
 		config.Inputs = append(config.Inputs, filepath.Join(s.inputs, name))
 	}

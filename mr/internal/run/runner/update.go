@@ -26,7 +26,7 @@ import (
 // Whether that one finished or was cut off makes no difference.
 func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, err error) {
 	var p planned
-	if p.traits, err = r.engine.Traits(ctx, ""); err != nil {
+	if p.traits, err = r.job.Engine.Traits(ctx, ""); err != nil {
 		return p, err
 	}
 	p.traits.Code.IgnoresNames = p.traits.Code.IgnoresNames || r.IgnoresNames
@@ -53,9 +53,7 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 		return p, err
 	}
 	for _, reason := range reasons {
-		if r.Before == nil { // A second step's input is nothing that the user knows.
-			r.Console.Inform("mapping again: " + reason)
-		}
+		r.Console.Inform("mapping again: " + reason)
 	}
 
 	p.state, p.tasks.Maps = &journal.State{Header: header, Finished: map[ids.TaskID]*task.Result{}}, nil
@@ -149,7 +147,7 @@ func (r *run) restage(part *output.Part, index int) bool {
 	}
 	from := part.Path
 	part.Path = filepath.Join(r.folder.stage, fmt.Sprintf("part-%d-%s-0", index, r.id))
-	if r.Disk.Link(from, part.Path) != nil {
+	if r.folder.disk.Link(from, part.Path) != nil {
 		return false // On a file system without links, the map runs again.
 	}
 	return part.NoteChangeTime() == nil // Linking has moved it.

@@ -68,6 +68,9 @@ func (j Job) Plan(ctx context.Context) (maps []Map, reasons []string, err error)
 // explain notes why some of a file is mapped again. A few reasons are enough for a reader.
 func (p *planner) explain(f input.File, why string) {
 	const most = 5
+	if f.FromStep {
+		return // The user knows nothing of such a file.
+	}
 	if reason := display.Line(f.Name) + " " + why; len(p.reasons) < most && !slices.Contains(p.reasons, reason) {
 		p.reasons = append(p.reasons, reason)
 	}

@@ -69,6 +69,8 @@ func (p *planner) holds(piece journal.Piece, seen input.Seen, doubted map[int]do
 	d, isDoubted := doubted[piece.File]
 	var why string
 	switch whole := f.IsSequential() || p.Traits.Input.WholeFiles; {
+	case f.Tag != old.Tag:
+		why = "was another of the job's inputs"
 	case !p.Traits.Code.IgnoresNames && f.Name != nameOf(old):
 		why = "was " + display.Line(nameOf(old)) + ", and the job can see names"
 	case !isDoubted:

@@ -69,6 +69,21 @@ func Watch(code job.Code, params map[string]string, mentions Mentions) (map[stri
 	return watched, nil
 }
 
+// WatchSides adds a sum of each side input to what [Watch] returned. Any task may read those, so a change redoes all.
+func WatchSides(watched map[string]string, sides []input.File) {
+	for _, file := range sides {
+		contents := file.Hash
+		if contents == "" {
+			contents = rand.Text()
+			if info, err := os.Stat(file.Path); err == nil {
+				contents = identify(file.Path, info)
+			}
+		}
+		label := "the side input " + strconv.Quote(file.Tag)
+		watched[label] = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s", watched[label], file.Name, contents)))
+	}
+}
+
 // identify returns the same text again only if a file or a folder has the same contents.
 // For what cannot be read, it never does.
 func identify(name string, info fs.FileInfo) string {

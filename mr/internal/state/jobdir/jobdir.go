@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"mapreduce/mr/internal/base/names"
 )
@@ -41,8 +43,23 @@ func (d Dir) History() string { return d.path("history.jsonl") }
 // Stage returns the folder in which outputs wait to be published.
 func (d Dir) Stage() string { return d.path("staged") }
 
-// FirstStep returns the output folder of a job that runs before this one, and whose result this one reads.
-func (d Dir) FirstStep() Dir { return d + "/" + names.State + "/step-1" }
+const stepPrefix = "step-"
+
+// Step returns the folder in which a step of a flow keeps its journal and its output. The last step has none.
+func (d Dir) Step(number int) Dir { return Dir(d.path(stepPrefix + strconv.Itoa(number))) }
+
+// Steps returns the numbers of the steps that have folders.
+func (d Dir) Steps() (numbers []int, err error) {
+	entries, err := os.ReadDir(d.State())
+	for _, entry := range entries {
+		digits, isStep := strings.CutPrefix(entry.Name(), stepPrefix)
+		number, notNumber := strconv.Atoi(digits)
+		if isStep && notNumber == nil && entry.IsDir() {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
 
 // Remove removes a file or an empty folder, if it is there.
 func Remove(path string) error {

@@ -38,8 +38,9 @@ type Header struct {
 type Input struct {
 	Name       string // quoted, since JSON holds only text
 	Identity   string
-	ChangeTime int64 `json:",omitempty"` // 0 for a stream, and in version 1
-	Stat       Stat  `json:",omitzero"`
+	Tag        string `json:",omitempty"`
+	ChangeTime int64  `json:",omitempty"` // 0 for a stream, and in version 1
+	Stat       Stat   `json:",omitzero"`
 }
 
 // A Stat is what an update needs to know a file again, after it has grown or got another name.
@@ -69,7 +70,7 @@ func NewHeader(options map[string]string, files []input.File, past *Header) *Hea
 	}
 	h.SetOptions(options)
 	for _, f := range files {
-		in := Input{Name: strconv.Quote(f.Name), Identity: f.Identity(), Stat: Stat{f.Size, f.Inode, f.Ends, f.Compression, f.TimesMayLie}}
+		in := Input{Name: strconv.Quote(f.Name), Identity: f.Identity(), Tag: f.Tag, Stat: Stat{f.Size, f.Inode, f.Ends, f.Compression, f.TimesMayLie}}
 		if f.Hash == "" {
 			in.ChangeTime = f.ChangeTime
 		}
@@ -130,7 +131,7 @@ func (h *Header) Change(now *Header) string {
 		switch {
 		case i >= len(now.Inputs):
 			return "the input " + h.Inputs[i].Name + " is no longer given"
-		case i >= len(h.Inputs) || h.Inputs[i].Name != now.Inputs[i].Name:
+		case i >= len(h.Inputs) || h.Inputs[i].Name != now.Inputs[i].Name || h.Inputs[i].Tag != now.Inputs[i].Tag:
 			return "the list of inputs has changed at " + now.Inputs[i].Name
 		case h.Inputs[i].Identity != now.Inputs[i].Identity && now.Inputs[i].Name == strconv.Quote(input.Stdin):
 			return "standard input has changed"

@@ -20,6 +20,9 @@ const (
 	eraseLine     = "\r\x1b[K"
 )
 
+// unplanned is what a step does between its start and its plan.
+const unplanned = "listing the input and waiting for a worker"
+
 // A Console is standard error, shared by the progress line and all else that is
 // said there. It is safe for concurrent use. Nothing can be done about an error
 // in writing to it, so it reports none.
@@ -70,7 +73,7 @@ func (c *Console) Conclude(s Summary) {
 	if c.quiet {
 		c.Caution(s)
 	} else {
-		fmt.Fprint(c, s.text(c.colours, s.facts())+s.skippedText())
+		fmt.Fprint(c, s.text(c.colours, nil)+s.skippedText())
 	}
 }
 
@@ -93,7 +96,7 @@ func (c *Console) Follow(ctx context.Context, m *Model) {
 		case <-ticker.C:
 		}
 		st := m.stage()
-		isNews := st.planned && (!printed.planned || st.phase != printed.phase)
+		isNews := st.planned && (!printed.planned || st.phase != printed.phase || st.step != printed.step)
 		switch {
 		case c.terminal:
 			c.draw(st.line(c.colours, true))
@@ -115,10 +118,14 @@ func (c *Console) draw(line string) {
 }
 
 func (st stage) line(colours palette, withBar bool) string {
-	if !st.planned {
-		return "listing the input and waiting for a worker"
+	var fields []string
+	if st.step != 0 {
+		fields = append(fields, fmt.Sprintf("step %d of %d", st.step, st.steps))
 	}
-	fields := []string{colours.paint(bold, fmt.Sprintf("%-6v", st.phase))}
+	if !st.planned {
+		return strings.Join(append(fields, unplanned), "  ")
+	}
+	fields = append(fields, colours.paint(bold, fmt.Sprintf("%-6v", st.phase)))
 	if withBar {
 		const width = 20
 		filled := int(st.fraction * width)
@@ -130,8 +137,11 @@ func (st stage) line(colours palette, withBar bool) string {
 
 // Caution tells only what a reader of the result must know: what was not read, or was assumed.
 func (c *Console) Caution(s Summary) {
-	if s.PassedOver.Count > 0 {
-		c.Inform("read " + s.inputText())
+	for _, line := range s.gather(Summary.passedOverLines) {
+		c.Inform(line)
 	}
-	fmt.Fprint(c, s.cautionText())
+	for _, line := range s.gather(Summary.cautionLines) {
+		fmt.Fprintln(c, line)
+	}
+	fmt.Fprint(c, s.skippedText())
 }

@@ -21,23 +21,26 @@ const (
 )
 
 // findings says in words what holds a job up, and nothing that its numbers do not show.
-func (m *Model) findings(attempts []attempt) []string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	found := []string{m.hotKey(), dominantPartition(m.partitions), dominantTask(attempts, ids.Map), dominantTask(attempts, ids.Reduce),
-		tooFewReduces(attempts, m.summary.Reduces.Total)}
+func (p stepSnapshot) findings() []string {
+	found := []string{
+		p.hotKey,
+		dominantPartition(p.partitions),
+		dominantTask(p.attempts, ids.Map),
+		dominantTask(p.attempts, ids.Reduce),
+		tooFewReduces(p.attempts, p.summary.Reduces.Total, p.start),
+	}
 	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
 }
 
-// hotKey needs m.mu. Each map tells only of its own hottest key, so the share is a lower bound.
-func (m *Model) hotKey() string {
+// hotKey gives the share as a lower bound, since each map tells only of its own hottest key.
+func (p *step) hotKey() string {
 	var parts []shuffle.Hot
-	for _, hot := range m.done.hot {
+	for _, hot := range p.done.hot {
 		if hot != nil {
 			parts = append(parts, *hot)
 		}
 	}
-	s, hot := &m.summary, shuffle.Hottest(parts)
+	s, hot := &p.summary, shuffle.Hottest(parts)
 	records, reduces := s.Counters[task.MapRecordsOut], int64(s.Reduces.Total)
 	isMost := 2*hot.Count > records && 2*hot.Count > dominance*hot.Rival
 	isFarMore := hot.Count*reduces >= dominance*records && hot.Count >= dominance*hot.Rival
@@ -53,7 +56,7 @@ func (m *Model) hotKey() string {
 		share = "all"
 	}
 	return fmt.Sprintf("%s has %s of the %s, and all of those go to one reduce. %s",
-		subject, share, display.Count(int(records), "record"), m.planned.SkewAdvice)
+		subject, share, display.Count(int(records), "record"), p.planned.SkewAdvice)
 }
 
 func dominantPartition(sizes []int64) string {
@@ -105,7 +108,7 @@ func dominantTask(attempts []attempt, phase ids.Phase) string {
 }
 
 // tooFewReduces counts as workers the maps that were running when the last one started. A single reduce is somebody's choice.
-func tooFewReduces(attempts []attempt, reduces int) string {
+func tooFewReduces(attempts []attempt, reduces int, stepStart time.Duration) string {
 	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Attempt.Task.Phase == ids.Reduce })
 	if first < 1 || reduces < 2 {
 		return ""
@@ -117,7 +120,7 @@ func tooFewReduces(attempts []attempt, reduces int) string {
 		}
 	}
 	took := end - attempts[first].start
-	if workers < 2*reduces || took < notableTime || took < end/4 {
+	if workers < 2*reduces || took < notableTime || took < (end-stepStart)/4 {
 		return ""
 	}
 	return fmt.Sprintf("The %d reduces left %d of the %d workers idle for %s. With -reduces %[3]d, all would have work.",

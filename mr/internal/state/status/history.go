@@ -6,33 +6,26 @@
 package status
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/shuffle"
-	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
 )
 
-// Version is the format of the history and of the summary.
-const Version = 1
+// Version is the format of the history.
+const Version = 2
 
 // A State is how a job stands.
 type State string
 
-// A job is running, or has ended in one of four ways.
+// A job is running, or has ended in one of four ways. Only a step of a flow can be pending.
 const (
+	Pending     State = "pending" // It has not begun, and never will if the run has ended.
 	Running     State = "running"
 	Succeeded   State = "succeeded"
 	Failed      State = "failed"
@@ -40,9 +33,11 @@ const (
 	Interrupted State = "interrupted" // by a signal, or because its process is gone
 )
 
-// A Record is one line of the history. One field beside At is set.
+// A Record is one line of the history. One field beside At and Step is set.
 type Record struct {
 	At         time.Duration
+	Step       StepID      `json:",omitempty"`
+	Started    bool        `json:",omitempty"` // The step has begun.
 	Began      *Began      `json:",omitempty"`
 	Planned    *Planned    `json:",omitempty"`
 	Launched   *Launched   `json:",omitempty"`
@@ -51,7 +46,6 @@ type Record struct {
 	Undone     *ids.TaskID `json:",omitempty"`
 	Partitions []int64     `json:",omitempty"` // the bytes that each reduce reads
 	Retries    int64       `json:",omitempty"` // that have no records of their own, as on Spark
-	FirstStep  *Summary    `json:",omitempty"` // of the job whose result this one reads
 	Closed     *Closed     `json:",omitempty"`
 }
 
@@ -63,6 +57,8 @@ type Began struct {
 	Command string `json:",omitempty"`
 	// Lacks says what the engine cannot tell, if that is much.
 	Lacks string `json:",omitempty"`
+	// Steps says in a few words, or none, what each step does, if there are two or more.
+	Steps []string `json:",omitempty"`
 }
 
 // Planned says what the job consists of.
@@ -126,7 +122,7 @@ type Done struct {
 	Stderr   job.Stderr       `json:",omitzero"`
 }
 
-// Closed says how the job ended.
+// Closed says how a step ended. That of step 0 ends the run, and every step that is still running.
 type Closed struct {
 	State State
 	Cause string `json:",omitempty"`
@@ -139,68 +135,4 @@ func (r Record) Append(history []byte) []byte {
 		panic(err) // A record is plain data.
 	}
 	return append(append(history, text...), '\n')
-}
-
-// Load returns the model of the last job in an output folder, running or not.
-func Load(dir jobdir.Dir) (*Model, error) {
-	// In this order, a job that ends in between is seen to have ended.
-	running, err := dir.IsLocked()
-	if errors.Is(err, fs.ErrPermission) {
-		return loadPublic(dir, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(dir.History())
-	if errors.Is(err, fs.ErrNotExist) && !running {
-		return nil, fmt.Errorf("no job has run with the output folder %s", dir)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	m, err := replay(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir.History(), err)
-	}
-	if m.summary.JobID == "" && m.summary.FirstStep == nil && m.summary.State == Running {
-		m.firstStep, _ = Load(dir.FirstStep()) // Most jobs have none.
-	}
-	if m.summary.Output = string(dir); !running && m.summary.State == Running {
-		m.Apply(Record{At: m.now, Closed: &Closed{State: Interrupted, Cause: "the coordinator is gone"}})
-	}
-	return m, nil
-}
-
-// loadPublic returns as much of a model as another user's _SUCCESS gives. denied is the error without one.
-func loadPublic(dir jobdir.Dir, denied error) (*Model, error) {
-	text, err := os.ReadFile(filepath.Join(string(dir), names.Success))
-	if err != nil {
-		return nil, fmt.Errorf("only its owner can see a job that has no result yet: %w", denied)
-	}
-	m := NewModel()
-	if err := json.Unmarshal(text, &m.summary); err != nil {
-		return nil, fmt.Errorf("%s/%s: %w", dir, names.Success, err)
-	}
-	m.now, m.lacks = m.summary.elapsed(), "Only the job's owner can read its history, so this is what _SUCCESS says."
-	return m, nil
-}
-
-func replay(data []byte) (*Model, error) {
-	m := NewModel()
-	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; !bytes.HasSuffix(line, []byte("\n")) {
-			break // It is being written, or its writer was killed.
-		}
-		var r Record
-		err := json.Unmarshal(line, &r)
-		if r.Began != nil && r.Began.Version != Version {
-			err = fmt.Errorf("it has format version %d, and this program knows version %d", r.Began.Version, Version)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-		m.Apply(r)
-	}
-	return m, nil
 }

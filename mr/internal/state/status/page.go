@@ -2,6 +2,7 @@ package status
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	_ "embed"
 	"fmt"
@@ -41,17 +42,30 @@ type page struct {
 	Folder             string // as a command takes it
 	State              State
 	Origin, Facts      []fact
-	Phases             []phaseRow
-	Findings           []string
+	IsFlow             bool
+	Steps              []stepRow // A plain job has one.
 	Lacks              string
+	Legend             []ids.Phase
 	Timeline           timeline
 	Problems, Statuses list
-	Partitions         []column
-	Largest            string
+	Skipped            []string
+	MoreSkipped        int
+}
+
+// A stepRow is what the page shows of one step.
+type stepRow struct {
+	Name, IDPrefix string // Both are empty for a plain job.
+	About, Cause   string
+	State          State
+	Standing       string
+	HasBegun       bool
+	Facts          []fact
+	Phases         []phaseRow
+	Findings       []string
+	Partitions     []column
+	Largest        string
 
 	JobCounters, EngineCounters []fact
-	Skipped                     []string
-	MoreSkipped                 int
 }
 
 type phaseRow struct {
@@ -82,51 +96,104 @@ type column struct {
 func (m *Model) Report() ([]byte, error) { return m.render(false) }
 
 func (m *Model) render(live bool) ([]byte, error) {
-	whole := m.Summary()
+	shot := m.snapshot()
+	whole := shot.whole
 	folder, _ := filepath.Abs(whole.Output) // A reader of the page may be anywhere.
 	p := page{
 		Live: live, Nonce: rand.Text(), Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Title: whole.title(), Cause: display.Text(whole.Cause), Folder: display.ShellWord(folder), State: whole.State,
 		Origin: append(whole.origin(), fact{"folder", display.Line(whole.Output)}),
-		Facts:  slices.Concat([]fact{{"time", display.Duration(whole.elapsed())}}, whole.firstStepFacts(), whole.facts()),
+		Facts:  []fact{{"time", display.Duration(whole.elapsed())}},
+		IsFlow: len(whole.Steps) > 0,
+		Lacks:  shot.lacks,
 	}
-	p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Name == counterFact })
+	if !p.IsFlow {
+		p.Facts = append(p.Facts, whole.facts()...)
+		p.Facts = slices.DeleteFunc(p.Facts, func(f fact) bool { return f.Name == counterFact })
+	}
 
-	m = m.inView()
-	s, st, attempts := m.Summary(), m.stage(), m.allAttempts()
-	p.Findings, p.Timeline = m.findings(attempts), drawTimeline(attempts, s.elapsed())
-	for phase := ids.Sample; phase <= ids.Reduce; phase++ {
-		if tally := *s.tally(phase); tally.Total > 0 {
-			row := phaseRow{Phase: phase, Tally: tally, Percent: 100 * tally.Done / tally.Total}
-			if phase == st.phase {
-				row.Percent, row.Pace = int(100*st.fraction), strings.Join(st.pace(), ", ")
-			}
-			p.Phases = append(p.Phases, row)
+	var attempts []attempt
+	for _, step := range shot.steps {
+		row := newStepRow(step, whole)
+		p.Steps = append(p.Steps, row)
+		for _, phase := range row.Phases {
+			p.Legend = append(p.Legend, phase.Phase)
 		}
+		attempts = append(attempts, step.attempts...)
 	}
+	slices.Sort(p.Legend)
+	p.Legend = slices.Compact(p.Legend)
+	slices.SortStableFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.start, b.start) })
+	p.Timeline = drawTimeline(attempts, whole.elapsed())
+	p.Timeline.Spans = drawSpans(shot.steps, whole.elapsed())
+	note := func(a attempt) string { return a.reading.Note }
 	p.Problems = listOf(attempts, attempt.isNotable, func(a attempt) string { return a.cause })
-	p.Statuses = listOf(attempts, func(a attempt) bool { return a.reading.Note != "" }, func(a attempt) string { return a.reading.Note })
-	m.mu.Lock()
-	p.Lacks = m.lacks
-	p.chartPartitions(m.partitions)
-	m.mu.Unlock()
-	if s.FirstStep != nil {
-		s.Skipped = slices.Concat(s.FirstStep.Skipped, s.Skipped)
-	}
-	own := s.jobCounters()
-	for _, name := range slices.Sorted(maps.Keys(s.Counters)) {
-		list := &p.EngineCounters
-		if _, isOwn := slices.BinarySearch(own, name); isOwn {
-			list = &p.JobCounters
-		}
-		*list = append(*list, fact{display.Line(name), display.Number(s.Counters[name])})
-	}
-	p.Skipped = s.Skipped[:min(len(s.Skipped), mostListed)]
-	p.MoreSkipped = len(s.Skipped) - len(p.Skipped)
+	p.Statuses = listOf(attempts, func(a attempt) bool { return note(a) != "" }, note)
+	skipped := whole.allSkipped()
+	p.Skipped = skipped[:min(len(skipped), mostListed)]
+	p.MoreSkipped = len(skipped) - len(p.Skipped)
 
 	var html bytes.Buffer
 	err := pageTemplate().Execute(&html, p)
 	return html.Bytes(), err
+}
+
+func newStepRow(step stepSnapshot, whole Summary) stepRow {
+	s := step.summary
+	row := stepRow{
+		IDPrefix: s.Step.idPrefix(),
+		About:    display.Line(s.About),
+		State:    s.State,
+		Standing: notBegun,
+		HasBegun: s.State != Pending,
+		Phases:   phaseRows(s, step.stage),
+		Findings: step.findings(),
+	}
+	if s.Step != 0 {
+		row.Name = s.Step.name()
+	}
+	if row.HasBegun {
+		row.Standing = string(s.State)
+		row.Facts = append([]fact{{"time", display.Duration(s.elapsed())}}, s.facts()...)
+	}
+	if whole.omitsCauseOf(s) {
+		row.Cause = display.Text(s.Cause)
+	}
+	row.chartPartitions(step.partitions)
+	own := s.jobCounters()
+	for _, name := range slices.Sorted(maps.Keys(s.Counters)) {
+		list := &row.EngineCounters
+		_, isOwn := slices.BinarySearch(own, name)
+		if isOwn {
+			list = &row.JobCounters
+		}
+		*list = append(*list, fact{display.Line(name), display.Number(s.Counters[name])})
+	}
+	return row
+}
+
+func phaseRows(s Summary, st stage) (rows []phaseRow) {
+	for phase := ids.Sample; phase <= ids.Reduce; phase++ {
+		tally := *s.tally(phase)
+		if tally.Total == 0 {
+			continue
+		}
+		row := phaseRow{Phase: phase, Tally: tally, Percent: 100 * tally.Done / tally.Total}
+		if phase == st.phase {
+			row.Percent = int(100 * st.fraction)
+			row.Pace = strings.Join(st.pace(), ", ")
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// idPrefix keeps the elements of one step apart from those of another.
+func (id StepID) idPrefix() string {
+	if id == 0 {
+		return ""
+	}
+	return fmt.Sprintf("step-%d-", id)
 }
 
 // isNotable reports whether an attempt is a retry, or went wrong.
@@ -160,11 +227,11 @@ func (a attempt) why() string {
 }
 
 func (a attempt) name() string {
-	return fmt.Sprintf("%v, attempt %d", a.Attempt.Task, a.Attempt.Number)
+	return a.step.qualify(fmt.Sprintf("%v, attempt %d", a.Attempt.Task, a.Attempt.Number))
 }
 
 // chartPartitions lets a column stand for the largest of several, when there are many.
-func (p *page) chartPartitions(sizes []int64) {
+func (p *stepRow) chartPartitions(sizes []int64) {
 	if len(sizes) == 0 {
 		return
 	}

@@ -11,6 +11,8 @@ import (
 
 // A stage is how far the current phase is. The progress line and the page both show it.
 type stage struct {
+	step    StepID
+	steps   int
 	planned bool
 	phase   ids.Phase
 	Tally
@@ -40,11 +42,25 @@ func (s *Summary) bytesOf(phase ids.Phase) (read, size int64) {
 	return 0, 0
 }
 
+// stage is that of the first step that is running, or between steps that of the last to have begun.
 func (m *Model) stage() stage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := &m.summary
-	st := stage{planned: s.JobID != "", phase: ids.Reduce}
+	current := m.steps[0]
+	for _, p := range m.steps {
+		if p.summary.State != Pending {
+			current = p
+		}
+		if p.summary.State == Running {
+			break
+		}
+	}
+	return m.stageOf(current, m.elapsed())
+}
+
+func (m *Model) stageOf(p *step, now time.Duration) stage {
+	s := &p.summary
+	st := stage{step: s.Step, steps: len(m.steps), planned: s.JobID != "", phase: ids.Reduce}
 	if s.Samples.Done < s.Samples.Total {
 		st.phase = ids.Sample
 	} else if s.Maps.Done < s.Maps.Total || s.Reduces.Total == 0 {
@@ -56,7 +72,7 @@ func (m *Model) stage() stage {
 	}
 
 	furthest, isReading := map[ids.TaskID]int64{}, false
-	for id, a := range m.running {
+	for id, a := range p.running {
 		if id.Task.Phase == st.phase {
 			furthest[id.Task] = max(furthest[id.Task], min(a.reading.Bytes, a.Bytes))
 			isReading = isReading || a.reading.Bytes < a.Bytes
@@ -68,14 +84,14 @@ func (m *Model) stage() stage {
 		underWay += n
 	}
 	read, size := s.bytesOf(st.phase)
-	first := m.outsets[st.phase]
+	first := p.outsets[st.phase]
 	gained, toGo := float64(read+underWay-first.read), float64(size-read-underWay)
 	// toCome is the time left, as a multiple of that which has passed. Starting a command may cost more than its bytes do.
 	toCome, halfRunning := toGo/gained, float64(len(furthest))/2
 	byTasks := (float64(st.Total-st.Done) - halfRunning) / (float64(st.Done-first.done) + halfRunning)
 	if size == 0 {
 		st.fraction, gained, toCome = float64(st.Done)/float64(st.Total), float64(st.Done-first.done), byTasks
-	} else if m.planned.Opaque { // What a command has been handed, it may not have begun on.
+	} else if p.planned.Opaque { // What a command has been handed, it may not have begun on.
 		st.fraction = min(float64(read+underWay/2)/float64(size), (float64(st.Done)+halfRunning)/float64(st.Total))
 		if st.Done > first.done || !isReading {
 			toCome = max(toCome, byTasks)
@@ -84,9 +100,9 @@ func (m *Model) stage() stage {
 		st.fraction = min(float64(read+underWay)/float64(size), 0.99)
 	}
 
-	switch elapsed := (m.elapsed() - first.at).Seconds(); {
+	switch elapsed := (now - first.at).Seconds(); {
 	case s.State != Running || !first.launched || elapsed < 0.5 || gained <= 0:
-	case m.planned.Opaque && !isReading && len(furthest) == st.Total-st.Done:
+	case p.planned.Opaque && !isReading && len(furthest) == st.Total-st.Done:
 		st.note = cmp.Or(st.note, "the commands have all their input, and are still working")
 	default:
 		if st.left = time.Duration(min(elapsed*toCome, 1e9)+1) * time.Second; size > 0 {

@@ -38,7 +38,7 @@ func TestVersion1StillOpens(t *testing.T) {
 }
 
 func TestALaterVersionIsRefused(t *testing.T) {
-	if _, err := replay([]byte(`{"Began":{"Version":2}}` + "\n")); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if _, err := replay("", []byte(`{"Began":{"Version":3}}`+"\n")); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -88,7 +88,7 @@ func TestIdleWorkersAreSaidOnlyWhenReducesHoldTheJobUp(t *testing.T) {
 		add(ids.Map, workers, 0, time.Second)
 		add(ids.Map, workers, time.Second, 2*time.Second)
 		add(ids.Reduce, reduces, 2*time.Second, 2*time.Second+reduceTime)
-		return tooFewReduces(attempts, reduces)
+		return tooFewReduces(attempts, reduces, 0)
 	}
 	if got, want := found(32, 10, 3*time.Second), "The 10 reduces left 22 of the 32 workers idle for 3s. With -reduces 32, all would have work."; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -148,7 +148,7 @@ func TestThePageAndTheTerminalGiveOneEstimate(t *testing.T) {
 		m, id := NewModel(), ids.AttemptID{Task: ids.TaskID{Phase: ids.Map}, Number: 1}
 		m.Apply(Record{Planned: &Planned{JobID: "id", Shape: ids.Shape{ids.Map: 1}, InputBytes: 1000, Opaque: c.opaque}})
 		m.Apply(Record{Launched: &Launched{Attempt: id, Bytes: 1000}})
-		m.SetProgress(id, progress.Reading{Bytes: c.read})
+		m.SetProgress(0, id, progress.Reading{Bytes: c.read})
 		m.Apply(Record{At: 10 * time.Second})
 		page, err := m.render(true)
 		if line := m.stage().line(false, false); err != nil || !strings.Contains(line, c.want) ||

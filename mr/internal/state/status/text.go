@@ -31,21 +31,30 @@ func (p palette) paint(code, text string) string {
 
 // Text returns the summary in a few lines, with any findings and the cause of a failure.
 func (m *Model) Text() string {
-	s := m.Summary()
-	text := s.text(false, slices.Concat(s.origin(), s.firstStepFacts(), s.facts()))
-	view := m.inView()
-	for _, finding := range view.findings(view.allAttempts()) {
-		text += finding + "\n"
+	shot := m.snapshot()
+	s := shot.whole
+	text := s.text(false, s.origin())
+	for _, step := range shot.steps {
+		for _, finding := range step.findings() {
+			text += step.summary.Step.qualify(finding) + "\n"
+		}
 	}
-	if s.FirstStep != nil {
-		text += s.FirstStep.skippedText()
+	text += s.skippedText()
+	for _, step := range s.Steps {
+		if s.omitsCauseOf(step) {
+			text += "\n" + step.Step.qualify(display.Text(step.Cause)) + "\n"
+		}
 	}
-	if text += s.skippedText(); s.Cause != "" {
+	if s.Cause != "" {
 		text += "\n" + display.Text(s.Cause) + "\n"
 	}
 	return text
 }
 
+// omitsCauseOf reports whether a step ended for a reason that the run's own does not give.
+func (s Summary) omitsCauseOf(step Summary) bool { return !strings.Contains(s.Cause, step.Cause) }
+
+// text has a heading, the given facts, and then those of the job or of each of its steps.
 func (s Summary) text(p palette, facts []fact) string {
 	var b strings.Builder
 	colour, when := red, "after"
@@ -56,8 +65,18 @@ func (s Summary) text(p palette, facts []fact) string {
 		colour, when = cyan, "for"
 	}
 	fmt.Fprintf(&b, "%s %s %s %s\n", p.paint(bold, s.title()), p.paint(colour, string(s.State)), when, display.Duration(s.elapsed()))
-	for _, f := range facts {
-		fmt.Fprintf(&b, "  %s %s\n", p.paint(faint, fmt.Sprintf("%-8s", f.Name)), f.Value)
+	write := func(indent, style string, facts ...fact) {
+		for _, f := range facts {
+			fmt.Fprintf(&b, "%s%s %s\n", indent, p.paint(style, fmt.Sprintf("%-8s", f.Name)), f.Value)
+		}
+	}
+	write("  ", faint, facts...)
+	if len(s.Steps) == 0 {
+		write("  ", faint, s.facts()...)
+	}
+	for _, step := range s.Steps {
+		write("  ", bold, fact{step.Step.name(), step.standing()})
+		write("    ", faint, step.facts()...)
 	}
 	return b.String()
 }
@@ -74,20 +93,25 @@ func (s Summary) origin() []fact {
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 }
 
-func (s Summary) firstStepFacts() []fact {
-	first := s.FirstStep
-	if first == nil {
-		return nil
+const notBegun = "has not begun"
+
+// standing says how a step stands, and what it does.
+func (s Summary) standing() string {
+	text := string(s.State) + ", " + display.Duration(s.elapsed())
+	if s.State == Pending {
+		text = notBegun
 	}
-	facts := append([]fact{{"step 1", string(first.State) + ", " + display.Duration(first.elapsed())}}, first.facts()...)
-	if s.JobID == "" {
-		return append(facts, fact{"step 2", "has not begun"})
+	if s.About != "" {
+		text += "; " + display.Line(s.About)
 	}
-	return append(facts, fact{"step 2", "sorts the result of step 1"})
+	return text
 }
 
 // facts says what the job has read, done and written.
 func (s Summary) facts() []fact {
+	if s.State == Pending {
+		return nil
+	}
 	if s.JobID == "" {
 		return []fact{{"tasks", "none planned"}}
 	}
@@ -145,14 +169,42 @@ func noteText(n task.Note) string {
 	return files + ": " + display.Line(n.Text)
 }
 
-// cautionText has a line for each thing that was passed over or assumed in reading the input.
-func (s Summary) cautionText() (text string) {
-	for _, note := range s.Notes {
-		if note.Caution {
-			text += noteText(note) + "\n"
+// gather returns the lines of every step. Two steps may read the same input, so it drops what an earlier one has said.
+func (s Summary) gather(linesOf func(Summary) []string) (all []string) {
+	said := map[string]bool{}
+	for _, part := range s.parts() {
+		lines := linesOf(part)
+		for _, line := range lines {
+			if !said[line] {
+				all = append(all, line)
+			}
+		}
+		for _, line := range lines {
+			said[line] = true
 		}
 	}
-	return text + s.skippedText()
+	return all
+}
+
+func (s Summary) passedOverLines() []string {
+	if s.PassedOver.Count == 0 {
+		return nil
+	}
+	return []string{"read " + s.inputText()}
+}
+
+// cautionLines has a line for each thing that was passed over or assumed in reading the input.
+func (s Summary) cautionLines() (lines []string) {
+	for _, note := range s.Notes {
+		if note.Caution {
+			lines = append(lines, noteText(note))
+		}
+	}
+	return lines
+}
+
+func (s Summary) allSkipped() []string {
+	return s.gather(func(part Summary) []string { return part.Skipped })
 }
 
 func (s Summary) outputText() string {
@@ -194,12 +246,13 @@ func (s Summary) jobCounters() []string {
 }
 
 func (s Summary) skippedText() string {
-	if len(s.Skipped) == 0 {
+	skipped := s.allSkipped()
+	if len(skipped) == 0 {
 		return ""
 	}
-	text := "skipped " + display.Count(len(s.Skipped), "bad line") + ":\n"
+	text := "skipped " + display.Count(len(skipped), "bad line") + ":\n"
 	var b strings.Builder
-	for _, line := range s.Skipped {
+	for _, line := range skipped {
 		b.WriteString("  " + display.Line(line) + "\n")
 	}
 	return text + b.String()

@@ -18,9 +18,17 @@ const (
 
 // A timeline has a lane for each worker. Places are in percent of the job's time.
 type timeline struct {
+	Spans  []span
 	Lanes  []lane
 	Marks  []mark
 	Shared bool
+}
+
+// A span is the time for which a step of a flow ran.
+type span struct {
+	Name     string
+	State    State
+	X, Width float32
 }
 
 type lane struct {
@@ -47,9 +55,24 @@ type crowd struct {
 	Before, After int     // this bar
 }
 
+func percent(part, total time.Duration) float32 {
+	return float32(math.Round(1e5*float64(part)/float64(max(total, time.Millisecond))) / 1e3)
+}
+
+func drawSpans(steps []stepSnapshot, total time.Duration) (spans []span) {
+	for _, step := range steps {
+		s := step.summary
+		if s.Step != 0 && s.State != Pending {
+			x := percent(step.start, total)
+			spans = append(spans, span{s.Step.name(), s.State, x, min(percent(s.elapsed(), total), 100-x)})
+		}
+	}
+	return spans
+}
+
 func drawTimeline(attempts []attempt, total time.Duration) timeline {
 	total = max(total, time.Millisecond)
-	place := func(at time.Duration) float32 { return float32(math.Round(1e5*float64(at)/float64(total)) / 1e3) }
+	place := func(at time.Duration) float32 { return percent(at, total) }
 	t := timeline{Shared: len(attempts) > mostBars}
 	laneOf := map[int]int{}
 	for i := range attempts {
@@ -105,7 +128,9 @@ func markStep(total time.Duration) time.Duration {
 }
 
 func (b bar) canTake(a *attempt) bool {
-	return b.State() == ids.AttemptSucceeded && a.state == b.State() && !b.IsRetry() && a.Attempt.Number == 1 && a.Attempt.Task.Phase == b.Phase()
+	bothSucceeded := b.State() == ids.AttemptSucceeded && a.state == ids.AttemptSucceeded
+	neitherIsRetry := !b.IsRetry() && a.Attempt.Number == 1
+	return bothSucceeded && neitherIsRetry && a.step == b.first.step && a.Attempt.Task.Phase == b.Phase()
 }
 
 func (b bar) Phase() ids.Phase        { return b.first.Attempt.Task.Phase }
@@ -114,7 +139,8 @@ func (b bar) IsRetry() bool           { return b.first.Attempt.Number > 1 }
 
 // ID stays the same from one refresh to the next, so that the bar keeps the focus.
 func (b bar) ID() string {
-	return fmt.Sprintf("%v-%d-%d", b.Phase(), b.first.Attempt.Task.Index, b.first.Attempt.Number)
+	a := b.first
+	return a.step.idPrefix() + fmt.Sprintf("%v-%d-%d", b.Phase(), a.Attempt.Task.Index, a.Attempt.Number)
 }
 
 // Label is empty for a bar too narrow to hold it.
@@ -132,7 +158,8 @@ func (b bar) Label() string {
 func (b bar) Title() string {
 	a, took := b.first, display.Duration(b.last.end-b.first.start)
 	if b.count > 1 {
-		return fmt.Sprintf("%d attempts, from %v to %v: succeeded, %s", b.count, a.Attempt.Task, b.last.Attempt.Task, took)
+		const format = "%d attempts, from %v to %v: succeeded, %s"
+		return a.step.qualify(fmt.Sprintf(format, b.count, a.Attempt.Task, b.last.Attempt.Task, took))
 	}
 	title := fmt.Sprintf("%s: %s, %s, %s to read", a.name(), a.state, took, display.Bytes(a.Bytes))
 	for _, more := range []string{a.why(), a.Input, a.reading.Note, a.cause} {

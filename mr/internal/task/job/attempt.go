@@ -11,6 +11,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/progress"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/lines"
 )
 
@@ -32,6 +33,8 @@ type Attempt struct {
 	TempPrefix string
 	// SkipBad is how many lines Map may panic on.
 	SkipBad int
+	// Sides has a reader for each file of the side inputs. Job code gets at them through a [SideInput].
+	Sides []input.Reader
 
 	RecordsIn int64    // lines, or files, given to Map
 	Skipped   []string // the lines that Map panicked on, and why

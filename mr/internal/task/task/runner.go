@@ -41,6 +41,7 @@ type attempt struct {
 // Run returns a result, or else a failure.
 func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	id := spec.Attempt
+	r.Disk.Volatile = r.Disk.Volatile || spec.Interim
 	segments := slices.Collect(spec.Segments.All())
 	for i := range segments {
 		segments[i].Path = shuffle.Locate(spec.ScratchDir, segments[i].Path)
@@ -54,6 +55,10 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends, TempPrefix: spec.spillPrefix(),
 		},
 		result: Result{Counters: map[string]int64{}},
+	}
+	for i := range spec.Sides {
+		whole := input.Piece{File: &spec.Sides[i], End: spec.Sides[i].Size}
+		a.user.Sides = append(a.user.Sides, input.Reader{Piece: whole, Store: r.Store, Meter: meter, Options: spec.Reading})
 	}
 	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, Disk: r.Disk, TempPrefix: spec.spillPrefix()}
 

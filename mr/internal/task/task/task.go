@@ -43,6 +43,10 @@ type Settings struct {
 	Tee bool
 	// Heavy, if not 0, is the size past which a compressed file gets a second core.
 	Heavy int64
+	// Sides are the files that every attempt may read, beside its own input.
+	Sides []input.File
+	// Interim says that only later steps of a flow read the output. They check it, so it need not be synced.
+	Interim bool
 }
 
 // A RunID is drawn at each start of a job, so that no two runs name a file alike.

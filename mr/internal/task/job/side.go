@@ -1,0 +1,36 @@
+package job
+
+import (
+	"sync"
+
+	"mapreduce/mr/internal/data/input"
+)
+
+// A SideInput is something that every attempt needs whole, such as the small table of a join.
+// A job keeps one in a field, so that it is loaded once in a process however many attempts run there.
+type SideInput[T any] struct {
+	mu     sync.Mutex
+	loaded bool
+	value  T
+}
+
+// Get returns what load made of the side input with a tag. Attempts share the value, and must not change it.
+// An error is not kept, since it may only mean that the attempt that was loading was stopped.
+func (s *SideInput[T]) Get(a *Attempt, tag string, load func([]input.Reader) (T, error)) (T, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.loaded {
+		return s.value, nil
+	}
+	var files []input.Reader
+	for _, reader := range a.Sides {
+		if reader.File.Tag == tag {
+			files = append(files, reader)
+		}
+	}
+	value, err := load(files)
+	if err == nil {
+		s.value, s.loaded = value, true
+	}
+	return value, err
+}
