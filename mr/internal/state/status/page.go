@@ -59,6 +59,7 @@ type stepRow struct {
 	State          State
 	Standing       string
 	HasBegun       bool
+	Waiting        string
 	Facts          []fact
 	Phases         []phaseRow
 	Findings       []string
@@ -155,6 +156,9 @@ func newStepRow(step stepSnapshot, whole Summary) stepRow {
 	if row.HasBegun {
 		row.Standing = string(s.State)
 		row.Facts = append([]fact{{"time", display.Duration(s.elapsed())}}, s.facts()...)
+	}
+	if s.State == Running && !step.stage.planned {
+		row.Waiting = unplanned
 	}
 	if whole.omitsCauseOf(s) {
 		row.Cause = display.Text(s.Cause)

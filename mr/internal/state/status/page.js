@@ -1,5 +1,6 @@
 // Keeps the live page true: it follows the job to its end, and says so when the job stops answering.
 const main = document.querySelector("main"), gone = document.getElementById("gone");
+const longestPause = 3000;
 let latest = null, nextPageAt = 0;
 
 // show replaces each part of the page that has changed, unless the reader has selected some of it.
@@ -26,6 +27,8 @@ function showSilence() {
   state.className = "state interrupted";
   state.textContent = "not answering";
   document.title = document.title.replace(/running$/, "not answering");
+  // The speed and the time left were true only while the job went on.
+  for (const pace of main.querySelectorAll(".pace")) pace.hidden = true;
   gone.hidden = false;
 }
 
@@ -37,7 +40,8 @@ async function refresh() {
       const began = performance.now();
       latest = new DOMParser().parseFromString(await (await fetch("/", { signal: AbortSignal.timeout(10000) })).text(), "text/html");
       show();
-      nextPageAt = began + Math.min(100 * (performance.now() - began), 10000) - 1000; // A page that is slow to make is asked for less often.
+      // A page that is slow to make is asked for less often, but not so seldom that it seems to stand still.
+      nextPageAt = began + Math.min(100 * (performance.now() - began), longestPause) - 1000;
     }
   } catch {
     showSilence();

@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"mapreduce/mr/internal/base/display"
@@ -20,7 +21,9 @@ type stage struct {
 	// speed is in bytes a second. It and left are 0 while they cannot be told.
 	speed int64
 	left  time.Duration
-	note  string
+	// isLast says that no other phase or step has yet to end, so that left is the time left of the whole run.
+	isLast bool
+	note   string
 }
 
 // An outset is how a phase stood when this run launched its first attempt.
@@ -86,30 +89,44 @@ func (m *Model) stageOf(p *step, now time.Duration) stage {
 	read, size := s.bytesOf(st.phase)
 	first := p.outsets[st.phase]
 	gained, toGo := float64(read+underWay-first.read), float64(size-read-underWay)
-	// toCome is the time left, as a multiple of that which has passed. Starting a command may cost more than its bytes do.
+	// toCome is the time left, as a multiple of that which has passed.
 	toCome, halfRunning := toGo/gained, float64(len(furthest))/2
 	byTasks := (float64(st.Total-st.Done) - halfRunning) / (float64(st.Done-first.done) + halfRunning)
 	if size == 0 {
 		st.fraction, gained, toCome = float64(st.Done)/float64(st.Total), float64(st.Done-first.done), byTasks
 	} else if p.planned.Opaque { // What a command has been handed, it may not have begun on.
 		st.fraction = min(float64(read+underWay/2)/float64(size), (float64(st.Done)+halfRunning)/float64(st.Total))
-		if st.Done > first.done || !isReading {
-			toCome = max(toCome, byTasks)
-		}
 	} else {
 		st.fraction = min(float64(read+underWay)/float64(size), 0.99)
 	}
 
-	switch elapsed := (now - first.at).Seconds(); {
-	case s.State != Running || !first.launched || elapsed < 0.5 || gained <= 0:
-	case p.planned.Opaque && !isReading && len(furthest) == st.Total-st.Done:
+	elapsed := (now - first.at).Seconds()
+	if s.State != Running || !first.launched || elapsed < 0.5 || gained <= 0 {
+		return st
+	}
+	left := elapsed * toCome
+	if p.planned.Opaque {
+		left = p.commandsLeft(st.phase, now)
+	}
+	if left > 0 || !p.planned.Opaque {
+		st.left = time.Duration(min(left, 1e9)+1) * time.Second
+	}
+	st.isLast = m.endsWith(p, st.phase)
+	if p.planned.Opaque && !isReading && len(furthest) == st.Total-st.Done {
 		st.note = cmp.Or(st.note, "the commands have all their input, and are still working")
-	default:
-		if st.left = time.Duration(min(elapsed*toCome, 1e9)+1) * time.Second; size > 0 {
-			st.speed = int64(gained / elapsed)
-		}
+	} else if size > 0 {
+		st.speed = int64(gained / elapsed)
 	}
 	return st
+}
+
+// endsWith reports whether a phase of a step is all that the run has left to do.
+func (m *Model) endsWith(p *step, phase ids.Phase) bool {
+	othersRemain := slices.ContainsFunc(m.steps, func(other *step) bool {
+		return other != p && (other.summary.State == Pending || other.summary.State == Running)
+	})
+	isLastPhase := phase == ids.Reduce || phase == ids.Map && p.summary.Reduces.Total == 0
+	return isLastPhase && !othersRemain
 }
 
 // pace returns the words for the speed, the time left and the job's own note, as far as they are known.
@@ -117,8 +134,10 @@ func (st stage) pace() (words []string) {
 	if st.speed > 0 {
 		words = append(words, display.Bytes(st.speed)+"/s")
 	}
-	if st.left > 0 {
+	if st.left > 0 && st.isLast {
 		words = append(words, st.left.String()+" left")
+	} else if st.left > 0 {
+		words = append(words, st.left.String()+" left in this phase")
 	}
 	if st.note != "" {
 		words = append(words, display.Line(st.note))

@@ -38,7 +38,8 @@ func TestVersion1StillOpens(t *testing.T) {
 }
 
 func TestALaterVersionIsRefused(t *testing.T) {
-	if _, err := replay("", []byte(`{"Began":{"Version":3}}`+"\n")); err == nil || !strings.Contains(err.Error(), "version 3") {
+	_, err := replay("", []byte(`{"Began":{"Version":3}}`+"\n"))
+	if err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("got %v", err)
 	}
 }

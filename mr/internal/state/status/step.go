@@ -39,14 +39,15 @@ func (a attempt) took() time.Duration { return a.end - a.start }
 
 // A step is what is known of one map and reduce. Its times count from the start of the run, and the model guards it.
 type step struct {
-	summary    Summary
-	start, end time.Duration
-	attempts   []*attempt // in the order of launch
-	running    map[ids.AttemptID]*attempt
-	done       doneTasks
-	partitions []int64
-	planned    Planned
-	outsets    [ids.PhaseCount]outset
+	summary     Summary
+	start, end  time.Duration
+	attempts    []*attempt // in the order of launch
+	running     map[ids.AttemptID]*attempt
+	done        doneTasks
+	partitions  []int64
+	planned     Planned
+	outsets     [ids.PhaseCount]outset
+	experiences [ids.PhaseCount]experience
 }
 
 func newStep(id StepID, about string, state State) *step {
@@ -156,6 +157,12 @@ func (p *step) find(id ids.AttemptID) *attempt {
 
 func (p *step) endAttempt(a *attempt, state ids.AttemptState, cause string, now time.Duration) {
 	a.state, a.cause, a.end = state, cause, now
+	if state == ids.AttemptSucceeded {
+		known := &p.experiences[a.Attempt.Task.Phase]
+		known.attempts++
+		known.took += a.took()
+		known.bytes += a.Bytes
+	}
 	delete(p.running, a.Attempt)
 }
 
