@@ -2,7 +2,8 @@ package adapt
 
 // This file is also compiled into plugins, as part of their package main. So it
 // imports nothing of ours, and its types are aliases of unnamed ones, which are
-// the same type in a plugin and in its host. It does without cap and clear, which jobs often declare anew.
+// the same type in a plugin and in its host. It avoids the builtins cap and clear,
+// because jobs often declare those names themselves, which would hide the builtins.
 
 import "iter"
 
@@ -12,7 +13,7 @@ import "iter"
 type Call = struct {
 	Do      func()
 	In, Out []any
-	// Line is Do with the arguments given, which is quicker. Only a Map of lines has it.
+	// Line is a faster Do that takes its arguments directly. It is nil except for a Map of lines.
 	Line func(filename, line string)
 }
 
@@ -28,7 +29,11 @@ func Map[R, K, V any](f func(string, R, func(K, V))) Binder {
 			*key, *value = k, v
 			emit()
 		}
-		call := Call{Do: func() { f(*filename, *record, typedEmit) }, In: []any{filename, record}, Out: []any{key, value}}
+		call := Call{
+			Do:  func() { f(*filename, *record, typedEmit) },
+			In:  []any{filename, record},
+			Out: []any{key, value},
+		}
 		if ofLines, ok := any(f).(func(string, string, func(K, V))); ok {
 			call.Line = func(filename, line string) { ofLines(filename, line, typedEmit) }
 		}
@@ -37,7 +42,8 @@ func Map[R, K, V any](f func(string, R, func(K, V))) Binder {
 }
 
 // Combine erases the types of a Combine function. Its result replaces its first
-// argument. Its variables are pointers, which the engine may aim at values where they lie.
+// argument. Its variables are pointers, so that the engine can point them at values
+// in its own memory and combine those without a copy.
 func Combine[V any](f func(V, V) V) Binder {
 	return func(func() bool, func()) Call {
 		a, b := new(V), new(V)
@@ -51,7 +57,8 @@ func ReduceAll[K, V, O any](f func(K, []V) O) Binder {
 		key, value, result := new(K), new(V), new(O)
 		var gathered []V
 		return Call{In: []any{key, value}, Out: []any{result}, Do: func() {
-			// The function may keep its slice. A short one is copied, and a long one handed over.
+			// The function may keep its slice, so the next call must not reuse it. Few values
+			// are copied out of the reusable buffer; with many, the function gets the buffer itself.
 			const short = 1024
 			values, room := gathered[:0], len(gathered)
 			for next() {
@@ -62,7 +69,8 @@ func ReduceAll[K, V, O any](f func(K, []V) O) Binder {
 				values = append(values, *value)
 			}
 			if room <= short {
-				gathered, values = values[:room], append(make([]V, 0, len(values)), values...)
+				gathered = values[:room]
+				values = append(make([]V, 0, len(values)), values...)
 				for i := range values {
 					gathered[i] = *new(V)
 				}

@@ -19,11 +19,11 @@ var Source string
 // Prefix starts each name that the copy in a plugin declares.
 const Prefix = job.GeneratedPrefix
 
-// Symbol is a plugin's variable of type map[string]Binder, by the names of the job's functions.
+// Symbol names a plugin's variable of type map[string]Binder, whose keys are the names of the job's functions.
 const Symbol = Prefix + "ers"
 
-// IgnoresNames is a variable that a plugin has if the first parameter of its Map is blank.
+// IgnoresNames names a variable that a plugin declares only if the filename parameter of its Map is blank.
 const IgnoresNames = Prefix + "IgnoresNames"
 
-// Sealed is a variable that a plugin has if its code can see nothing but its input and parameters.
+// Sealed names a variable that a plugin declares only if its code can see nothing but its input and parameters.
 const Sealed = Prefix + "Sealed"

@@ -1,11 +1,11 @@
-// Package codec spells a job's keys and values as text, and reads them back.
+// Package codec encodes a job's keys and values as text, and decodes them again.
 //
-// The shuffle sees only bytes. A key's spelling sorts as the key does (key.go).
-// A value's is JSON that loses nothing (value.go). For people, both are also
-// spelt as the cells of a row (row.go).
+// The shuffle sees only bytes. A key is encoded so that its bytes sort as the key
+// does (key.go). A value is encoded as JSON that loses nothing (value.go). For the
+// output, both are formatted as the cells of a row (row.go).
 //
-// A codec is made once from a type, which is when it refuses one that it could
-// not bring back exactly. It then works on variables of that type.
+// A codec is made once for a type, and then works on variables of that type.
+// Making one fails if values of the type could not be decoded exactly.
 package codec
 
 import (
@@ -44,7 +44,7 @@ func isBytes(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
 }
 
-// HasNoPointers reports whether a value is all in its own bytes, so that copying those copies it.
+// HasNoPointers reports whether t holds only numbers and bools, so that a copy of a value's bytes is a full copy.
 func HasNoPointers(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Array:
@@ -63,7 +63,7 @@ func HasNoPointers(t reflect.Type) bool {
 // A Field is a struct's field with what its tags say.
 type Field struct {
 	reflect.StructField
-	// Label is what a column calls it: its mr tag, else its json tag, else its Go name.
+	// Label is the name of the field's column: its mr tag, else its json tag, else its Go name.
 	Label          string
 	Desc, Optional bool
 }
@@ -75,7 +75,8 @@ func Fields(t reflect.Type, path string) (fields []Field, err error) {
 			continue
 		}
 		if !f.IsExported() {
-			return nil, fmt.Errorf("the field %s.%s is unexported, so its data would be lost; start its name with a capital letter, or use a type without it", path, f.Name)
+			return nil, fmt.Errorf("the field %s.%s is unexported, so its data would be lost; "+
+				"start its name with a capital letter, or use a type without it", path, f.Name)
 		}
 		options := strings.Split(f.Tag.Get("mr"), ",")
 		jsonName, _, _ := strings.Cut(f.Tag.Get("json"), ",")
@@ -84,15 +85,21 @@ func Fields(t reflect.Type, path string) (fields []Field, err error) {
 		}
 		for _, option := range options[1:] {
 			if option != "desc" && option != "optional" {
-				return nil, fmt.Errorf(`the field %s.%s has the option %q in its tag; there are only mr:",desc" and mr:",optional"`, path, f.Name, option)
+				return nil, fmt.Errorf(`the field %s.%s has the option %q in its tag; `+
+					`there are only mr:",desc" and mr:",optional"`, path, f.Name, option)
 			}
 		}
-		fields = append(fields, Field{f, cmp.Or(options[0], jsonName, f.Name), slices.Contains(options[1:], "desc"), slices.Contains(options[1:], "optional")})
+		fields = append(fields, Field{
+			StructField: f,
+			Label:       cmp.Or(options[0], jsonName, f.Name),
+			Desc:        slices.Contains(options[1:], "desc"),
+			Optional:    slices.Contains(options[1:], "optional"),
+		})
 	}
 	return fields, nil
 }
 
-// appendScalar spells a scalar as people read it.
+// appendScalar formats a scalar for people to read.
 func appendScalar(dst []byte, v reflect.Value) []byte {
 	switch kind := v.Kind(); {
 	case kind == reflect.String:
@@ -140,7 +147,8 @@ func parseScalar(text string, v reflect.Value) error {
 	return err
 }
 
-// parseTime reads the year and the offset itself, since Go writes more of those than it reads.
+// parseTime parses a time that appendScalar formatted. It parses the year and the zone offset
+// itself, because Go formats years such as -12 and 12345, and odd offsets, that time.Parse rejects.
 func parseTime(text string) (time.Time, error) {
 	month := 1 + strings.IndexByte(text[min(len(text), 1):], '-')
 	zone := strings.LastIndexAny(text, "Z+-")
@@ -158,7 +166,9 @@ func parseTime(text string) (time.Time, error) {
 		seconds, unit := 0, 3600
 		for part := range strings.SplitSeq(text[zone+1:], ":") {
 			n, partErr := strconv.Atoi(strings.TrimPrefix(part, "-"))
-			seconds, unit, err = seconds+n*unit, unit/60, cmp.Or(err, partErr)
+			err = cmp.Or(err, partErr)
+			seconds += n * unit
+			unit /= 60
 		}
 		if text[zone] == '-' {
 			seconds = -seconds

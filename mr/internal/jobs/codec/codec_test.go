@@ -20,8 +20,10 @@ type (
 )
 
 var keyTypes = []reflect.Type{
-	reflect.TypeFor[string](), reflect.TypeFor[name](), reflect.TypeFor[int8](), reflect.TypeFor[int64](), reflect.TypeFor[uint64](),
-	reflect.TypeFor[float32](), reflect.TypeFor[float64](), reflect.TypeFor[bool](), reflect.TypeFor[time.Time](), reflect.TypeFor[day](),
+	reflect.TypeFor[string](), reflect.TypeFor[name](),
+	reflect.TypeFor[int8](), reflect.TypeFor[int64](), reflect.TypeFor[uint64](),
+	reflect.TypeFor[float32](), reflect.TypeFor[float64](), reflect.TypeFor[bool](),
+	reflect.TypeFor[time.Time](), reflect.TypeFor[day](),
 }
 
 // randomKeyType returns a scalar, or a struct of up to three keys of which any may be reversed.
@@ -31,7 +33,11 @@ func randomKeyType(r *rand.Rand, depth int) reflect.Type {
 	}
 	var fields []reflect.StructField
 	for i := range 1 + r.IntN(3) {
-		fields = append(fields, reflect.StructField{Name: "F" + string(rune('0'+i)), Type: randomKeyType(r, depth+r.IntN(2)*(1-depth)+1), Tag: []reflect.StructTag{"", `mr:",desc"`}[r.IntN(2)]})
+		fields = append(fields, reflect.StructField{
+			Name: "F" + string(rune('0'+i)),
+			Type: randomKeyType(r, depth+r.IntN(2)*(1-depth)+1),
+			Tag:  []reflect.StructTag{"", `mr:",desc"`}[r.IntN(2)],
+		})
 	}
 	return reflect.StructOf(fields)
 }
@@ -71,20 +77,21 @@ func TestKeysSortAsTheirValuesDoAndComeBack(t *testing.T) {
 			t.Fatal(err)
 		}
 		var keys []reflect.Value
-		var spellings [][]byte
+		var encodings [][]byte
 		for range 40 {
 			key, back := reflect.New(keyType).Elem(), reflect.New(keyType).Elem()
 			codectest.Fill(r, key)
-			spelling := c.Bind(key).Append(nil)
-			if err := c.Bind(back).Set(string(spelling)); err != nil || compareKeys(key, back) != 0 {
-				t.Fatalf("seed %d: %#v is spelt %q, and comes back as %#v (%v)", seed, key, spelling, back, err)
+			encoding := c.Bind(key).Append(nil)
+			if err := c.Bind(back).Set(string(encoding)); err != nil || compareKeys(key, back) != 0 {
+				t.Fatalf("seed %d: %#v is encoded %q, and comes back as %#v (%v)", seed, key, encoding, back, err)
 			}
 			for i, other := range keys {
-				if want := compareKeys(key, other); bytes.Compare(spelling, spellings[i]) != want {
-					t.Fatalf("seed %d: %#v and %#v compare as %d, but not %q and %q", seed, key, other, want, spelling, spellings[i])
+				if want := compareKeys(key, other); bytes.Compare(encoding, encodings[i]) != want {
+					t.Fatalf("seed %d: %#v and %#v compare as %d, but not %q and %q",
+						seed, key, other, want, encoding, encodings[i])
 				}
 			}
-			keys, spellings = append(keys, key), append(spellings, spelling)
+			keys, encodings = append(keys, key), append(encodings, encoding)
 		}
 	}
 }
@@ -101,7 +108,7 @@ func TestAKeyIsShortAndReadable(t *testing.T) {
 	bound := c.Bind(reflect.ValueOf(&key).Elem())
 	const want = "New!_York Y57p500125 d2026-01-02T09:00:00 as it is"
 	if got := string(bound.Append(nil)); got != want || err != nil {
-		t.Errorf("it is spelt %q (%v)", got, err)
+		t.Errorf("it is encoded %q (%v)", got, err)
 	}
 	if err := bound.Set(want); err != nil || key.At.Location() != time.UTC {
 		t.Errorf("the time comes back as %v (%v)", key.At, err)
@@ -120,7 +127,8 @@ func TestValuesComeBackExactly(t *testing.T) {
 		text := c.Append(nil, reflect.ValueOf(&value).Elem())
 		err := c.Set(string(text), reflect.ValueOf(&back).Elem())
 		if err != nil || !json.Valid(text) || codectest.Dump(&back) != codectest.Dump(&value) {
-			t.Fatalf("seed %d: %s gave %v\n got %s\nwant %s", seed, text, err, codectest.Dump(&back), codectest.Dump(&value))
+			t.Fatalf("seed %d: %s gave %v\n got %s\nwant %s",
+				seed, text, err, codectest.Dump(&back), codectest.Dump(&value))
 		}
 	}
 }
@@ -135,6 +143,6 @@ func TestAValueIsPlainJSON(t *testing.T) {
 	c, err := NewValue(reflect.TypeOf(value))
 	const want = `{"hits":4611686018427387904,"Mean":"+Inf","raw":"a\udcff","By":{"1":"x","2":null}}`
 	if got := string(c.Append(nil, reflect.ValueOf(&value).Elem())); got != want || err != nil {
-		t.Errorf("it is spelt %s (%v)", got, err)
+		t.Errorf("it is encoded %s (%v)", got, err)
 	}
 }

@@ -23,7 +23,7 @@ func (r *jsonReader) expect(text string) {
 	}
 }
 
-// more moves to the next element of a list, or else past its closing.
+// more reports whether a list or a map has another element. If not, it consumes the closing bracket.
 func (r *jsonReader) more(closing string) bool {
 	r.skip(",")
 	return !r.malformed && !r.skip(closing)
@@ -40,17 +40,21 @@ func (r *jsonReader) token() string {
 		end++
 	}
 	text := r.rest[:end]
-	r.rest, r.malformed = r.rest[end:], r.malformed || end == 0
+	r.rest = r.rest[end:]
+	r.malformed = r.malformed || end == 0
 	return text
 }
 
-// integer trusts the range, since this very type was written.
+// integer reads a decimal integer. It does not check for overflow, since the text was encoded from the same type.
 func (r *jsonReader) integer() (n int64) {
-	negative, i := r.skip("-"), 0
+	negative := r.skip("-")
+	i := 0
 	for ; i < len(r.rest) && r.rest[i]-'0' <= 9; i++ {
 		n = 10*n + int64(r.rest[i]-'0')
 	}
-	if r.rest, r.malformed = r.rest[i:], r.malformed || i == 0; negative {
+	r.rest = r.rest[i:]
+	r.malformed = r.malformed || i == 0
+	if negative {
 		return -n
 	}
 	return n

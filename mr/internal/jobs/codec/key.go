@@ -10,7 +10,8 @@ import (
 	"mapreduce/mr/internal/data/sortkey"
 )
 
-// A Key spells the keys of one type, so that their order as bytes is their order as values.
+// A Key encodes the keys of one type, so that their order as bytes is their order as values.
+// A struct sorts by its fields in turn, and a field tagged mr:",desc" sorts in reverse.
 type Key struct {
 	Type   reflect.Type
 	leaves []leaf
@@ -28,6 +29,7 @@ func NewKey(t reflect.Type) (*Key, error) {
 	return k, k.add(t, t.String(), leaf{})
 }
 
+// add appends the leaves of t, which is the part of the key that at locates. path names it in messages.
 func (k *Key) add(t reflect.Type, path string, at leaf) error {
 	if IsScalar(t) {
 		k.leaves = append(k.leaves, at)
@@ -43,7 +45,8 @@ func (k *Key) add(t reflect.Type, path string, at leaf) error {
 	fields, err := Fields(t, path)
 	for _, f := range fields {
 		if f.Tag.Get("mr") == "desc" && !strings.HasPrefix(f.Name, "Desc") {
-			return fmt.Errorf(`the tag of the field %s.%s names it "desc"; to reverse its order, write mr:",desc"`, path, f.Name)
+			return fmt.Errorf(`the tag of the field %s.%s names it "desc"; to reverse its order, write mr:",desc"`,
+				path, f.Name)
 		}
 		if err == nil {
 			err = k.add(f.Type, path+"."+f.Name, leaf{slices.Concat(at.index, f.Index), at.desc != f.Desc})
@@ -52,7 +55,7 @@ func (k *Key) add(t reflect.Type, path string, at leaf) error {
 	return err
 }
 
-// IsString reports whether a key is its own spelling.
+// IsString reports whether the key is a string, which needs no encoding.
 func (k *Key) IsString() bool { return k.Type.Kind() == reflect.String }
 
 // A KeyVar is a variable that holds a key.
@@ -63,11 +66,11 @@ type KeyVar struct {
 type boundLeaf struct {
 	reflect.Value
 	desc bool
-	// bare is set for a string that ends the key in rising order, and so can be spelt as it is.
+	// bare is set for an ascending string at the end of the key. It needs no escaping and no terminator.
 	bare bool
 }
 
-// Bind finds the scalars in a variable once, so that no record needs to.
+// Bind locates the scalars in the variable v once, so that encoding each record's key need not.
 func (k *Key) Bind(v reflect.Value) *KeyVar {
 	bound := &KeyVar{}
 	for i, l := range k.leaves {
@@ -81,7 +84,7 @@ func (k *Key) Bind(v reflect.Value) *KeyVar {
 	return bound
 }
 
-// Append adds the spelling of the variable's key.
+// Append appends the encoding of the key that the variable holds.
 func (v *KeyVar) Append(dst []byte) []byte {
 	for i := range v.leaves {
 		l, start := &v.leaves[i], len(dst)
@@ -110,12 +113,13 @@ func (v *KeyVar) Append(dst []byte) []byte {
 	return dst
 }
 
-// Set makes the variable hold the key that Append spelt. Its strings may be parts of text.
+// Set decodes a key that Append encoded into the variable. Its strings may share memory with text.
 func (v *KeyVar) Set(text string) error {
 	in := sortkey.Reader{Rest: text}
 	for i := range v.leaves {
 		l := &v.leaves[i]
-		switch in.Reversed = l.desc; {
+		in.Reversed = l.desc
+		switch {
 		case l.bare:
 			l.SetString(in.Rest)
 			in.Rest = ""

@@ -4,7 +4,7 @@ import (
 	"reflect"
 )
 
-// Cells spells a key or a value as its part of an output row.
+// Cells formats a key or a value as its part of an output row.
 type Cells struct {
 	// Labels names the columns: a struct's fields, or else one column.
 	Labels []string
@@ -13,7 +13,7 @@ type Cells struct {
 	cells  []*Value
 }
 
-// NewCells fails as NewValue does. label is for a type that is not a struct.
+// NewCells fails for the same types as NewValue. label names the one column of a type that is not a struct.
 func NewCells(t reflect.Type, label string) (*Cells, error) {
 	b := &builder{made: map[reflect.Type]*Value{}}
 	whole, err := b.value(t, t.String())
@@ -31,12 +31,14 @@ func NewCells(t reflect.Type, label string) (*Cells, error) {
 	fields, err := Fields(t, t.String())
 	c.fields = []int{}
 	for _, f := range fields {
-		c.Labels, c.fields, c.cells = append(c.Labels, f.Label), append(c.fields, f.Index[0]), append(c.cells, b.made[f.Type])
+		c.Labels = append(c.Labels, f.Label)
+		c.fields = append(c.fields, f.Index[0])
+		c.cells = append(c.cells, b.made[f.Type])
 	}
 	return c, err
 }
 
-// Bind returns the cells of whatever a variable holds at the time.
+// Bind returns functions that format whatever v holds when they are called.
 func (c *Cells) Bind(v reflect.Value) BoundCells {
 	bound := BoundCells{JSON: func(dst []byte) []byte { return c.whole.Append(dst, v) }, Scalar: c.fields == nil}
 	if bound.Scalar {
@@ -53,7 +55,7 @@ func (c *Cells) Bind(v reflect.Value) BoundCells {
 	return bound
 }
 
-// appendCell spells a scalar or bytes as they are, a nil pointer as nothing, and all else as JSON.
+// appendCell formats a scalar or bytes as plain text, a nil pointer as nothing, and all else as JSON.
 func appendCell(dst []byte, c *Value, v reflect.Value) []byte {
 	switch target := reflect.Indirect(v); {
 	case !target.IsValid():
@@ -70,6 +72,6 @@ func appendCell(dst []byte, c *Value, v reflect.Value) []byte {
 type BoundCells = struct {
 	Cells []func([]byte) []byte
 	JSON  func([]byte) []byte
-	// Scalar says that the one cell is no field of a struct.
+	// Scalar says that the variable is not a struct, and so has exactly one cell.
 	Scalar bool
 }

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
@@ -15,11 +14,11 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// maxDepth is how many pointers, slices and maps a value may nest. Only one that holds itself is likely to pass it.
+// maxDepth is how many pointers, slices and maps a value may nest. It stops a cyclic value from overflowing the stack.
 const maxDepth = 10_000
 
-// A Value spells the values of one type as JSON. NaN and the infinities are
-// strings, a nil is null, and a map's keys are strings, in order.
+// A Value encodes the values of one type as JSON. NaN and the infinities are
+// strings, a nil is null, and a map's keys are sorted strings.
 type Value struct {
 	Type  reflect.Type
 	write func(dst []byte, v reflect.Value, depth int) []byte
@@ -31,21 +30,24 @@ func NewValue(t reflect.Type) (*Value, error) {
 	return (&builder{exact: true, made: map[reflect.Type]*Value{}}).value(t, t.String())
 }
 
-// Append adds the spelling of a variable's value.
+// Append appends the encoding of the value that v holds.
 func (c *Value) Append(dst []byte, v reflect.Value) []byte { return c.write(dst, v, 0) }
 
-// Set makes a variable hold the value that Append spelt. It shares no memory
-// with the variable's last value, but its strings may be parts of text.
+// Set decodes a value that Append encoded into v. The result shares no memory
+// with v's previous value, but its strings may share memory with text.
 func (c *Value) Set(text string, v reflect.Value) error {
 	in := &jsonReader{rest: text}
-	if c.read(in, v); in.malformed || in.rest != "" {
+	c.read(in, v)
+	if in.malformed || in.rest != "" {
 		return fmt.Errorf("the intermediate value %s is malformed", display.Excerpt(text))
 	}
 	return nil
 }
 
+// A builder makes the Value of a type, and of each type within it.
 type builder struct {
-	// exact tells a nil pointer from one to a nil, at the price of a pair of brackets that people would not expect.
+	// exact distinguishes a nil pointer (null) from a pointer to a nil ([null]).
+	// It is off for the output, where the extra brackets would surprise people.
 	exact bool
 	made  map[reflect.Type]*Value // so that a type may refer to itself
 }
@@ -76,7 +78,8 @@ func (b *builder) value(t reflect.Type, path string) (c *Value, err error) {
 	case kind == reflect.Pointer:
 		err = b.pointer(c, path)
 	default:
-		err = fmt.Errorf("%s is of type %v, which cannot be written to a file and read back; use strings, numbers, bools, times, and structs, slices, maps and pointers of those", path, t)
+		err = fmt.Errorf("%s is of type %v, which cannot be written to a file and read back; "+
+			"use strings, numbers, bools, times, and structs, slices, maps and pointers of those", path, t)
 	}
 	if isNullable(t) {
 		c.allowNil()
@@ -88,6 +91,7 @@ func isNullable(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Pointer
 }
 
+// allowNil wraps the codec's functions so that they handle nil, and limit the depth of nesting.
 func (c *Value) allowNil() {
 	write, read := c.write, c.read
 	c.write = func(dst []byte, v reflect.Value, depth int) []byte {
@@ -95,12 +99,15 @@ func (c *Value) allowNil() {
 			return append(dst, "null"...)
 		}
 		if depth == maxDepth {
-			panic(job.ContractError(fmt.Sprintf("a value of type %v is nested more than %s deep; does it point to itself?", c.Type, display.Number(maxDepth))))
+			panic(job.ContractError(fmt.Sprintf(
+				"a value of type %v is nested more than %s deep; does it point to itself?",
+				c.Type, display.Number(maxDepth))))
 		}
 		return write(dst, v, depth+1)
 	}
 	c.read = func(in *jsonReader, v reflect.Value) {
-		if v.SetZero(); !in.skip("null") {
+		v.SetZero()
+		if !in.skip("null") {
 			read(in, v)
 		}
 	}
@@ -138,7 +145,11 @@ func (b *builder) structure(c *Value, path string) error {
 		if err != nil {
 			return err
 		}
-		members = append(members, member{value, f.Index[0], strings.Repeat(",", min(i, 1)) + string(jsonstring.Append(nil, f.Label)) + ":"})
+		opening := string(jsonstring.Append(nil, f.Label)) + ":"
+		if i > 0 {
+			opening = "," + opening
+		}
+		members = append(members, member{value, f.Index[0], opening})
 	}
 	c.write = func(dst []byte, v reflect.Value, depth int) []byte {
 		dst = append(dst, '{')
@@ -206,22 +217,25 @@ func (b *builder) pointer(c *Value, path string) error {
 	return err
 }
 
-// dictionary spells a key that is no string as a string of its JSON.
+// dictionary builds the codec of a map. JSON allows only strings as keys, so any other key's JSON is quoted.
 func (b *builder) dictionary(c *Value, path string) error {
 	keyType := c.Type.Key()
 	if holdsPointer(keyType) {
-		return fmt.Errorf("%s is a map whose keys hold pointers, which would point elsewhere when read back; use the values that they point to", path)
+		return fmt.Errorf("%s is a map whose keys hold pointers, which would point elsewhere when read back; "+
+			"use the values that they point to", path)
 	}
 	keys, keyErr := b.value(keyType, "a key of "+path)
 	elements, err := b.value(c.Type.Elem(), path+"[…]")
 	c.write = func(dst []byte, v reflect.Value, depth int) []byte {
 		key, element := reflect.New(keyType).Elem(), reflect.New(c.Type.Elem()).Elem()
-		entries, text := make([][]byte, 0, v.Len()), []byte(nil)
+		entries := make([][]byte, 0, v.Len())
+		var text []byte
 		for each := v.MapRange(); each.Next(); {
 			key.SetIterKey(each)
 			element.SetIterValue(each)
 			start := len(text)
-			if text = keys.write(text, key, depth); text[start] != '"' {
+			text = keys.write(text, key, depth)
+			if text[start] != '"' {
 				text = jsonstring.Append(text[:start], string(text[start:]))
 			}
 			text = elements.write(append(text, ':'), element, depth)
@@ -233,7 +247,8 @@ func (b *builder) dictionary(c *Value, path string) error {
 	c.read = func(in *jsonReader, v reflect.Value) {
 		v.Set(reflect.MakeMap(c.Type))
 		key, element := reflect.New(keyType).Elem(), reflect.New(c.Type.Elem()).Elem()
-		for in.expect("{"); in.more("}"); v.SetMapIndex(key, element) {
+		in.expect("{")
+		for in.more("}") {
 			if IsScalar(keyType) {
 				readScalar(in, key)
 			} else if keys.Set(in.token(), key) != nil {
@@ -241,15 +256,18 @@ func (b *builder) dictionary(c *Value, path string) error {
 			}
 			in.expect(":")
 			elements.read(in, element)
+			v.SetMapIndex(key, element)
 		}
 	}
 	return cmp.Or(keyErr, err)
 }
 
-// holdsPointer is for the types that can be a map's key.
+// holdsPointer reports whether a map's key type is or contains a pointer. A time does not count.
 func holdsPointer(t reflect.Type) bool {
 	if t.Kind() == reflect.Struct && !IsTime(t) {
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return holdsPointer(f.Type) })
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
+			return holdsPointer(f.Type)
+		})
 	}
 	return t.Kind() == reflect.Pointer || t.Kind() == reflect.Array && holdsPointer(t.Elem())
 }

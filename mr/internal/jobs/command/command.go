@@ -21,10 +21,10 @@ const pipeBlock = 64 << 10
 // Commands is a [job.Job].
 type Commands struct {
 	Mapper, Combiner, Reducer string // only Mapper is required
-	// Pipefail makes a failure anywhere in a pipeline that of its command.
+	// Pipefail runs the commands under bash's pipefail, so that any stage's failure fails its command.
 	Pipefail bool
 
-	// Inspect sets the rest.
+	// Inspect sets the fields below.
 	Digest  string
 	Checked []job.Stamp // the files that went into Digest
 	Watched []job.Stamp // those of them that are code, and so may not change while the job runs
@@ -38,7 +38,9 @@ func (c *Commands) Traits() job.Traits {
 	}
 	reduces := c.Reducer != ""
 	return job.Traits{
-		About:   job.About{Name: c.Mapper, PublicName: WithoutArguments(c.Mapper), Kind: "command", SkewAdvice: advice, Opaque: true},
+		About: job.About{
+			Name: c.Mapper, PublicName: WithoutArguments(c.Mapper), Kind: "command", SkewAdvice: advice, Opaque: true,
+		},
 		Code:    job.Code{Digest: c.Digest, Files: c.Checked},
 		Input:   job.Input{SeesCuts: true, ParamsAreVariables: true},
 		Shuffle: job.Shuffle{Combines: c.Combiner != "", Reduces: reduces, KeepsKeys: !reduces},
@@ -96,7 +98,9 @@ func (s steps) Map(in input.Reader, sink job.Sink) error {
 		})
 	}, func(stdout io.Reader) error { return readPairs(a, s.keys, stdout, sink) })
 	// A filter such as grep may fail on a sample only because nothing in it matched.
-	if exit, ok := errors.AsType[*exitError](err); err == nil || ok && a.Sample && (exit.state == nil || exit.state.Exited()) {
+	exit, failed := errors.AsType[*exitError](err)
+	excused := failed && a.Sample && (exit.state == nil || exit.state.Exited())
+	if err == nil || excused {
 		a.Position = nil
 		return nil
 	}
@@ -111,8 +115,8 @@ func (s steps) Recombine(in *shuffle.Stream, sink job.Sink) error {
 		func(stdout io.Reader) error { return readPairs(a, s.keys.ForCombiner(), stdout, sink) })
 }
 
-// Reduce runs the reducer for an empty partition too, and drops what it prints, as Hadoop does.
-// Many a reducer prints its last key after its loop, whether it had one or not.
+// Reduce runs the reducer. For an empty partition it still runs it but drops what it prints, as Hadoop
+// does, because many reducers print their last key after their loop even if they never saw one.
 func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	c, a := s.Commands, s.attempt
 	if c.Reducer == "" && !s.keys.Reorders() {
@@ -144,6 +148,7 @@ func (s steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	})
 }
 
+// readPairs splits each line that a command prints into a key and a value, and gives them to the sink.
 func readPairs(a *job.Attempt, keys *hadoop.Keys, stdout io.Reader, sink job.Sink) error {
 	blocks := a.Ends.NewReader(stdout, 2*pipeBlock, lines.MaxLength)
 	for {
@@ -161,6 +166,7 @@ func readPairs(a *job.Attempt, keys *hadoop.Keys, stdout io.Reader, sink job.Sin
 	}
 }
 
+// writePairs writes each record of the stream to a command, as a key, a tab and a value.
 func (s steps) writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
 	buf := make([]byte, 0, 2*pipeBlock)
 	flush := func() {
@@ -183,7 +189,7 @@ func (s steps) writePairs(in *shuffle.Stream, stdin io.StringWriter) error {
 	return in.Err()
 }
 
-// report acts on a line of standard error, if it is meant for the engine.
+// report applies a reporter:status or reporter:counter line of standard error, and returns whether it was one.
 func report(a *job.Attempt, line string) bool {
 	if note, ok := strings.CutPrefix(line, "reporter:status:"); ok {
 		a.Meter.SetNote(display.Line(note[:min(len(note), 200)]))

@@ -12,10 +12,10 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// maxHashedFile is the size past which a named file is known by size and time alone.
+// maxHashedFile is the largest file whose contents are hashed. A larger one is identified by its size and time.
 const maxHashedFile = 64 << 20
 
-// Inspect finds the files that the commands depend on, and sums them up in Digest.
+// Inspect finds the files that the commands depend on, and hashes them and the commands into Digest.
 func (c *Commands) Inspect() error {
 	files, operands := c.Files(), c.codeOperands()
 	for _, path := range files {
@@ -24,7 +24,8 @@ func (c *Commands) Inspect() error {
 		}
 	}
 	for _, program := range c.programs() {
-		files, c.Watched = append(files, program), append(c.Watched, job.NewStamp(program))
+		files = append(files, program)
+		c.Watched = append(c.Watched, job.NewStamp(program))
 	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q\n", c.Mapper, c.Combiner, c.Reducer)
@@ -45,7 +46,7 @@ func (c *Commands) Inspect() error {
 	return nil
 }
 
-// fileIdentity is empty for a file that is empty or may not be read.
+// fileIdentity returns a text that changes when the file does. It is "" for an empty or unreadable file.
 func fileIdentity(path string) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil || info.Size() == 0 {
@@ -61,6 +62,7 @@ func fileIdentity(path string) (string, error) {
 	return path + sum, err
 }
 
+// checkWatched fails if a file of the job's code has changed since Inspect.
 func (c *Commands) checkWatched() error {
 	for _, stamp := range c.Watched {
 		if !stamp.Holds() {

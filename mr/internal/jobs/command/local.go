@@ -14,8 +14,9 @@ import (
 	"mapreduce/mr/internal/base/tempdir"
 )
 
-// Hadoop runs a script of the current folder by its bare name, and sets its run bit first. Here no
-// file of the user's is changed: a folder at the end of PATH has a small script that starts each.
+// Hadoop lets a command run a script in the current folder by its bare name, and makes the script
+// executable first. We get the same effect without changing the user's files: a temporary folder
+// at the end of PATH holds a small launcher for each such script.
 
 var (
 	bareName = regexp.MustCompile(`[\w.+-]+`)
@@ -23,19 +24,23 @@ var (
 	leadingPath = regexp.MustCompile(`^\s*([\w.+-]*/[\w./+-]+)(\s|$)`)
 )
 
-// isStranded reports whether a name is that of a script which the shell could not run.
-func isStranded(name string) bool {
+// needsLauncher reports whether name is a script that the shell cannot run, being off PATH or not executable.
+func needsLauncher(name string) bool {
 	_, err := exec.LookPath(name)
 	return err != nil && isScript(name)
 }
 
-// withLocalScripts returns the command as the shell is to get it, any variable that it needs, and what clears up after it.
-func withLocalScripts(command string) (_ string, env []string, clearUp func() error, err error) {
-	if at := leadingPath.FindStringSubmatchIndex(command); at != nil && isStranded(command[at[2]:at[3]]) {
+// withLocalScripts makes the local scripts in a command runnable. It returns the command to give the
+// shell, the environment variables to add, and a function that removes the launchers.
+func withLocalScripts(command string) (_ string, env []string, cleanUp func() error, err error) {
+	if at := leadingPath.FindStringSubmatchIndex(command); at != nil && needsLauncher(command[at[2]:at[3]]) {
 		command = interpreterOf(command[at[2]:at[3]]) + " " + command
 	}
 	names := slices.Concat(append(simpleCommands(command), bareName.FindAllString(command, -1))...)
-	if names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "/") || !isStranded(name) }); len(names) == 0 {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return strings.Contains(name, "/") || !needsLauncher(name)
+	})
+	if len(names) == 0 {
 		return command, nil, func() error { return nil }, nil
 	}
 	dir, err := tempdir.New(os.TempDir())
@@ -45,7 +50,8 @@ func withLocalScripts(command string) (_ string, env []string, clearUp func() er
 	for _, name := range names {
 		path, err := filepath.Abs(name)
 		if err == nil {
-			err = os.WriteFile(filepath.Join(dir.Path, name), []byte("#!/bin/sh\nexec "+interpreterOf(path)+" "+display.ShellWord(path)+` "$@"`+"\n"), 0o700)
+			launcher := "#!/bin/sh\nexec " + interpreterOf(path) + " " + display.ShellWord(path) + ` "$@"` + "\n"
+			err = os.WriteFile(filepath.Join(dir.Path, name), []byte(launcher), 0o700)
 		}
 		if err != nil {
 			return "", nil, nil, errors.Join(err, dir.Remove())

@@ -16,10 +16,12 @@ import (
 // matches, and `yes | head -1` always. So each stage but the last is wrapped in a few words of shell
 // that note its failure in a file. The script's own control flow, and every status in it, stay the same.
 
-// watcher defines the function that reads a stage's standard error, passes it on, and judges the stage at
-// its end. It is given the stage's number, and has the stage's output as its own. Three ends are no failure:
-// status 0, SIGPIPE (141), and status 1 with nothing said but reporter lines. Python, Node and xargs
-// complain of a broken pipe with another status, which is believed only if the stage's reader has really gone.
+// watcher defines a shell function that copies a stage's standard error through, and decides whether the
+// stage failed once it ends. Its argument is the stage's number, and its standard output is the stage's.
+//
+// Three outcomes are not failures: status 0, SIGPIPE (141), and status 1 with nothing on standard error
+// but reporter lines. Python, Node and xargs report a broken pipe with a message and some other status.
+// That is excused only if a test write shows that the next stage has really stopped reading.
 const watcher = `mr_watch() {
 	said=$(command -p tee -a /dev/fd/2 | command -p sed '/^reporter:/d' | command -p tail -c 1000);
 	read -r status <"$mr_stages/$1" || status=1;
@@ -30,13 +32,14 @@ const watcher = `mr_watch() {
 	echo "$1 $status" >>"$mr_stages/failed";
 };`
 
-// The words around a stage. They are given its number, and a spare descriptor that carries its output past the watcher.
+// beforeStage and afterStage are the shell text that wraps a stage. Their format arguments are the
+// stage's number, and a spare file descriptor that carries its standard output past the watcher.
 const (
 	beforeStage = `{ ( trap 'echo $? >|"$mr_stages/%[1]d"' EXIT; ( `
 	afterStage  = ` ) ) 2>&1 >&%[2]c %[2]c>&- | mr_watch %[1]d; } %[2]c>&1 `
 )
 
-// A watchedScript is one whose pipelines note the stages that fail.
+// A watchedScript is a user's script, rewritten so that its pipelines note the stages that fail.
 type watchedScript struct {
 	text   string
 	stages []string     // as the user wrote them
@@ -57,7 +60,8 @@ func watchPipelines(script string) (*watchedScript, error) {
 	if err != nil {
 		return nil, errors.Join(err, dir.Remove())
 	}
-	w, spare := &watchedScript{dir: dir}, spareDescriptor(script)
+	w := &watchedScript{dir: dir}
+	spare := spareDescriptor(script)
 	inserted := map[int]string{}
 	for number, stage := range stages {
 		w.stages = append(w.stages, strings.TrimSpace(script[stage.start:stage.end]))
@@ -66,7 +70,8 @@ func watchPipelines(script string) (*watchedScript, error) {
 	}
 	// All that is added stays on the user's own lines, so that the shell's messages keep their line numbers.
 	var text strings.Builder
-	fmt.Fprintf(&text, "mr_stages='%s'; %s ", strings.ReplaceAll(path, "'", `'\''`), strings.ReplaceAll(watcher, "\n", " "))
+	quotedPath := strings.ReplaceAll(path, "'", `'\''`)
+	fmt.Fprintf(&text, "mr_stages='%s'; %s ", quotedPath, strings.ReplaceAll(watcher, "\n", " "))
 	for i := range len(script) {
 		text.WriteString(inserted[i])
 		text.WriteByte(script[i])

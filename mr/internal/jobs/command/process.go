@@ -46,20 +46,23 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	sys.WidenPipe(stdout.r)
 
 	guard := exec.Command("/bin/sh", "-c", guardScript)
-	guard.Stdin, guard.Dir, guard.SysProcAttr = lifeline.r, "/", &syscall.SysProcAttr{Setpgid: true}
+	guard.Stdin = lifeline.r
+	guard.Dir = "/"
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := guard.Start(); err != nil {
 		return fmt.Errorf("start the %s: %w", p.role, err)
 	}
-	// The group's id is ours until the guard is waited for, which comes last.
+	// The group's id cannot be reused until the guard is waited for, which happens only after the kill.
 	kill := sync.OnceFunc(func() { _ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL) })
 	defer func() { kill(); _ = guard.Wait() }()
 
-	script, path, clearUp, err := withLocalScripts(p.command)
+	script, path, cleanUp, err := withLocalScripts(p.command)
 	if err != nil {
 		return fmt.Errorf("start the %s: %w", p.role, err)
 	}
-	defer func() { err = cmp.Or(err, clearUp()) }()
-	watched, shell := &watchedScript{text: script}, []string{"bash", "-o", "pipefail"} // Not every sh has that option.
+	defer func() { err = cmp.Or(err, cleanUp()) }()
+	watched := &watchedScript{text: script}
+	shell := []string{"bash", "-o", "pipefail"} // Not every sh has that option.
 	if !p.job.Pipefail {
 		shell = []string{"/bin/sh"}
 		if watched, err = watchPipelines(script); err != nil {
@@ -68,7 +71,8 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	}
 	defer func() { err = cmp.Or(err, watched.remove()) }()
 	cmd := exec.Command(shell[0], append(shell[1:], "-c", watched.text)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin.r, stdout.w, stderr.w, append(p.environment(), path...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin.r, stdout.w, stderr.w
+	cmd.Env = append(p.environment(), path...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start the %s: %w", p.role, err)
@@ -88,7 +92,7 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	helpers.Go(func() { tail.read(stderr.r, p.attempt) })
 	helpers.Go(func() { p.watchReading(stdin.r, exited) })
 	helpers.Go(func() {
-		// After a failure the input stays open, lest the command take it for whole.
+		// After a failure the pipe stays open, so that the command does not mistake partial input for all of it.
 		if err := feed(&feeder{pipe: stdin.w}); err != nil {
 			stopOn(err)
 		} else {
@@ -105,7 +109,8 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	kill()
 	close(exited)
 	// A process that left the group may still hold these pipes.
-	_, _ = stdin.w.SetDeadline(time.Now()), stderr.r.SetDeadline(time.Now().Add(2*time.Second))
+	_ = stdin.w.SetDeadline(time.Now())
+	_ = stderr.r.SetDeadline(time.Now().Add(2 * time.Second))
 	helpers.Wait()
 
 	if err := cmp.Or(meter.Err(), p.job.checkWatched()); err != nil {
@@ -125,21 +130,24 @@ func (p process) run(feed func(io.StringWriter) error, drain func(io.Reader) err
 	return waitErr
 }
 
-// explainWait is for a command whose shell has exited. Its output is still read, since a child may yet print.
+// explainWait warns if a command's output stays open long after its shell has exited.
+// The attempt keeps reading meanwhile, since a child of the shell may still print.
 func (p process) explainWait(stdout *os.File, drained <-chan struct{}) {
 	const least = 500 * time.Millisecond // for what is left in the pipe
 	select {
 	case <-drained:
 	case <-time.After(max(p.attempt.Timeout, least)):
 		if sys.PipeBacklog(stdout) > 0 {
-			return // It is this worker that is slow.
+			return // Output is waiting to be read, so the delay is this worker's.
 		}
-		fmt.Fprintf(os.Stderr, "%s %d has exited, but a process that it started holds its output open; add >/dev/null to one that need not be waited for\n", p.role, p.attempt.Task)
+		fmt.Fprintf(os.Stderr, "%s %d has exited, but a process that it started holds its output open; "+
+			"add >/dev/null to one that need not be waited for\n", p.role, p.attempt.Task)
 	}
 }
 
 func (p process) environment() []string {
-	a, env := p.attempt, os.Environ()
+	a := p.attempt
+	env := os.Environ()
 	for name, value := range a.Params {
 		env = append(env, job.ParamVariable(name)+"="+value)
 	}
@@ -150,7 +158,8 @@ func (p process) environment() []string {
 	), p.env...)
 }
 
-// watchReading sees the progress of a command that slowly reads what is already in its pipe.
+// watchReading reports progress whenever the amount of unread input in the command's pipe changes.
+// Without it, a command that slowly works through a full pipe would look stuck.
 func (p process) watchReading(stdin *os.File, exited <-chan struct{}) {
 	ticker := time.NewTicker(20 * time.Millisecond)
 	defer ticker.Stop()
@@ -162,18 +171,18 @@ func (p process) watchReading(stdin *os.File, exited <-chan struct{}) {
 		}
 		if backlog := sys.PipeBacklog(stdin); backlog != last {
 			last = backlog
-			_ = p.attempt.Meter.Step() // A stop reaches the command another way.
+			_ = p.attempt.Meter.Step() // If the attempt is stopped, run kills the command.
 		}
 	}
 }
 
 type pipe struct{ r, w *os.File }
 
-// close is for ends that may be closed already; a pipe has nothing to flush.
+// close closes both ends. It ignores errors, since an end may be closed already and a pipe has nothing to flush.
 func (p *pipe) close() { _, _ = p.r.Close(), p.w.Close() }
 
-// A feeder drops what a command that has exited did not read. The exit status
-// decides success, and the rest of the input is still checked and counted.
+// A feeder writes a command's input, and discards it once the command has exited. Exiting early
+// is not an error by itself, and the rest of the input is still checked and counted.
 type feeder struct {
 	pipe   *os.File
 	exited bool
@@ -201,7 +210,8 @@ type exitError struct {
 func (e *exitError) Error() string {
 	text := fmt.Sprintf("the %s `%s` ended with %v", e.process.role, e.process.command, e.state)
 	if e.state == nil {
-		text = fmt.Sprintf("in the %s's pipeline, `%s` ended with exit status %d", e.process.role, e.stage, e.stageStatus)
+		text = fmt.Sprintf("in the %s's pipeline, `%s` ended with exit status %d",
+			e.process.role, e.stage, e.stageStatus)
 	}
 	if e.stderr != "" {
 		text += "; the end of its standard error:" + e.stderr

@@ -10,7 +10,7 @@ func simpleCommands(script string) (commands [][]string) {
 	var words []string
 	var word []byte
 	var quote byte
-	isTarget := false
+	isTarget := false // whether the next word is the target of a > redirection
 	endWord := func() {
 		if len(word) > 0 {
 			if !isTarget {
@@ -20,8 +20,10 @@ func simpleCommands(script string) (commands [][]string) {
 		}
 	}
 	endCommand := func() {
-		if endWord(); len(words) > 0 {
-			commands, words = append(commands, words), nil
+		endWord()
+		if len(words) > 0 {
+			commands = append(commands, words)
+			words = nil
 		}
 	}
 	for i := 0; i < len(script); i++ {

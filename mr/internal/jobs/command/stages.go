@@ -77,7 +77,7 @@ func (p *stageParser) branches() {
 	}
 }
 
-// skipTo reads up to one of some tokens, and returns it, or "" at the end.
+// skipTo reads up to the first of the wanted tokens, and returns it, or "" at the end.
 func (p *stageParser) skipTo(wanted ...string) string {
 	for {
 		token, _ := p.next()
@@ -107,7 +107,7 @@ func (p *stageParser) next() (token string, at int) {
 	return p.script[at:p.pos], at
 }
 
-// text reads up to one of some bytes that is not escaped, quoted or within an expansion.
+// text moves to the first byte in ends that is not escaped, quoted or within an expansion.
 func (p *stageParser) text(ends string, inDoubleQuotes bool) {
 	within := func(end string, inDoubleQuotes bool) {
 		p.text(end, inDoubleQuotes)
@@ -164,7 +164,7 @@ func (p *stageParser) skipBefore(end byte) {
 	}
 }
 
-// take moves past a text, if that comes next.
+// take moves past text if it comes next, and reports whether it did.
 func (p *stageParser) take(text string) bool {
 	found := strings.HasPrefix(p.script[p.pos:], text)
 	if found {

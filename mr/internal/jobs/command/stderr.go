@@ -23,7 +23,7 @@ type stderrTail struct {
 	count   int64
 }
 
-// A steppingReader takes any byte for a sign of progress, as Hadoop does.
+// A steppingReader reports progress on every read, since Hadoop counts output on standard error as progress.
 type steppingReader struct {
 	io.Reader
 	meter *progress.Meter
@@ -31,11 +31,11 @@ type steppingReader struct {
 
 func (r steppingReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	_ = r.meter.Step() // A stop reaches the command another way.
+	_ = r.meter.Step() // If the attempt is stopped, process.run kills the command.
 	return n, err
 }
 
-// read takes lines to the end, and hands reporter lines to the attempt.
+// read consumes standard error to its end. It applies reporter lines to the attempt, and keeps the last of the others.
 func (t *stderrTail) read(stderr io.Reader, a *job.Attempt) {
 	src := bufio.NewReaderSize(steppingReader{stderr, a.Meter}, 16<<10)
 	for midLine := false; ; {
@@ -47,9 +47,12 @@ func (t *stderrTail) read(stderr io.Reader, a *job.Attempt) {
 		case midLine || report(a, line):
 		default:
 			line = line[:min(len(line), tailLineLength)]
-			t.first, t.count = cmp.Or(t.first, line), t.count+1
-			if t.lines = append(t.lines, line); len(t.lines) > tailLines {
-				t.lines, t.dropped = t.lines[1:], true
+			t.first = cmp.Or(t.first, line)
+			t.count++
+			t.lines = append(t.lines, line)
+			if len(t.lines) > tailLines {
+				t.lines = t.lines[1:]
+				t.dropped = true
 			}
 		}
 		midLine = isPrefix

@@ -12,7 +12,7 @@ import (
 )
 
 // Nothing short of running a command tells which files it reads. This file
-// guesses from its words, and prefers a file too many to one too few.
+// guesses from the command's words, and would rather list an extra file than miss one.
 
 func (c *Commands) script() string { return c.Mapper + "\n" + c.Combiner + "\n" + c.Reducer }
 
@@ -26,14 +26,16 @@ func (c *Commands) Files() []string {
 	var hints []string
 	for _, word := range c.words() {
 		_, value, _ := strings.Cut(word, "=")
-		files, hints = append(files, expand(word), expand(value)), slices.Concat(hints, slices.Concat(simpleCommands(word)...))
+		files = append(files, expand(word), expand(value))
+		hints = append(hints, slices.Concat(simpleCommands(word)...)...)
 	}
 	for _, hint := range hints {
-		spellings := []string{hint, strings.ReplaceAll(hint, ".", "/") + ".py"}
+		candidates := []string{hint, strings.ReplaceAll(hint, ".", "/") + ".py"}
 		if len(hint) > 2 && hint[0] == '-' {
-			spellings = append(spellings, hint[2:])
+			candidates = append(candidates, hint[2:])
 		}
-		files = append(files, slices.DeleteFunc(c.find(spellings), func(path string) bool { return !isScript(path) })...)
+		scripts := slices.DeleteFunc(c.find(candidates), func(path string) bool { return !isScript(path) })
+		files = append(files, scripts...)
 	}
 	files = slices.DeleteFunc(files, func(path string) bool { return !isRegular(path) })
 	slices.Sort(files)
@@ -57,11 +59,12 @@ func (c *Commands) programs() (paths []string) {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(\.|source|(ba|da|k|z)?sh|python[0-9.]*|pypy3?|perl|ruby|node|php|lua[0-9.]*|Rscript|julia|tclsh)$`)
-	// forcer matches the programs whose -f is followed by a file that they test or change, and do not run.
-	forcer = regexp.MustCompile(`^(rm|mv|cp|ln|touch|tar|test|\[\[?|gzip|gunzip|bzip2|xz|zstd)$`)
-	// prelude matches the words that may come before a command's program.
-	prelude = regexp.MustCompile(`^(\w+=.*|exec|env|nice|time|command|if|then|else|do|while|until|!|\{)$`)
+	interpreter = regexp.MustCompile(
+		`^(\.|source|(ba|da|k|z)?sh|python[0-9.]*|pypy3?|perl|ruby|node|php|lua[0-9.]*|Rscript|julia|tclsh)$`)
+	// fileUtility matches the programs whose -f is followed by a file that they test or change, and do not run.
+	fileUtility = regexp.MustCompile(`^(rm|mv|cp|ln|touch|tar|test|\[\[?|gzip|gunzip|bzip2|xz|zstd)$`)
+	// commandPrefix matches the words that may come before a command's program.
+	commandPrefix = regexp.MustCompile(`^(\w+=.*|exec|env|nice|time|command|if|then|else|do|while|until|!|\{)$`)
 	// fileFlag matches -f, -nf, --file and their kin, and captures an operand in the same word.
 	fileFlag = regexp.MustCompile(`^(?:--(?:from-)?file(?:=|$)|-[a-zA-Z]*?f)(.*)$`)
 )
@@ -72,29 +75,37 @@ var (
 func (c *Commands) codeOperands() []string {
 	var operands []string
 	for _, words := range nestedCommands(c.script()) {
-		interpreted, forces := false, slices.ContainsFunc(words, func(word string) bool { return forcer.MatchString(filepath.Base(word)) })
-		if program := slices.IndexFunc(words, func(word string) bool { return !prelude.MatchString(word) }); program >= 0 && strings.Contains(words[program], "/") {
+		isFileUtility := slices.ContainsFunc(words, func(word string) bool {
+			return fileUtility.MatchString(filepath.Base(word))
+		})
+		program := slices.IndexFunc(words, func(word string) bool { return !commandPrefix.MatchString(word) })
+		if program >= 0 && strings.Contains(words[program], "/") {
 			operands = append(operands, c.runnable(words[program])...)
 		}
+		interpreted := false // whether an interpreter has been named, and its script has not
 		for i, word := range words {
 			switch flag := fileFlag.FindStringSubmatch(word); {
 			case interpreter.MatchString(filepath.Base(word)):
 				interpreted = true
-			case flag != nil && !forces:
-				if operands = append(operands, flag[1]); flag[1] == "" && i+1 < len(words) {
+			case flag != nil && !isFileUtility:
+				operands = append(operands, flag[1])
+				if flag[1] == "" && i+1 < len(words) {
 					operands = append(operands, words[i+1])
 				}
-			case interpreted && (word == "-c" || word == "-e" || word == "-m"): // The code is in the command itself, or a module.
+			case interpreted && (word == "-c" || word == "-e" || word == "-m"):
+				// The code is inline or a module, so no script follows. Only a shell's -e is an ordinary option.
 				interpreted = word == "-e" && strings.HasSuffix(words[i-1], "sh")
 			case interpreted && len(c.find([]string{word})) > 0:
-				operands, interpreted = append(operands, word), false
+				operands = append(operands, word)
+				interpreted = false
 			}
 		}
 	}
 	return slices.DeleteFunc(c.find(operands), func(path string) bool { return !isRegular(path) })
 }
 
-// runnable returns the word if it names a file that may be run. Any quoted path looks like a command, a log's too.
+// runnable returns the executable files that a word names. The check is needed because
+// nestedCommands may take a quoted path for a command, even the path of a log.
 func (c *Commands) runnable(word string) []string {
 	return slices.DeleteFunc(c.find([]string{word}), func(path string) bool {
 		info, err := os.Stat(path)
@@ -102,7 +113,7 @@ func (c *Commands) runnable(word string) []string {
 	})
 }
 
-// find returns what the words match, here or in a folder that a command moves to.
+// find returns the paths that match the words as globs, in the current folder or one that a command enters with cd.
 func (c *Commands) find(words []string) (paths []string) {
 	folders := []string{""}
 	for _, command := range nestedCommands(c.script()) {
@@ -116,8 +127,8 @@ func (c *Commands) find(words []string) (paths []string) {
 			continue
 		}
 		for _, folder := range folders {
-			for _, spelling := range []string{word, "./" + word} { // The second is for $(pwd)/x.
-				matches, _ := filepath.Glob(filepath.Join(folder, spelling)) // A word need not be a valid pattern.
+			for _, pattern := range []string{word, "./" + word} { // The second is for $(pwd)/x.
+				matches, _ := filepath.Glob(filepath.Join(folder, pattern)) // A word need not be a valid pattern.
 				paths = append(paths, matches...)
 			}
 		}
@@ -125,6 +136,7 @@ func (c *Commands) find(words []string) (paths []string) {
 	return paths
 }
 
+// expand replaces a leading ~/ and any environment variables in a word.
 func expand(word string) string {
 	if rest, ok := strings.CutPrefix(word, "~/"); ok {
 		word = "$HOME/" + rest
@@ -134,15 +146,19 @@ func expand(word string) string {
 
 func isRegular(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/std") && !strings.HasPrefix(path, "/dev/fd/")
+	return err == nil && info.Mode().IsRegular() &&
+		!strings.HasPrefix(path, "/dev/std") && !strings.HasPrefix(path, "/dev/fd/")
 }
 
-// isScript tells code from a file that a command may itself be writing, such as its log.
+var scriptExtensions = strings.Fields(".awk .bash .jar .jq .js .lua .php .pl .py .R .rb .sed .sh")
+
+// isScript reports whether a file is code, by its extension or its first bytes.
+// Any other file may be one that a command writes itself, such as its log.
 func isScript(path string) bool {
 	if !isRegular(path) {
 		return false
 	}
-	if slices.Contains(strings.Fields(".awk .bash .jar .jq .js .lua .php .pl .py .R .rb .sed .sh"), filepath.Ext(path)) {
+	if slices.Contains(scriptExtensions, filepath.Ext(path)) {
 		return true
 	}
 	file, err := os.Open(path)
@@ -155,8 +171,8 @@ func isScript(path string) bool {
 	return strings.HasPrefix(string(head[:n]), "#!") || string(head[:n]) == "\x7fELF"
 }
 
-// Mentions returns more than Files does: each file that any word or part of one may
-// mean, with patterns and parameters expanded. An update takes a change to any for a change to the job.
+// Mentions returns a superset of Files: every file that any word or part of a word may name, with
+// patterns and parameters expanded. An update treats a change to any of them as a change to the job.
 func (c *Commands) Mentions(params map[string]string) []string {
 	variables := map[string]string{}
 	for name, value := range params {
@@ -170,12 +186,17 @@ func (c *Commands) Mentions(params map[string]string) []string {
 	})}
 	var words []string
 	for _, word := range slices.Concat(nestedCommands(filled.Mapper)...) {
-		words = append(append(words, word), strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(" \t\n=,;()<>|'\"`", r) })...)
+		words = append(words, word)
+		words = append(words, strings.FieldsFunc(word, func(r rune) bool {
+			return strings.ContainsRune(" \t\n=,;()<>|'\"`", r)
+		})...)
 	}
-	return slices.DeleteFunc(slices.Concat(filled.find(words), filled.Files()), func(path string) bool { return !isRegular(path) })
+	paths := slices.Concat(filled.find(words), filled.Files())
+	return slices.DeleteFunc(paths, func(path string) bool { return !isRegular(path) })
 }
 
-// WithoutArguments returns the program that a command starts, and an ellipsis for all the rest, which may hold a secret.
+// WithoutArguments returns the program that a command starts, with an ellipsis in place of
+// the rest, which may hold a secret.
 func WithoutArguments(command string) string {
 	plainName := regexp.MustCompile(`^[\w./+-]+$`)
 	words := slices.Concat(simpleCommands(command)...)

@@ -19,27 +19,35 @@ import (
 	"mapreduce/mr/internal/jobs/adapt"
 )
 
-// adaptersName is what the compiler calls the code that a typed job gains. It exists only in an overlay.
+// adaptersName is the file name of the code that is generated for a typed job. The file exists only in an overlay.
 const adaptersName = "mr_adapters.go"
 
 const adaptersImport = "import " + adapt.Prefix + `iter "iter"`
 
-// untyped matches the signatures that a host can call by itself.
-var untyped = regexp.MustCompile(strings.ReplaceAll(`^(Map\(string,string,\(string,V,\),\)|Map\(string,string,\).+|Combine\(V,V,\)V,|`+
-	`Reduce\(string,\[\]V,\)string,|Reduce\(string,iter\.Seq\[V\],\(string,\),\)|Partition\(string,int,\)int,|Group\(string,\)string,)$`, "V", "(string|int64|float64)"))
+// untyped matches the signatures that a host can call without generated adapters.
+// Each V stands for one of the value types that the host knows.
+var untyped = regexp.MustCompile(strings.ReplaceAll(`^(`+strings.Join([]string{
+	`Map\(string,string,\(string,V,\),\)`,
+	`Map\(string,string,\).+`,
+	`Combine\(V,V,\)V,`,
+	`Reduce\(string,\[\]V,\)string,`,
+	`Reduce\(string,iter\.Seq\[V\],\(string,\),\)`,
+	`Partition\(string,int,\)int,`,
+	`Group\(string,\)string,`,
+}, "|")+`)$`, "V", "(string|int64|float64)"))
 
-// signature spells a function's types without their names, as untyped expects.
+// signature formats a function's types as untyped expects: func(a, b int) int becomes "(int,int,)int,".
 func signature(f *ast.FuncType) string {
 	list := func(fields *ast.FieldList) (text string) {
 		if fields == nil {
 			return ""
 		}
 		for _, field := range fields.List {
-			spelling := types.ExprString(field.Type)
+			typeText := types.ExprString(field.Type)
 			if inner, ok := field.Type.(*ast.FuncType); ok {
-				spelling = signature(inner)
+				typeText = signature(inner)
 			}
-			text += strings.Repeat(spelling+",", max(len(field.Names), 1))
+			text += strings.Repeat(typeText+",", max(len(field.Names), 1))
 		}
 		return text
 	}
@@ -70,14 +78,16 @@ func (s source) adapters() (string, error) {
 	}
 	for _, name := range []string{"any", "append", "bool", "int", "len", "make", "new", "string"} {
 		if declares(files, name) {
-			return "", fmt.Errorf("it declares %s, which hides Go's own from the code that a typed job needs; give it another name", name)
+			return "", fmt.Errorf("it declares %s, which hides Go's own from the code that a typed job needs; "+
+				"give it another name", name)
 		}
 	}
 	text, err := adaptAsMain()
 	return fmt.Sprintf("%s\nvar %s = map[string]%sBinder{\n%s}\n", text, adapt.Symbol, adapt.Prefix, entries), err
 }
 
-// ignoresNames looks at every file, since build constraints decide which one's Map counts.
+// ignoresNames reports whether the filename parameter of the job's Map is blank. If several files
+// declare Map, it must be blank in all of them, since build constraints decide which one is used.
 func (s source) ignoresNames() (ignores bool) {
 	for _, file := range s.syntax() {
 		if f := functions([]*ast.File{file})["Map"]; f != nil && f.Type.Params.NumFields() > 0 {
@@ -92,7 +102,8 @@ func (s source) ignoresNames() (ignores bool) {
 	return ignores
 }
 
-// adaptAsMain returns the declarations of package adapt, with names that no job has. They need adaptersImport.
+// adaptAsMain returns the declarations of package adapt, with their names prefixed so that
+// they cannot clash with the job's. The file that holds them needs adaptersImport.
 func adaptAsMain() (string, error) {
 	positions := token.NewFileSet()
 	file, err := parser.ParseFile(positions, adaptersName, adapt.Source, parser.SkipObjectResolution)
@@ -101,7 +112,8 @@ func adaptAsMain() (string, error) {
 	}
 	declared := functions([]*ast.File{file})
 	for node := range ast.Preorder(file) {
-		if name, ok := node.(*ast.Ident); ok && (declared[name.Name] != nil || slices.Contains([]string{"iter", "Call", "Binder"}, name.Name)) {
+		name, ok := node.(*ast.Ident)
+		if ok && (declared[name.Name] != nil || slices.Contains([]string{"iter", "Call", "Binder"}, name.Name)) {
 			name.Name = adapt.Prefix + name.Name
 		}
 	}
@@ -110,9 +122,9 @@ func adaptAsMain() (string, error) {
 	return text.String(), err
 }
 
-// buildWithAdapters never shows an error in the generated file. If only that
-// fails to compile, a function has a wrong signature. The plugin is then built
-// without it, and the host explains the signature when it loads that.
+// buildWithAdapters builds the plugin together with its generated code. An error in the generated
+// file means that one of the job's functions has a wrong signature, and is never shown. Instead the
+// plugin is built without that file, and the host explains the signature when it loads the plugin.
 func (t toolchain) buildWithAdapters(ctx context.Context, s source, sealed bool, output string) error {
 	text, err := s.adapters()
 	if err != nil {
@@ -141,14 +153,16 @@ func (t toolchain) buildWithAdapters(ctx context.Context, s source, sealed bool,
 	return t.build(ctx, output)
 }
 
+// addAdapters adds the generated code, and the imports that it needs, to the toolchain's overlay.
 func (t *toolchain) addAdapters(s source, imports, text string) error {
 	path := t.targets[0]
 	if path == s.dir {
 		// The constraint gives this file generics, whatever language version the job's module has.
-		return t.show(overlay{filepath.Join(path, adaptersName): "//go:build go1.23\n\npackage main\n" + imports + "\n" + text})
+		header := "//go:build go1.23\n\npackage main\n" + imports + "\n"
+		return t.addOverlay(overlay{filepath.Join(path, adaptersName): header + text})
 	}
-	// The go command reads each file that it is given by name past the overlay,
-	// so none can be added. The first one grows instead, and keeps its line numbers.
+	// The go command looks for files named on its command line on disk, not in the overlay, so no
+	// file can be added. The code is appended to the first file instead, which keeps its line numbers.
 	first, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -162,5 +176,5 @@ func (t *toolchain) addAdapters(s source, imports, text string) error {
 		imports = "; " + imports
 	}
 	end := file.Name.End() - file.FileStart
-	return t.show(overlay{path: own[:end] + imports + own[end:] + "\n//line " + adaptersName + ":1\n" + text})
+	return t.addOverlay(overlay{path: own[:end] + imports + own[end:] + "\n//line " + adaptersName + ":1\n" + text})
 }

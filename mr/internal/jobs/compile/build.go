@@ -30,17 +30,23 @@ func (c Cache) Build(ctx context.Context, path string, tell func(string)) (plugi
 	if err != nil {
 		return "", err
 	}
-	anyRecipe := slices.Concat([]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames, adapt.Sealed}, sealedPackages, host().flags(), host().environment())
-	recipe := slices.Concat(anyRecipe, userSettings())
+	// A recipe lists everything that decides a plugin's contents, apart from the source files.
+	baseRecipe := slices.Concat(
+		[]string{s.path, host().goVersion, adapt.Source, adapt.IgnoresNames, adapt.Sealed},
+		sealedPackages, host().flags(), host().environment())
+	recipe := slices.Concat(baseRecipe, userSettings())
 	if plugin, found := c.find(recipe); found {
 		return plugin, nil
 	}
-	// Under cron, neither the go command nor the variables that set it up are there.
-	latestPath := c.Path(".latest", anyRecipe...)
+	// Under cron, the go command and the user's Go settings are often missing.
+	// Then the plugin that was built with the latest settings is used.
+	latestPath := c.Path(".latest", baseRecipe...)
 	if _, err := exec.LookPath("go"); err != nil {
-		settings, _ := os.ReadFile(latestPath) // Without it, nothing is found.
-		if plugin, found := c.find(slices.Concat(anyRecipe, strings.Split(string(settings), "\x00"))); found && has(latestPath) {
-			tell("there is no go command on PATH, so this is the job as it was last compiled, under that run's Go settings")
+		settings, _ := os.ReadFile(latestPath) // If the file is missing, no plugin is found.
+		latestRecipe := slices.Concat(baseRecipe, strings.Split(string(settings), "\x00"))
+		if plugin, found := c.find(latestRecipe); found && checkAndTouch(latestPath) {
+			tell("there is no go command on PATH, so this is the job as it was last compiled, " +
+				"under that run's Go settings")
 			return plugin, nil
 		}
 	}
@@ -57,17 +63,18 @@ func (c Cache) Build(ctx context.Context, path string, tell func(string)) (plugi
 			tell("this time compiling is slow, since Go is building parts of its library for plugins")
 		})
 		t.compiling = func(path string) {
-			if !slices.ContainsFunc(packages, func(p listed) bool { return p.ImportPath == path }) {
+			if !slices.ContainsFunc(packages, func(p listedPackage) bool { return p.ImportPath == path }) {
 				buildsLibrary()
 			}
 		}
 		paths, complete := s.dependencies(packages)
-		before, made := fingerprint(paths), filepath.Join(temp, "job.so")
+		before := fingerprint(paths)
+		made := filepath.Join(temp, "job.so")
 		if err := t.buildWithAdapters(ctx, s, isSealed(packages), made); err != nil {
 			return err
 		}
 		if !complete || fingerprint(paths) != before {
-			before = rand.Text() // Nobody will find this one.
+			before = rand.Text() // The plugin may be stale, so give it a name that find will never compute.
 		}
 		plugin = c.Path(".so", append(recipe, before)...)
 		if err := install(made, plugin); err != nil {
@@ -86,11 +93,13 @@ func (c Cache) find(recipe []string) (plugin string, found bool) {
 		return "", false
 	}
 	plugin = c.Path(".so", append(recipe, fingerprint(strings.Split(string(list), "\x00")))...)
-	return plugin, has(plugin) && has(listPath)
+	return plugin, checkAndTouch(plugin) && checkAndTouch(listPath)
 }
 
 func (c Cache) storeList(entry string, list []string) error {
-	return c.replace(entry, func(path string) error { return os.WriteFile(path, []byte(strings.Join(list, "\x00")), 0o600) })
+	return c.replace(entry, func(path string) error {
+		return os.WriteFile(path, []byte(strings.Join(list, "\x00")), 0o600)
+	})
 }
 
 func locate(path string) (source, error) {
@@ -98,18 +107,21 @@ func locate(path string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	if path, err = sys.RealPath(path); info.IsDir() {
+	path, err = sys.RealPath(path)
+	if info.IsDir() {
 		return source{path, path}, err
 	}
 	return source{path, filepath.Dir(path)}, err
 }
 
-// dependencies lists the paths that a build reads. They are not complete if a
-// pattern or a C include may match files that are not among them.
-func (s source) dependencies(packages []listed) (paths []string, complete bool) {
+// dependencies lists the paths that a build reads. complete is false if an embed
+// pattern or a C include may bring in files that are not listed.
+func (s source) dependencies(packages []listedPackage) (paths []string, complete bool) {
 	paths, complete = []string{s.path}, true
 	for dir := s.dir; ; dir = filepath.Dir(dir) {
-		paths = append(paths, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.work"), filepath.Join(dir, "vendor/modules.txt"))
+		for _, name := range []string{"go.mod", "go.work", "vendor/modules.txt"} {
+			paths = append(paths, filepath.Join(dir, name))
+		}
 		if dir == filepath.Dir(dir) {
 			break
 		}
@@ -126,7 +138,7 @@ func (s source) dependencies(packages []listed) (paths []string, complete bool) 
 			paths = append(paths, filepath.Join(p.Dir, name))
 		}
 	}
-	if s.path == s.dir { // A file that a build constraint leaves out may lose it.
+	if s.path == s.dir { // A file that a build constraint excludes counts too, since an edit may remove the constraint.
 		entries, _ := os.ReadDir(s.dir)
 		for _, entry := range entries {
 			if strings.HasSuffix(entry.Name(), ".go") {

@@ -15,11 +15,11 @@ import (
 	"mapreduce/mr/internal/base/tempdir"
 )
 
-// unusedFor is how long a cache keeps what nobody asks for.
-const unusedFor = 14 * 24 * time.Hour
+// maxUnusedAge is how long a cache keeps an entry that nobody asks for.
+const maxUnusedAge = 14 * 24 * time.Hour
 
-// A Cache is a folder of what took long to build. An entry is named by all that
-// it was made from, and appears whole, so any number of processes may share it.
+// A Cache is a folder of things that are slow to build. An entry's name is a hash of its
+// ingredients, and it appears atomically, so any number of processes may share the folder.
 type Cache string
 
 // OpenCache returns the user's cache, or the one that MR_CACHE names.
@@ -47,11 +47,12 @@ const entryPrefix = "mr-cached-"
 
 // Path returns the place of the entry that is made from the given ingredients.
 func (c Cache) Path(suffix string, ingredients ...string) string {
-	return filepath.Join(string(c), fmt.Sprintf("%s%.12x%s", entryPrefix, sha256.Sum256(fmt.Appendf(nil, "%q", ingredients)), suffix))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", ingredients))
+	return filepath.Join(string(c), fmt.Sprintf("%s%.12x%s", entryPrefix, sum, suffix))
 }
 
-// has also marks the entry as used.
-func has(entry string) bool {
+// checkAndTouch reports whether an entry exists, and marks it as used so that prune keeps it.
+func checkAndTouch(entry string) bool {
 	err := os.Chtimes(entry, time.Time{}, time.Now())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		_, err = os.Stat(entry) // A read-only cache still serves.
@@ -59,9 +60,9 @@ func has(entry string) bool {
 	return err == nil
 }
 
-// Ensure has an entry made, at another path, unless it exists.
+// Ensure makes an entry unless it exists. create writes it at a temporary path, from which it is moved into place.
 func (c Cache) Ensure(entry string, create func(path string) error) error {
-	if has(entry) {
+	if checkAndTouch(entry) {
 		return nil
 	}
 	return c.replace(entry, create)
@@ -77,7 +78,8 @@ func (c Cache) replace(entry string, create func(path string) error) error {
 	})
 }
 
-// install lets a folder lose the race to an equal one.
+// install syncs the file or folder made, and renames it to entry. If another process
+// has installed the same folder first, that one is kept, since the two are equal.
 func install(made, entry string) error {
 	file, err := os.Open(made)
 	if err != nil {
@@ -106,7 +108,8 @@ func (c Cache) Folder(files map[string]string) (string, error) {
 	return dir, c.Ensure(dir, func(dir string) error {
 		for name, text := range files {
 			path := filepath.Join(dir, name)
-			if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
+			err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666))
+			if err != nil {
 				return err
 			}
 		}
@@ -114,17 +117,18 @@ func (c Cache) Folder(files map[string]string) (string, error) {
 	})
 }
 
-// prune is housekeeping, so it may fail.
+// prune removes the entries that have been unused for maxUnusedAge. It ignores errors, which only waste space.
 func (c Cache) prune() {
 	entries, _ := os.ReadDir(string(c))
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), entryPrefix) && time.Since(info.ModTime()) > unusedFor {
+		info, err := entry.Info()
+		if err == nil && strings.HasPrefix(entry.Name(), entryPrefix) && time.Since(info.ModTime()) > maxUnusedAge {
 			_ = os.RemoveAll(filepath.Join(string(c), entry.Name()))
 		}
 	}
 }
 
-// fingerprint changes with the contents of the files among paths, and with the
+// fingerprint returns a hash of the contents of the files among paths, and of the
 // names of the source files in the folders among them.
 func fingerprint(paths []string) string {
 	hash := sha256.New()

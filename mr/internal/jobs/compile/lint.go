@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// syntax returns those of the source's files that parse. The compiler explains the others.
+// syntax returns the syntax trees of the source's files. It skips a file that does not parse,
+// which the compiler will report.
 func (s source) syntax() (parsed []*ast.File) {
 	paths, _ := s.files()
 	for _, path := range paths {
@@ -33,7 +34,7 @@ func functions(files []*ast.File) map[string]*ast.FuncDecl {
 	return declared
 }
 
-// declares reports whether the package gives a name a meaning of its own.
+// declares reports whether the files declare name at package level.
 func declares(files []*ast.File, name string) bool {
 	isNamed := func(id *ast.Ident) bool { return id.Name == name }
 	for _, file := range files {
@@ -56,7 +57,8 @@ func Warnings(path string) (warnings []string) {
 	if err != nil {
 		return nil
 	}
-	files, mentions := s.syntax(), map[string]int{}
+	files := s.syntax()
+	mentions := map[string]int{}
 	for _, file := range files {
 		for node := range ast.Preorder(file) {
 			if name, ok := node.(*ast.Ident); ok {
@@ -67,10 +69,12 @@ func Warnings(path string) (warnings []string) {
 	declared := functions(files)
 	for _, meant := range []string{"Combine", "Reduce", "Partition", "Group", "Setup"} {
 		for name := range declared {
-			// One mention is the declaration itself.
-			if rest, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(meant)); ok && (rest == "" || rest == "r" || rest == "er") &&
-				declared[meant] == nil && mentions[name] == 1 && !token.IsExported(name) {
-				warnings = append(warnings, fmt.Sprintf("nothing calls the job's func %s; for the engine to, name it %s", name, meant))
+			rest, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(meant))
+			similar := ok && (rest == "" || rest == "r" || rest == "er")
+			unused := mentions[name] == 1 // The one mention is the declaration itself.
+			if similar && unused && declared[meant] == nil && !token.IsExported(name) {
+				warnings = append(warnings,
+					fmt.Sprintf("nothing calls the job's func %s; for the engine to, name it %s", name, meant))
 			}
 		}
 	}

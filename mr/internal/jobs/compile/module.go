@@ -19,15 +19,18 @@ var standIns = []string{"mapreduce", "6.5840", "6.824"}
 
 const standInSource = "package mr\n\ntype KeyValue = struct{ Key, Value string }\n"
 
-// needsStandIn is false for the package mr of a lab checkout that the job is itself part of.
+// needsStandIn reports whether an import is of a package mr that must be replaced by a stand-in.
+// A job inside a lab checkout keeps that checkout's own package mr.
 func needsStandIn(importPath, jobModule string) bool {
 	module, isMr := strings.CutSuffix(importPath, "/mr")
 	return isMr && module != jobModule && slices.Contains(standIns, module)
 }
 
-// workshop returns a module that has the stand-ins, each in a folder of its name.
-func (c Cache) workshop() (string, error) {
-	files := map[string]string{"go.mod": "module job\n\ngo " + strings.TrimPrefix(release(host().goVersion), "go") + "\n"}
+// scratchModule returns the folder of a module in which to build a job that needs no module of its own.
+// It holds each stand-in in a folder of that name.
+func (c Cache) scratchModule() (string, error) {
+	version := strings.TrimPrefix(release(host().goVersion), "go")
+	files := map[string]string{"go.mod": "module job\n\ngo " + version + "\n"}
 	for _, module := range standIns {
 		files["go.mod"] += "\nrequire " + module + " v0.0.0\nreplace " + module + " => ./" + module + "\n"
 		files[module+"/go.mod"] = "module " + module + "\n\ngo 1.11\n"
@@ -78,10 +81,10 @@ func (s source) moduleRoot() string {
 	}
 }
 
-// prepare chooses the module to build in: the workshop, unless the job has its
-// own go.mod or needs a package from the module around it.
-func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, []listed, error) {
-	workshop, err := c.workshop()
+// prepare returns a toolchain for the job, and the job's packages. It builds in the scratch module,
+// unless the job has its own go.mod or needs a package from the module around it.
+func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, []listedPackage, error) {
+	scratchModule, err := c.scratchModule()
 	if err != nil {
 		return toolchain{}, nil, err
 	}
@@ -91,12 +94,19 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 	}
 	root := s.moduleRoot()
 	if root != s.dir {
-		t := toolchain{dir: workshop, env: []string{"GOWORK=off", "GO111MODULE=on"}, flags: []string{"-mod=readonly"}, targets: files, temp: temp}
+		t := toolchain{
+			dir:     scratchModule,
+			env:     []string{"GOWORK=off", "GO111MODULE=on"},
+			flags:   []string{"-mod=readonly"},
+			targets: files,
+			temp:    temp,
+		}
 		if err := t.check(ctx); err != nil {
 			return t, nil, err
 		}
 		packages, err := t.list(ctx)
-		if err != nil || root == "" || !slices.ContainsFunc(packages, func(p listed) bool { return p.Error != nil }) {
+		unresolved := slices.ContainsFunc(packages, func(p listedPackage) bool { return p.Error != nil })
+		if err != nil || root == "" || !unresolved {
 			return t, packages, err
 		}
 	}
@@ -112,7 +122,9 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 	var edits []string
 	for _, p := range packages {
 		if module := strings.TrimSuffix(p.ImportPath, "/mr"); needsStandIn(p.ImportPath, modulePath) {
-			edits = append(edits, "-require="+module+"@v0.0.0", "-replace="+module+"="+filepath.Join(workshop, module))
+			edits = append(edits,
+				"-require="+module+"@v0.0.0",
+				"-replace="+module+"="+filepath.Join(scratchModule, module))
 		}
 	}
 	switch {
@@ -121,7 +133,7 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 	case t.isPinned(ctx, root):
 		var files overlay
 		if files, err = redirectImports(packages, root, modulePath); err == nil {
-			err = t.show(files)
+			err = t.addOverlay(files)
 		}
 	default:
 		err = t.editModule(ctx, root, edits)
@@ -136,13 +148,15 @@ func (c Cache) prepare(ctx context.Context, s source, temp string) (toolchain, [
 // modulePath returns the name in the go.mod of root, or "" if the go command cannot read that.
 func (t toolchain) modulePath(ctx context.Context, root string) string {
 	var file struct{ Module struct{ Path string } }
-	if text, err := t.run(ctx, "mod", "edit", "-json", filepath.Join(root, "go.mod")); err != nil || json.Unmarshal(text, &file) != nil {
+	text, err := t.run(ctx, "mod", "edit", "-json", filepath.Join(root, "go.mod"))
+	if err != nil || json.Unmarshal(text, &file) != nil {
 		return ""
 	}
 	return file.Module.Path
 }
 
-// isPinned reports whether more than go.mod decides where the module's imports come from.
+// isPinned reports whether a workspace or a vendor folder decides where the module's
+// imports come from, so that editing go.mod is not enough to redirect them.
 func (t toolchain) isPinned(ctx context.Context, root string) bool {
 	workspace, _ := t.run(ctx, "env", "GOWORK") // A failure shows again in the build.
 	_, err := os.Stat(filepath.Join(root, "vendor/modules.txt"))
@@ -161,7 +175,8 @@ func (t *toolchain) editModule(ctx context.Context, root string, edits []string)
 		}
 	}
 	modFile := filepath.Join(t.temp, "go.mod")
-	t.env, t.flags = []string{"GOWORK=off"}, []string{"-mod=readonly", "-modfile=" + modFile}
+	t.env = []string{"GOWORK=off"}
+	t.flags = []string{"-mod=readonly", "-modfile=" + modFile}
 	_, err := t.run(ctx, slices.Concat([]string{"mod", "edit"}, edits, []string{modFile})...)
 	return err
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// An overlay is files as the go command should see them, by their paths. The user's own stay as they are.
+// An overlay maps paths to the text that the go command should see there. The user's files are not changed.
 type overlay map[string]string
 
 // save writes the files under temp, and returns the go command's flag for them.
@@ -39,8 +39,8 @@ func (o overlay) save(temp string) (flag string, err error) {
 	return "-overlay=" + path, os.WriteFile(path, index, 0o666)
 }
 
-// show makes the go command see more files, or other text in some.
-func (t *toolchain) show(files overlay) (err error) {
+// addOverlay makes the go command see the given files, whether they are new or replace ones on disk.
+func (t *toolchain) addOverlay(files overlay) (err error) {
 	if t.overlay == nil {
 		t.overlay = overlay{}
 	}
@@ -51,10 +51,10 @@ func (t *toolchain) show(files overlay) (err error) {
 
 const standInFolder = "mr_stand_in"
 
-// redirectImports is how a job gets its stand-ins where go.mod cannot be edited:
-// in a workspace, or with a vendor folder. One is put beside the job's go.mod,
-// and each import of package mr is pointed at it.
-func redirectImports(packages []listed, root, modulePath string) (overlay, error) {
+// redirectImports returns an overlay that gives a job its stand-in where editing go.mod is not
+// enough: in a workspace, or with a vendor folder. The overlay puts the stand-in beside the
+// job's go.mod, and points each import of package mr at it.
+func redirectImports(packages []listedPackage, root, modulePath string) (overlay, error) {
 	files := overlay{filepath.Join(root, standInFolder, "mr.go"): standInSource}
 	for _, p := range packages {
 		if !slices.ContainsFunc(p.Imports, func(path string) bool { return needsStandIn(path, modulePath) }) {
@@ -74,7 +74,8 @@ func redirectImports(packages []listed, root, modulePath string) (overlay, error
 			for _, spec := range slices.Backward(file.Imports) {
 				if imported, _ := strconv.Unquote(spec.Path.Value); needsStandIn(imported, modulePath) {
 					start := positions.Position(spec.Path.Pos()).Offset
-					text = slices.Replace(text, start, start+len(spec.Path.Value), []byte(strconv.Quote(modulePath+"/"+standInFolder))...)
+					standIn := strconv.Quote(modulePath + "/" + standInFolder)
+					text = slices.Replace(text, start, start+len(spec.Path.Value), []byte(standIn)...)
 					files[path] = string(text)
 				}
 			}

@@ -11,28 +11,28 @@ import (
 	"strings"
 )
 
-// sealedPackages are the standard packages through which code cannot reach a file, a variable or the
-// network, but for the functions in unsealing. A name that ends in a slash stands for all below it.
+// sealedPackages are the standard packages through which code cannot reach a file, the environment or the
+// network, except for the functions in unsealing. A name that ends in a slash stands for all below it.
 var sealedPackages = strings.Fields(`bufio bytes cmp compress/ container/ context crypto/hmac crypto/md5 crypto/sha1
 	crypto/sha256 crypto/sha3 crypto/sha512 embed encoding encoding/ errors fmt hash hash/ html index/suffixarray io
 	iter log maps math math/ net/netip net/url path reflect regexp regexp/syntax slices sort strconv strings sync
 	sync/atomic text/scanner text/tabwriter time unicode unicode/ unique`)
 
-// unsealing has the functions of those packages that read standard input, the clock or a zone's file.
-// The machine's own zone is not among them, since a resumed job compares that.
+// unsealing lists the functions of sealedPackages that read standard input, the clock or a time zone's file.
+// Use of the local time zone is allowed, because a resumed job checks that the zone is unchanged.
 var unsealing = map[string][]string{
 	"fmt":  {"Scan", "Scanf", "Scanln"},
 	"time": {"Now", "Since", "Until", "LoadLocation"},
 }
 
-// isSealed reports whether a job, which is these packages, can see nothing but its input and parameters.
-func isSealed(packages []listed) bool {
+// isSealed reports whether the job made of these packages can see nothing but its input and parameters.
+func isSealed(packages []listedPackage) bool {
 	for _, p := range packages {
 		if len(p.CgoFiles)+len(p.SFiles)+len(p.SysoFiles) > 0 {
 			return false
 		}
 		for _, path := range p.Imports {
-			isOwn := slices.ContainsFunc(packages, func(other listed) bool { return other.ImportPath == path })
+			isOwn := slices.ContainsFunc(packages, func(other listedPackage) bool { return other.ImportPath == path })
 			if !isOwn && !isSealedPackage(path) {
 				return false
 			}

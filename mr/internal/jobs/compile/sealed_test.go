@@ -23,19 +23,19 @@ func TestOnlyAJobThatCannotReachOutIsSealed(t *testing.T) {
 		`import . "time"`:                                 false,
 		`import "fmt"; var _ = fmt.Scanln`:                false,
 	} {
-		job := listed{Dir: t.TempDir(), GoFiles: []string{"job.go"}}
+		job := listedPackage{Dir: t.TempDir(), GoFiles: []string{"job.go"}}
 		if err := os.WriteFile(filepath.Join(job.Dir, "job.go"), []byte("package main; "+source), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		for _, quoted := range regexp.MustCompile(`"(.*?)"`).FindAllStringSubmatch(source, -1) {
 			job.Imports = append(job.Imports, quoted[1])
 		}
-		helper := listed{ImportPath: "mine/helper"}
-		if got := isSealed([]listed{helper, job}); got != want {
+		helper := listedPackage{ImportPath: "mine/helper"}
+		if got := isSealed([]listedPackage{helper, job}); got != want {
 			t.Errorf("%s: sealed is %v, want %v", source, got, want)
 		}
 		helper.Imports = []string{"os"}
-		if isSealed([]listed{helper, job}) {
+		if isSealed([]listedPackage{helper, job}) {
 			t.Errorf("%s: sealed, though one of its packages imports os", source)
 		}
 	}

@@ -21,8 +21,8 @@ import (
 	"mapreduce/mr/internal/base/display"
 )
 
-// settings are how a binary was built: flags by their names, such as -race,
-// and variables by theirs, such as GOARCH.
+// settings record how a binary was built. values holds both flags, such as -race,
+// and environment variables, such as GOARCH.
 type settings struct {
 	goVersion string
 	values    map[string]string
@@ -43,6 +43,7 @@ func settingsOf(info *debug.BuildInfo) settings {
 	return s
 }
 
+// host returns the settings of the running binary.
 var host = sync.OnceValue(func() settings {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		return settingsOf(info)
@@ -50,13 +51,13 @@ var host = sync.OnceValue(func() settings {
 	return settings{goVersion: runtime.Version()}
 })
 
-// release drops the experiments that a version may list.
+// release returns a Go version without its list of experiments: "go1.26.1 X:name" becomes "go1.26.1".
 func release(goVersion string) string {
 	version, _, _ := strings.Cut(goVersion, "X:")
 	return strings.TrimRight(version, " -")
 }
 
-// flags spells every setting, even one that is off, so that GOFLAGS cannot change it.
+// flags returns a flag for every setting, even one that is off, so that GOFLAGS cannot change it.
 func (s settings) flags() []string {
 	var flags []string
 	for _, name := range switches {
@@ -73,7 +74,7 @@ func (s settings) environment() []string {
 	for _, name := range variables {
 		env = append(env, name+"="+s.values[name])
 	}
-	// An empty variable gives way to what go env -w has stored. A lone comma is a list of no experiments, and does not.
+	// An empty GOEXPERIMENT would fall back to what go env -w has stored. A lone comma means no experiments.
 	return append(env, "GOEXPERIMENT="+cmp.Or(s.values["GOEXPERIMENT"], ","))
 }
 
@@ -82,8 +83,10 @@ func checkHost() error {
 	if host().values["CGO_ENABLED"] != "0" {
 		return nil
 	}
-	return errors.New("this binary was built with CGO_ENABLED=0, as cross-compiled ones are, and Go needs cgo to load a plugin.\n" +
-		"Command jobs (-mapper) work. For Go jobs, run `CGO_ENABLED=1 go install ./cmd/...` on this machine, with a C compiler")
+	return errors.New("this binary was built with CGO_ENABLED=0, as cross-compiled ones are, " +
+		"and Go needs cgo to load a plugin.\n" +
+		"Command jobs (-mapper) work. For Go jobs, run `CGO_ENABLED=1 go install ./cmd/...` " +
+		"on this machine, with a C compiler")
 }
 
 // CheckPlugin fails if the file is no plugin, or was not built as this binary was.
@@ -108,10 +111,11 @@ func CheckPlugin(path string) error {
 	return nil
 }
 
-// differences lists only what is sure to stop a plugin from loading.
+// differences describes each difference in settings that is sure to stop the plugin from loading.
 func differences(plugin, binary settings) (found []string) {
 	if plugin.goVersion != binary.goVersion {
-		found = append(found, fmt.Sprintf("the plugin was built by %s, and this binary by %s", plugin.goVersion, binary.goVersion))
+		found = append(found,
+			fmt.Sprintf("the plugin was built by %s, and this binary by %s", plugin.goVersion, binary.goVersion))
 	}
 	for _, name := range switches {
 		if plugin.values[name] == "true" && binary.values[name] != "true" {
@@ -122,7 +126,8 @@ func differences(plugin, binary settings) (found []string) {
 	}
 	for _, name := range []string{"GOOS", "GOARCH"} {
 		if plugin.values[name] != binary.values[name] {
-			found = append(found, fmt.Sprintf("the plugin has %s=%s, and this binary %s", name, plugin.values[name], binary.values[name]))
+			found = append(found,
+				fmt.Sprintf("the plugin has %s=%s, and this binary %s", name, plugin.values[name], binary.values[name]))
 		}
 	}
 	return found
@@ -130,7 +135,8 @@ func differences(plugin, binary settings) (found []string) {
 
 // RebuildAdvice names the commands that build a plugin to suit this binary.
 func RebuildAdvice(path string) string {
-	binary, plain := host(), "go build -buildmode=plugin"
+	binary := host()
+	plain := "go build -buildmode=plugin"
 	for _, name := range switches {
 		if binary.values[name] == "true" {
 			plain += " " + name
@@ -142,17 +148,20 @@ func RebuildAdvice(path string) string {
 		}
 	}
 	target := " -o " + display.ShellWord(path) + " SOURCE"
-	return "Rebuild it from its source with: mr build" + target + "\nor, with " + release(binary.goVersion) + ": " + plain + target
+	return "Rebuild it from its source with: mr build" + target +
+		"\nor, with " + release(binary.goVersion) + ": " + plain + target
 }
 
-// userSettings returns all else that the user can tell the go command, by a variable or by go env -w.
+// userSettings returns the user's own settings that affect a build, from the environment and from go env -w.
 func userSettings() []string {
 	settings := slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
-		return !strings.HasPrefix(name, "CGO_") && !slices.Contains([]string{"GOFLAGS", "GOWORK", "GO111MODULE", "CC", "CXX"}, name)
+		return !strings.HasPrefix(name, "CGO_") &&
+			!slices.Contains([]string{"GOFLAGS", "GOWORK", "GO111MODULE", "CC", "CXX"}, name)
 	})
 	slices.Sort(settings)
 	configDir, _ := os.UserConfigDir()
-	written, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go/env"))) // Most users have none.
+	envFile := cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go/env"))
+	written, _ := os.ReadFile(envFile) // Most users have no such file.
 	return append(settings, string(written))
 }

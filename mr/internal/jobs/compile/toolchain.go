@@ -16,7 +16,7 @@ import (
 	"syscall"
 )
 
-// A toolchain runs the go command on one job, as this binary was built.
+// A toolchain runs the go command on one job, with the settings that this binary was built with.
 type toolchain struct {
 	dir     string // in the main module
 	env     []string
@@ -26,11 +26,11 @@ type toolchain struct {
 
 	overlay     overlay
 	overlayFlag string
-	// compiling is told each package that a build does not find in Go's cache.
+	// compiling is called for each package that a build does not find in Go's cache.
 	compiling func(importPath string)
 }
 
-// A buildLog keeps what the go command says, but for the import paths that -v prints as it goes.
+// A buildLog collects the go command's standard error. The import paths that -v prints go to compiling instead.
 type buildLog struct {
 	compiling  func(importPath string)
 	line, rest []byte
@@ -40,11 +40,13 @@ var importPath = regexp.MustCompile(`^[\w~./-]+\n$`)
 
 func (l *buildLog) Write(text []byte) (int, error) {
 	for piece := range bytes.Lines(text) {
-		if l.line = append(l.line, piece...); l.compiling != nil && importPath.Match(l.line) {
+		l.line = append(l.line, piece...)
+		if l.compiling != nil && importPath.Match(l.line) {
 			l.compiling(string(bytes.TrimSpace(l.line)))
 			l.line = nil
 		} else if bytes.HasSuffix(l.line, []byte("\n")) {
-			l.line, l.rest = nil, append(l.rest, l.line...)
+			l.rest = append(l.rest, l.line...)
+			l.line = nil
 		}
 	}
 	return len(text), nil
@@ -56,8 +58,10 @@ func (l *buildLog) String() string { return string(l.rest) + string(l.line) }
 func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	stderr := buildLog{compiling: t.compiling}
-	cmd.Dir, cmd.Stderr = t.dir, &stderr
-	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env, []string{"GOTMPDIR=" + t.temp, "TMPDIR=" + t.temp})
+	cmd.Dir = t.dir
+	cmd.Stderr = &stderr
+	tempDirs := []string{"GOTMPDIR=" + t.temp, "TMPDIR=" + t.temp}
+	cmd.Env = slices.Concat(cmd.Environ(), host().environment(), t.env, tempDirs)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // An interruption must reach the compilers too.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	out, err := cmd.Output()
@@ -71,9 +75,11 @@ func (t toolchain) run(ctx context.Context, args ...string) ([]byte, error) {
 	return out, err
 }
 
-// withTargets completes the arguments of a command that works on the job. Its own flags have the last word.
+// withTargets returns the arguments of a go command that works on the job.
+// The given flags come after the toolchain's, and so override them.
 func (t toolchain) withTargets(command string, flags ...string) []string {
-	return slices.Concat([]string{command, "-buildvcs=false", "-pgo=off", cmp.Or(t.overlayFlag, "-overlay=")}, host().flags(), t.flags, flags, t.targets)
+	start := []string{command, "-buildvcs=false", "-pgo=off", cmp.Or(t.overlayFlag, "-overlay=")}
+	return slices.Concat(start, host().flags(), t.flags, flags, t.targets)
 }
 
 // check fails unless the tools can make a plugin for this binary.
@@ -89,7 +95,8 @@ func (t toolchain) check(ctx context.Context) error {
 	}
 	version, cc, _ := strings.Cut(string(out), "\n")
 	if release(version) != wanted {
-		return fmt.Errorf("%s, and the go command on PATH is %s; set GOTOOLCHAIN=%s, or build mr again", need, version, wanted)
+		return fmt.Errorf("%s, and the go command on PATH is %s; set GOTOOLCHAIN=%s, or build mr again",
+			need, version, wanted)
 	}
 	compiler, _, _ := strings.Cut(strings.TrimSpace(cc), " ")
 	if _, err := exec.LookPath(compiler); err != nil {
@@ -98,8 +105,8 @@ func (t toolchain) check(ctx context.Context) error {
 	return nil
 }
 
-// A listed is a package as go list describes it.
-type listed struct {
+// A listedPackage is a package as go list describes it.
+type listedPackage struct {
 	ImportPath, Name, Dir string
 	Standard              bool
 	Module                *struct {
@@ -113,12 +120,13 @@ type listed struct {
 }
 
 // list returns the packages of the job that are not standard; its own comes last.
-func (t toolchain) list(ctx context.Context) ([]listed, error) {
+func (t toolchain) list(ctx context.Context) ([]listedPackage, error) {
 	out, err := t.run(ctx, t.withTargets("list", "-e", "-deps", "-json")...)
-	var packages []listed
+	var packages []listedPackage
 	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
-		var p listed
-		if err = decoder.Decode(&p); !p.Standard {
+		var p listedPackage
+		err = decoder.Decode(&p)
+		if !p.Standard {
 			packages = append(packages, p)
 		}
 	}
@@ -134,6 +142,7 @@ func (t toolchain) build(ctx context.Context, output string) error {
 	return nil
 }
 
+// relocate rewrites the paths in compiler errors, which are relative to dir, for the user's current folder.
 func relocate(message, dir string) string {
 	here, _ := os.Getwd()
 	var b strings.Builder

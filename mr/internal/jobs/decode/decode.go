@@ -1,4 +1,7 @@
-// Package decode puts records into the Go variable that a Map takes, by reflection that is prepared once.
+// Package decode puts records into the Go variable that a Map takes.
+//
+// New inspects the variable's type once and builds a setter for each field, so
+// that decoding a row needs little reflection.
 package decode
 
 import (
@@ -18,6 +21,7 @@ import (
 
 // A Decoder puts rows into a Go variable: a struct, a map[string]string or a []string.
 type Decoder struct {
+	// Request tells the record reader which columns the variable needs.
 	Request record.Request
 	// Set makes the variable hold one row of a batch, or says why that is a bad record.
 	Set setter
@@ -25,7 +29,7 @@ type Decoder struct {
 
 type setter func(b *record.Batch, row int) error
 
-// New fails for a type that no record fits.
+// New returns a Decoder that fills the addressable variable v. It fails for a type that no record fits.
 func New(v reflect.Value) (*Decoder, error) {
 	d := &Decoder{}
 	var err error
@@ -34,7 +38,8 @@ func New(v reflect.Value) (*Decoder, error) {
 		d.Set, err = d.structure(v, t.String(), "", false, nil)
 	case t.Kind() == reflect.Map && t.ConvertibleTo(reflect.TypeFor[map[string]string]()):
 		target := pointerTo[map[string]string](v)
-		d.Request.Shape, d.Set = record.AllNamed, func(b *record.Batch, row int) error {
+		d.Request.Shape = record.AllNamed
+		d.Set = func(b *record.Batch, row int) error {
 			*target = make(map[string]string, len(b.Fields(row)))
 			for _, f := range b.Fields(row) {
 				(*target)[f.Name] = f.Text
@@ -42,32 +47,40 @@ func New(v reflect.Value) (*Decoder, error) {
 			return nil
 		}
 	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[string]():
-		target, free := pointerTo[[]string](v), []string(nil)
-		d.Request.Shape, d.Set = record.Positional, func(b *record.Batch, row int) error {
+		target := pointerTo[[]string](v)
+		var free []string // Rows are cut from this, since Map may keep them and one allocation a row is slow.
+		d.Request.Shape = record.Positional
+		d.Set = func(b *record.Batch, row int) error {
 			fields := b.Fields(row)
 			if len(free) < len(fields) {
 				free = make([]string, max(len(fields), 256))
 			}
-			*target, free = free[:len(fields):len(fields)], free[len(fields):]
+			*target = free[:len(fields):len(fields)]
+			free = free[len(fields):]
 			for i, f := range fields {
 				(*target)[i] = f.Text
 			}
 			return nil
 		}
 	default:
-		err = fmt.Errorf("it is a %v, and may be a string for a line, or a struct, a map[string]string or a []string for a record", t)
+		err = fmt.Errorf("it is a %v, and may be a string for a line, "+
+			"or a struct, a map[string]string or a []string for a record", t)
 	}
 	return d, err
 }
 
-// pointerTo returns the address of a variable whose type has T under it.
+// pointerTo returns the address of a variable whose underlying type is T.
 func pointerTo[T string | int64 | float64 | map[string]string | []string](v reflect.Value) *T {
 	return v.Addr().Convert(reflect.TypeFor[*T]()).Interface().(*T)
 }
 
-// structure adds a struct's fields to the request. path names it in messages, and prefix in records.
-func (d *Decoder) structure(v reflect.Value, path, prefix string, optional bool, around []reflect.Type) (setter, error) {
-	if slices.Contains(around, v.Type()) {
+// structure adds a struct's fields to the request, and returns a setter for all of them.
+// path is the struct's name in messages, and prefix starts the names of its columns.
+// enclosing lists the struct types that contain it, to detect a recursive type.
+func (d *Decoder) structure(
+	v reflect.Value, path, prefix string, optional bool, enclosing []reflect.Type,
+) (setter, error) {
+	if slices.Contains(enclosing, v.Type()) {
 		return nil, fmt.Errorf("the field %s holds its own type, so it has no end of columns", path)
 	}
 	fields, err := codec.Fields(v.Type(), path)
@@ -77,7 +90,8 @@ func (d *Decoder) structure(v reflect.Value, path, prefix string, optional bool,
 			continue
 		}
 		var set setter
-		set, err = d.field(v.FieldByIndex(f.Index), f, path+"."+f.Name, prefix, optional || f.Optional, append(around, v.Type()))
+		set, err = d.field(v.FieldByIndex(f.Index), f, path+"."+f.Name, prefix,
+			optional || f.Optional, append(enclosing, v.Type()))
 		setters = append(setters, set)
 	}
 	return func(b *record.Batch, row int) error {
@@ -90,20 +104,24 @@ func (d *Decoder) structure(v reflect.Value, path, prefix string, optional bool,
 	}, err
 }
 
-func (d *Decoder) field(v reflect.Value, f codec.Field, path, prefix string, optional bool, around []reflect.Type) (setter, error) {
+// field adds the columns of one struct field to the request, and returns its setter.
+// A pointer field is decoded into a scratch variable, target, and then pointed at a copy of that.
+func (d *Decoder) field(
+	v reflect.Value, f codec.Field, path, prefix string, optional bool, enclosing []reflect.Type,
+) (setter, error) {
 	target, name := v, prefix+f.Label
 	if v.Kind() == reflect.Pointer {
 		target = reflect.New(v.Type().Elem()).Elem()
 	}
-	point := pointerSetter(v, target)
+	setPointer := pointerSetter(v, target)
 	if target.Kind() != reflect.Struct || codec.IsTime(target.Type()) {
-		return d.cell(v, target, point, f, path, name, optional)
+		return d.cell(v, target, setPointer, f, path, name, optional)
 	}
-	if !f.Anonymous || f.Label != f.Name { // An embedded struct's fields are its holder's, as in encoding/json.
+	if !f.Anonymous || f.Label != f.Name { // An embedded struct's fields get no prefix, as in encoding/json.
 		prefix = name + "."
 	}
 	first := len(d.Request.Columns)
-	set, err := d.structure(target, path, prefix, false, around)
+	set, err := d.structure(target, path, prefix, false, enclosing)
 	last := len(d.Request.Columns)
 	if !optional && v == target {
 		return set, err
@@ -118,12 +136,13 @@ func (d *Decoder) field(v reflect.Value, f codec.Field, path, prefix string, opt
 			return nil
 		}
 		err := set(b, row)
-		point()
+		setPointer()
 		return err
 	}, err
 }
 
-// pointerSetter returns what points v at a copy of target, unless they are one variable. It allocates many copies at a time.
+// pointerSetter returns a function that points v at a new copy of target. The copies are
+// allocated in batches. If v is target, the field is no pointer and the function does nothing.
 func pointerSetter(v, target reflect.Value) func() {
 	if v == target {
 		return func() {}
@@ -133,7 +152,8 @@ func pointerSetter(v, target reflect.Value) func() {
 	used := many
 	return func() {
 		if used == many {
-			copies, used = reflect.New(reflect.ArrayOf(many, target.Type())).Elem(), 0
+			copies = reflect.New(reflect.ArrayOf(many, target.Type())).Elem()
+			used = 0
 		}
 		copies.Index(used).Set(target)
 		v.Set(copies.Index(used).Addr())
@@ -141,26 +161,34 @@ func pointerSetter(v, target reflect.Value) func() {
 	}
 }
 
-func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, path, name string, optional bool) (setter, error) {
+// cell adds one column to the request, and returns the setter of the field that holds it.
+func (d *Decoder) cell(
+	v, target reflect.Value, setPointer func(), f codec.Field, path, name string, optional bool,
+) (setter, error) {
 	parse, err := parser(target, f.Tag.Get("layout"), path)
-	column, isString, isPointer := len(d.Request.Columns), target.Kind() == reflect.String, v != target
+	column := len(d.Request.Columns)
+	isString := target.Kind() == reflect.String
+	isPointer := v != target
 	d.Request.Columns = append(d.Request.Columns, record.Want{Name: name, Optional: optional || isPointer})
 	general := func(b *record.Batch, row int) error {
 		c := &b.Columns[column]
-		text, kind, err := c.Text[row], c.Kinds[row], number.ErrBlank
+		text, kind := c.Text[row], c.Kinds[row]
+		err := number.ErrBlank
 		if text != "" || kind == record.String || kind == record.Cell && isString {
 			err = parse(text, b.Layout.NotationOf(kind))
 		}
 		switch {
 		case err == nil:
 			if isPointer {
-				point()
+				setPointer()
 			}
 			return nil
 		case err != number.ErrBlank || kind == record.String:
 			return record.ColumnError(name, text, err)
 		case !optional && !isPointer:
-			return fmt.Errorf(`the column %s is absent; to allow that, make the field %s a pointer, or tag it mr:",optional"`, display.Line(name), path)
+			return fmt.Errorf(
+				`the column %s is absent; to allow that, make the field %s a pointer, or tag it mr:",optional"`,
+				display.Line(name), path)
 		}
 		v.SetZero()
 		return nil
@@ -168,7 +196,8 @@ func (d *Decoder) cell(v, target reflect.Value, point func(), f codec.Field, pat
 	return quickSetter(v, column, general), err
 }
 
-// quickSetter takes the usual cells of the commonest types with one call, and leaves all others to the general setter.
+// quickSetter adds a fast path for ordinary cells of the commonest types: string, int64 and float64.
+// Any other cell or type goes to the general setter.
 func quickSetter(v reflect.Value, column int, general setter) setter {
 	switch v.Kind() {
 	case reflect.String:
@@ -201,20 +230,32 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 	return general
 }
 
-// parser returns what reads a cell's text into a variable.
+// parser returns a function that parses a cell's text into v. layout is the field's tag for a time.
 func parser(v reflect.Value, layout, path string) (func(string, number.Notation) error, error) {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.String:
 		return func(text string, _ number.Notation) error { v.SetString(text); return nil }, nil
 	case v.CanInt():
 		bits := t.Bits()
-		return func(text string, n number.Notation) error { i, err := n.Int(text, bits); v.SetInt(i); return err }, nil
+		return func(text string, n number.Notation) error {
+			i, err := n.Int(text, bits)
+			v.SetInt(i)
+			return err
+		}, nil
 	case v.CanUint():
 		bits := t.Bits()
-		return func(text string, n number.Notation) error { u, err := n.Uint(text, bits); v.SetUint(u); return err }, nil
+		return func(text string, n number.Notation) error {
+			u, err := n.Uint(text, bits)
+			v.SetUint(u)
+			return err
+		}, nil
 	case v.CanFloat():
 		bits := t.Bits()
-		return func(text string, n number.Notation) error { f, err := n.Float(text, bits); v.SetFloat(f); return err }, nil
+		return func(text string, n number.Notation) error {
+			f, err := n.Float(text, bits)
+			v.SetFloat(f)
+			return err
+		}, nil
 	case t.Kind() == reflect.Bool:
 		return func(text string, _ number.Notation) error {
 			is, err := record.ParseBool(text)
@@ -242,7 +283,8 @@ func parser(v reflect.Value, layout, path string) (func(string, number.Notation)
 
 func timeParser(target *time.Time, layout string) func(string, number.Notation) error {
 	return func(text string, _ number.Notation) (err error) {
-		if text = strings.Trim(text, " \t"); layout != "" && text != "" {
+		text = strings.Trim(text, " \t")
+		if layout != "" && text != "" {
 			if *target, err = isotime.ParseLayout(text, layout); err != nil {
 				return fmt.Errorf("is not a time of the layout %q", layout)
 			}

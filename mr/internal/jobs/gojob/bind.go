@@ -10,7 +10,7 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// Bind returns the job of a plugin. lookup returns one of its symbols by name, or nil.
+// Bind returns the job of a plugin. lookup finds one of the plugin's symbols by name, or returns nil.
 // rebuild is the command that compiles the plugin with its adapters.
 func Bind(name, digest string, lookup func(string) any, rebuild string) (job.Job, error) {
 	var adapters map[string]adapt.Binder
@@ -34,12 +34,16 @@ func Bind(name, digest string, lookup func(string) any, rebuild string) (job.Job
 	if funcs.MapFile = asFileMap(lookup("Map")); funcs.MapFile == nil {
 		funcs.Map = find("Map")
 	}
-	funcs.Combine, funcs.Reduce, funcs.Partition, funcs.Group = find("Combine"), find("Reduce"), find("Partition"), find("Group")
+	funcs.Combine = find("Combine")
+	funcs.Reduce = find("Reduce")
+	funcs.Partition = find("Partition")
+	funcs.Group = find("Group")
 
 	var errs []error
 	if setup := lookup("Setup"); setup != nil {
 		if funcs.Setup, _ = setup.(func(map[string]string, func(string, int64)) error); funcs.Setup == nil {
-			errs = append(errs, wrongSignature("Setup", setup, "(params map[string]string, count func(name string, delta int64)) error"))
+			errs = append(errs, wrongSignature("Setup", setup,
+				"(params map[string]string, count func(name string, delta int64)) error"))
 		}
 	}
 	for _, names := range [][2]string{{"Combiner", "Combine"}, {"Reducer", "Reduce"}, {"Partitioner", "Partition"}} {
@@ -52,7 +56,8 @@ func Bind(name, digest string, lookup func(string) any, rebuild string) (job.Job
 		return nil, err
 	}
 	if len(unadapted) > 0 {
-		return nil, fmt.Errorf("the types of its %s need code that go build does not add; build it with: %s", unadapted[0], rebuild)
+		return nil, fmt.Errorf("the types of its %s need code that go build does not add; build it with: %s",
+			unadapted[0], rebuild)
 	}
 	return bound, nil
 }
@@ -77,20 +82,25 @@ func untyped[V string | int64 | float64](function any) adapt.Binder {
 	return nil
 }
 
-// asFileMap accepts a Map that returns a slice of any struct of the two strings
-// Key and Value, since each lab checkout declares its own.
+// asFileMap returns symbol as the Map of a file job, or nil if it is not one. The Map may return a
+// slice of any struct with just the strings Key and Value, since each lab checkout declares its own.
 func asFileMap(symbol any) func(string, string) []KeyValue {
 	if mapFile, ok := symbol.(func(string, string) []KeyValue); ok || symbol == nil {
 		return mapFile
 	}
-	function, text := reflect.ValueOf(symbol), reflect.TypeFor[string]()
+	function := reflect.ValueOf(symbol)
+	text := reflect.TypeFor[string]()
 	t := function.Type()
 	if t.Kind() != reflect.Func || t.NumIn() != 2 || t.In(0) != text || t.In(1) != text || t.NumOut() != 1 ||
-		t.Out(0).Kind() != reflect.Slice || t.Out(0).Elem().Kind() != reflect.Struct || t.Out(0).Elem().NumField() != 2 {
+		t.Out(0).Kind() != reflect.Slice {
 		return nil
 	}
-	key, hasKey := t.Out(0).Elem().FieldByName("Key")
-	value, hasValue := t.Out(0).Elem().FieldByName("Value")
+	pair := t.Out(0).Elem()
+	if pair.Kind() != reflect.Struct || pair.NumField() != 2 {
+		return nil
+	}
+	key, hasKey := pair.FieldByName("Key")
+	value, hasValue := pair.FieldByName("Value")
 	if !hasKey || !hasValue || key.Type != text || value.Type != text || len(key.Index)+len(value.Index) != 2 {
 		return nil
 	}
@@ -99,7 +109,8 @@ func asFileMap(symbol any) func(string, string) []KeyValue {
 		records := make([]KeyValue, slice.Len())
 		for i := range records {
 			record := slice.Index(i)
-			records[i] = KeyValue{Key: record.Field(key.Index[0]).String(), Value: record.Field(value.Index[0]).String()}
+			records[i].Key = record.Field(key.Index[0]).String()
+			records[i].Value = record.Field(value.Index[0]).String()
 		}
 		return records
 	}

@@ -35,7 +35,7 @@ type Funcs struct {
 	Map, Combine, Reduce, Partition, Group Func
 
 	MapFile func(filename, contents string) []KeyValue
-	// MapFor, if set, builds the Map of each attempt. Map then only tells its type.
+	// MapFor, if set, builds a new Map for each attempt. The field Map then serves only to give the types.
 	MapFor func(count func(string, int64)) Func
 	Origin any // the user's function behind MapFor
 	Setup  func(params map[string]string, count func(string, int64)) error
@@ -45,7 +45,7 @@ type Funcs struct {
 	Sealed bool
 }
 
-// Names returns those of the functions as the compiler knows them, Map's first. It fails for one that is nil.
+// Names returns the functions' names as the compiler knows them, with Map's first. It fails for a nil function.
 func (f Funcs) Names() (names []string, err error) {
 	first := f.Map.Value
 	if f.MapFor != nil {
@@ -59,7 +59,8 @@ func (f Funcs) Names() (names []string, err error) {
 		}
 		v := reflect.ValueOf(function)
 		if v.IsNil() {
-			return nil, fmt.Errorf("the job's %s is a nil function", [...]string{"Map", "Combine", "Reduce", "Partition", "Group"}[i])
+			role := [...]string{"Map", "Combine", "Reduce", "Partition", "Group"}[i]
+			return nil, fmt.Errorf("the job's %s is a nil function", role)
 		}
 		names = append(names, runtime.FuncForPC(v.Pointer()).Name())
 	}
@@ -74,9 +75,9 @@ type goJob struct {
 	key, group *codec.Key // group is the key that Reduce and Partition get
 	value      *codec.Value
 	values     shuffle.ValueType
-	// packed says that values are combined as their own bytes, and spelt only when they are written.
+	// packed says that values are combined as raw memory, and encoded as JSON only when they are written.
 	packed bool
-	// keyCells and valueCells spell the output. They are nil if its key and value are each one text already.
+	// keyCells and valueCells format the output. They are nil if the key and value can be written as they are.
 	keyCells, valueCells *codec.Cells
 }
 
@@ -93,27 +94,39 @@ func New(name, digest string, funcs Funcs) (job.Job, error) {
 		Output: job.Output{Layout: output.Layout{Format: output.Text, Lab: funcs.MapFile != nil}},
 	}}
 	if funcs.MapFile != nil {
-		j.traits.About.Kind, j.traits.Input = "file", job.Input{WholeFiles: true}
+		j.traits.About.Kind = "file"
+		j.traits.Input = job.Input{WholeFiles: true}
 	}
 	t, err := funcs.types()
 	if err != nil {
 		return nil, err
 	}
-	j.traits.Shuffle.KeepsKeys = !j.traits.Shuffle.Reduces || !j.traits.Shuffle.Groups && t.reducesAll
-	j.traits.Shuffle.Condenses, j.traits.Shuffle.Rounds = j.traits.Shuffle.Combines, j.traits.Shuffle.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
-	if j.traits.About.SkewAdvice = "A Combine function or a finer key would spread the work."; j.traits.Shuffle.Groups {
-		j.traits.About.SkewAdvice = "A finer Group would spread the work."
-	} else if j.traits.Shuffle.Combines {
-		j.traits.About.SkewAdvice = "A larger -split would let Combine fold more of them."
-	}
+	shuffling := &j.traits.Shuffle
+	shuffling.KeepsKeys = !shuffling.Reduces || !shuffling.Groups && t.reducesAll
+	shuffling.Condenses = shuffling.Combines
+	shuffling.Rounds = shuffling.Combines && mayHoldFloats(t.value, map[reflect.Type]bool{})
+	j.traits.About.SkewAdvice = skewAdvice(*shuffling)
 	if err := j.makeCodecs(t); err != nil {
 		return nil, err
 	}
 	return j, nil
 }
 
+// skewAdvice returns what to tell the user when one reduce gets far more work than the others.
+func skewAdvice(s job.Shuffle) string {
+	switch {
+	case s.Groups:
+		return "A finer Group would spread the work."
+	case s.Combines:
+		return "A larger -split would let Combine fold more of them."
+	}
+	return "A Combine function or a finer key would spread the work."
+}
+
 // FromLab returns the job of the lab's two functions. Its code has no digest.
-func FromLab(mapf func(filename, contents string) []KeyValue, reducef func(key string, values []string) string) (job.Job, error) {
+func FromLab(
+	mapf func(filename, contents string) []KeyValue, reducef func(key string, values []string) string,
+) (job.Job, error) {
 	funcs := Funcs{MapFile: mapf}
 	if reducef != nil {
 		funcs.Reduce = Func{reducef, adapt.ReduceAll(reducef)}
@@ -121,6 +134,7 @@ func FromLab(mapf func(filename, contents string) []KeyValue, reducef func(key s
 	return New("job", "", funcs)
 }
 
+// makeCodecs sets the job's codecs, and the traits that follow from its types.
 func (j *goJob) makeCodecs(t types) (err error) {
 	blame := func(what string, err error) error { return fmt.Errorf("%s: %w", what, err) }
 	if t.record != stringType {
@@ -128,7 +142,9 @@ func (j *goJob) makeCodecs(t types) (err error) {
 		if err != nil {
 			return blame("the record that Map takes", err)
 		}
-		j.traits.About.Kind, j.traits.Input.Records, j.traits.Input.Request = "record", true, decoder.Request
+		j.traits.About.Kind = "record"
+		j.traits.Input.Records = true
+		j.traits.Input.Request = decoder.Request
 	}
 	if j.key, err = codec.NewKey(t.key); err != nil {
 		return blame("the key that Map emits", err)
@@ -140,15 +156,17 @@ func (j *goJob) makeCodecs(t types) (err error) {
 		return blame("the value that Map emits", err)
 	}
 	j.values = valueType(t.value)
-	const mostPacked = 4 << 10
-	j.packed = j.traits.Shuffle.Combines && j.values == shuffle.JSON && sys.HasBytesOf && codec.HasNoPointers(t.value) && 0 < t.value.Size() && t.value.Size() <= mostPacked
+	const maxPackedSize = 4 << 10
+	j.packed = j.traits.Shuffle.Combines && j.values == shuffle.JSON && sys.HasBytesOf &&
+		codec.HasNoPointers(t.value) && 0 < t.value.Size() && t.value.Size() <= maxPackedSize
 
 	outKey := t.key
 	if j.traits.Shuffle.Reduces {
 		outKey = t.group
 	}
 	j.traits.Output.Values = valueType(t.result)
-	if outKey.Kind() == reflect.String && (j.traits.Output.Values == shuffle.String || !j.traits.Shuffle.Reduces && j.values != shuffle.JSON) {
+	valueIsText := j.traits.Output.Values == shuffle.String || !j.traits.Shuffle.Reduces && j.values != shuffle.JSON
+	if outKey.Kind() == reflect.String && valueIsText {
 		return nil
 	}
 	if j.keyCells, err = codec.NewCells(outKey, "key"); err != nil {
@@ -161,7 +179,7 @@ func (j *goJob) makeCodecs(t types) (err error) {
 	return nil
 }
 
-// valueType picks the shuffle's own form of a value where it has one.
+// valueType returns how the shuffle carries values of type t: as strings or numbers if it can, or else as JSON.
 func valueType(t reflect.Type) shuffle.ValueType {
 	switch t.Kind() {
 	case reflect.String:
@@ -203,7 +221,7 @@ func (j *goJob) Begin(a *job.Attempt) (job.Steps, error) {
 // variable returns what one of a call's pointers points to.
 func variable(pointer any) reflect.Value { return reflect.ValueOf(pointer).Elem() }
 
-// An arena makes many short strings out of few allocations. It never writes over one.
+// An arena makes many short strings out of few allocations. It never reuses memory, so the strings stay valid.
 type arena struct{ chunk []byte }
 
 // room returns an empty slice to append the next string to.
@@ -215,7 +233,7 @@ func (a *arena) room() []byte {
 	return a.chunk
 }
 
-// keep returns what was appended to room as a string.
+// keep takes the slice that room returned, with text appended, and returns that text as a string.
 func (a *arena) keep(text []byte) string {
 	a.chunk = text[len(text):]
 	return sys.String(text)

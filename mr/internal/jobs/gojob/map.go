@@ -20,7 +20,8 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 	if s.traits.Input.Records {
 		return s.mapRecords(in, sink)
 	}
-	a, at := s.attempt, &input.Position{Reader: in}
+	a := s.attempt
+	at := &input.Position{Reader: in}
 	var mapLine func(name, line string)
 	if !s.guarded() {
 		mapLine = s.lineMapper(s.grouping(sink))
@@ -30,7 +31,8 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 		mapLine = func(name, line string) { guard.Try(func() { unguarded(name, line) }) }
 	}
 	return in.Blocks(func(b input.Block) error {
-		at.Block, a.Position = b, at.String
+		at.Block = b
+		a.Position = at.String
 		if err := mapLines(a, at, mapLine); err != nil {
 			return err
 		}
@@ -44,7 +46,7 @@ func (s *steps) Map(in input.Reader, sink job.Sink) error {
 func mapLines(a *job.Attempt, at *input.Position, mapLine func(name, line string)) error {
 	name, text := at.Reader.File.Name, at.Block.Text
 	at.Offset = 0
-	// Nearly always every line ends in an LF alone, and those are found in a third of the instructions.
+	// Fast path: nearly always each line ends in a bare LF, and this loop takes a third of the instructions.
 	for plain := at.Reader.Ends.AreLF(text); plain; {
 		length := strings.IndexByte(text[at.Offset:], '\n')
 		if length < 0 {
@@ -69,7 +71,8 @@ func mapLines(a *job.Attempt, at *input.Position, mapLine func(name, line string
 	return nil
 }
 
-// lineMapper hands the sink's own function to a Map whose types are the shuffle's, which is as fast as can be.
+// lineMapper returns a function that calls Map on one line. If Map emits the shuffle's
+// own types, it is given the sink's function as its emit, with no adapter between.
 func (s *steps) lineMapper(sink job.Sink) func(name, line string) {
 	switch mapLine := s.mapFunc.Value.(type) {
 	case func(string, string, func(string, string)):
@@ -83,22 +86,22 @@ func (s *steps) lineMapper(sink job.Sink) func(name, line string) {
 // bindMap returns a call of Map whose records go to the sink.
 func (s *steps) bindMap(sink job.Sink) adapt.Call {
 	var (
-		key   keySpeller
+		key   keyEncoder
 		value reflect.Value
-		// A packed value goes only to a collector, which soon lets go of it. So a
-		// few places can take turns, and stay in the cache.
-		bytes, places []byte
-		next          int
+		// A packed value goes only to a collector, which holds at most shuffle.MostHeld of
+		// them before it copies them. So a small ring of slots is enough, and stays in the CPU's cache.
+		bytes, ring []byte
+		next        int
 	)
 	call := s.mapFunc.Bind(nil, func() {
-		switch key := key.spell(); {
-		case places != nil:
-			if next == len(places) {
+		switch key := key.encode(); {
+		case ring != nil:
+			if next == len(ring) {
 				next = 0
 			}
-			place := places[next : next+len(bytes)]
-			next += copy(place, bytes)
-			sink.String(key, sys.String(place))
+			slot := ring[next : next+len(bytes)]
+			next += copy(slot, bytes)
+			sink.String(key, sys.String(slot))
 		case s.packed:
 			sink.String(key, s.arena.keep(append(s.arena.room(), bytes...)))
 		case s.values == shuffle.String:
@@ -111,51 +114,55 @@ func (s *steps) bindMap(sink job.Sink) adapt.Call {
 			sink.String(key, s.arena.keep(s.value.Append(s.arena.room(), value)))
 		}
 	})
-	if key, value = s.newKeySpeller(s.key, variable(call.Out[0])), variable(call.Out[1]); s.packed {
-		if bytes = sys.BytesOf(value); !s.guarded() { // A guard holds on to any number.
-			places = make([]byte, (shuffle.MostHeld+1)*len(bytes))
+	key = s.newKeyEncoder(s.key, variable(call.Out[0]))
+	value = variable(call.Out[1])
+	if s.packed {
+		bytes = sys.BytesOf(value)
+		if !s.guarded() { // A guard may hold any number of values, so it cannot use the ring.
+			ring = make([]byte, (shuffle.MostHeld+1)*len(bytes))
 		}
 	}
 	return call
 }
 
-// A keySpeller spells whatever key a variable holds.
-type keySpeller struct {
+// A keyEncoder encodes whatever key a variable holds.
+type keyEncoder struct {
 	text  *string // if the key is a string
 	typed *codec.KeyVar
 	arena *arena
 }
 
-func (s *steps) newKeySpeller(c *codec.Key, v reflect.Value) keySpeller {
+func (s *steps) newKeyEncoder(c *codec.Key, v reflect.Value) keyEncoder {
 	if c.IsString() {
-		return keySpeller{text: v.Addr().Convert(reflect.TypeFor[*string]()).Interface().(*string)}
+		return keyEncoder{text: v.Addr().Convert(reflect.TypeFor[*string]()).Interface().(*string)}
 	}
-	return keySpeller{typed: c.Bind(v), arena: &s.arena}
+	return keyEncoder{typed: c.Bind(v), arena: &s.arena}
 }
 
-func (k *keySpeller) spell() string {
+func (k *keyEncoder) encode() string {
 	if k.text != nil {
 		return *k.text
 	}
-	return k.spellTyped()
+	return k.encodeTyped()
 }
 
-func (k *keySpeller) spellTyped() string { return k.arena.keep(k.typed.Append(k.arena.room())) }
+func (k *keyEncoder) encodeTyped() string { return k.arena.keep(k.typed.Append(k.arena.room())) }
 
-// grouping returns a sink that puts each key behind its group. Group is given
+// grouping returns a sink that prefixes each key with its group. Group is given
 // the key as Reduce would see it, so equal keys always fall in one group.
 func (s *steps) grouping(sink job.Sink) job.Sink {
 	if !s.traits.Shuffle.Groups {
 		return sink
 	}
 	call := s.Group.Bind(nil, nil)
-	key, group := s.key.Bind(variable(call.In[0])), s.newKeySpeller(s.group, variable(call.Out[0]))
+	key := s.key.Bind(variable(call.In[0]))
+	group := s.newKeyEncoder(s.group, variable(call.Out[0]))
 	join := func(text string) string {
 		if err := key.Set(text); err != nil {
-			panic(err) // The text has only just been spelt.
+			panic(err) // The text was encoded a moment ago, so this is a bug.
 		}
 		call.Do()
-		return job.JoinGrouped(group.spell(), text)
+		return job.JoinGrouped(group.encode(), text)
 	}
 	return job.Sink{
 		String: func(key, value string) { sink.String(join(key), value) },

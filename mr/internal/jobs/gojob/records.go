@@ -13,7 +13,8 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 	var batch *record.Batch
 	var row int
 	where := func() string { return batch.Position(row).String() }
-	guard, target := job.NewGuard(a, sink, where), sink
+	guard := job.NewGuard(a, sink, where)
+	target := sink
 	if s.guarded() {
 		target = guard.Sink()
 	}
@@ -22,8 +23,9 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 	if err != nil {
 		return err
 	}
+	*call.In[0].(*string) = in.File.Name
 	mapRecord := call.Do
-	if *call.In[0].(*string) = in.File.Name; s.guarded() {
+	if s.guarded() {
 		mapRecord = func() { guard.Try(call.Do) }
 	}
 	bad := func(at *input.Position, cause error) error {
@@ -32,7 +34,8 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 		return a.Meter.Step()
 	}
 	return record.Read(in, decoder.Request, record.Visitor{Bad: bad, Rows: func(b *record.Batch) (err error) {
-		batch, a.Position = b, where
+		batch = b
+		a.Position = where
 		for row = 0; row < b.Rows && err == nil; row++ {
 			if cause := decoder.Set(b, row); cause != nil {
 				err = bad(b.Position(row), cause)
@@ -42,7 +45,8 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 				err = a.Meter.Step()
 			}
 		}
-		if row--; err == nil {
+		row-- // The position must name the last row that was read, not the one after it.
+		if err == nil {
 			sink.EndBlock()
 			a.Position = nil
 		}
@@ -50,8 +54,8 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 	}})
 }
 
-// guarded reports whether a record on which Map panics may be passed over. In a
-// sample of records it may, since that can take part of a quoted field for a row.
+// guarded reports whether a record on which Map panics may be skipped. That is always allowed
+// when sampling records, because a sample may mistake part of a quoted field for a row.
 func (s *steps) guarded() bool {
 	return s.attempt.SkipBad > 0 || s.attempt.Sample && s.traits.Input.Records
 }

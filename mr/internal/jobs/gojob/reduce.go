@@ -23,7 +23,7 @@ func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 			in.Fail(setValue(text))
 		}
 		if err := in.Err(); err != nil {
-			// Reduce must not take what it has been given for all of the key's values.
+			// Stop the attempt, or Reduce's result for only some of the key's values would pass as complete.
 			s.attempt.Meter.Stop(err)
 			return false
 		}
@@ -35,14 +35,17 @@ func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	keyVar, result := variable(call.In[0]), variable(call.Out[0])
 	key := s.group.Bind(keyVar)
 	setValue = s.valueSetter(variable(call.In[1]))
-	if write = func() { out.WriteOrdered(calls.order, calls.key, result.String()) }; s.keyCells != nil {
+	if s.keyCells == nil {
+		write = func() { out.WriteOrdered(calls.order, calls.key, result.String()) }
+	} else {
 		row := &output.Row{Key: s.keyCells.Bind(keyVar), Value: s.valueCells.Bind(result)}
 		write = func() { out.WriteRow(calls.order, row) }
 	}
 
 	s.attempt.Position = func() string { return "key " + describe(keyVar) }
 	for !out.Full() && calls.next() {
-		if in.Fail(key.Set(calls.key)); in.Err() == nil {
+		in.Fail(key.Set(calls.key))
+		if in.Err() == nil {
 			call.Do()
 		}
 	}
@@ -69,7 +72,7 @@ func (s *steps) valueSetter(v reflect.Value) func(text string) error {
 	}
 }
 
-// recordWriter returns a function that writes a record, as the shuffle spells it, as it is.
+// recordWriter returns a function that writes one of the shuffle's records to the output, without reducing it.
 func (s *steps) recordWriter(out *output.Writer) func(order, key, value string) {
 	if s.keyCells == nil {
 		return out.WriteOrdered
@@ -112,17 +115,18 @@ func (s *steps) writeValues(in *shuffle.Stream, out *output.Writer) error {
 	return in.Err()
 }
 
-// reduceCalls cuts a stream into the calls of Reduce: one a key, or one a group.
+// reduceCalls divides a stream into the calls of Reduce: one for each key, or for each group if the job has Group.
 type reduceCalls struct {
 	in      *shuffle.Stream
 	grouped bool
 
-	key     string // what Reduce is given, as it is spelt
-	order   string // the key, or the group's prefix
+	key     string // the encoded key or group that Reduce is given
+	order   string // what the output is sorted by: the key, or the prefix that the group's keys share
 	drained bool   // the group has no more values
-	more    bool   // and the stream is at the first key of the next
+	more    bool   // once drained, whether the stream is at the first key of another group
 }
 
+// next moves to the next call, past any values that Reduce left unread. It returns false at the end.
 func (c *reduceCalls) next() bool {
 	if !c.grouped {
 		more := c.in.NextKey()
@@ -135,7 +139,8 @@ func (c *reduceCalls) next() bool {
 	if !c.more || c.in.Err() != nil {
 		return false
 	}
-	c.order, c.drained = job.GroupPrefix(c.in.Key()), false
+	c.order = job.GroupPrefix(c.in.Key())
+	c.drained = false
 	c.key, _ = job.SplitGrouped(c.order)
 	return true
 }
@@ -145,6 +150,7 @@ func (c *reduceCalls) nextKeyOfGroup() {
 	c.drained = !c.more || c.order == "" || !strings.HasPrefix(c.in.Key(), c.order)
 }
 
+// value returns the next value of the current call.
 func (c *reduceCalls) value() (text string, ok bool) {
 	for !c.drained {
 		if text, ok = c.in.NextValue(); ok || !c.grouped {

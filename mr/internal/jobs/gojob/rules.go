@@ -24,6 +24,8 @@ func (s *steps) Rules() shuffle.Rules {
 	return rules
 }
 
+// addCombine gives the rules the job's Combine, in the form that suits its values.
+// A Combine of the shuffle's own types is called directly, and any other through its adapter.
 func (s *steps) addCombine(rules *shuffle.Rules) {
 	switch combine := s.Combine.Value.(type) {
 	case func(a, b string) string:
@@ -33,16 +35,28 @@ func (s *steps) addCombine(rules *shuffle.Rules) {
 		rules.CombineNumbers = combine
 		return
 	case func(a, b float64) float64:
-		rules.CombineNumbers = func(a, b shuffle.Number) shuffle.Number { return floatBits(combine(floatOf(a), floatOf(b))) }
+		rules.CombineNumbers = func(a, b shuffle.Number) shuffle.Number {
+			return floatBits(combine(floatOf(a), floatOf(b)))
+		}
 		return
 	}
 	call := s.Combine.Bind(nil, nil)
 	a, b := variable(call.In[0]).Elem(), variable(call.In[1]).Elem()
 	switch s.values {
 	case shuffle.String:
-		rules.CombineStrings = func(x, y string) string { a.SetString(x); b.SetString(y); call.Do(); return a.String() }
+		rules.CombineStrings = func(x, y string) string {
+			a.SetString(x)
+			b.SetString(y)
+			call.Do()
+			return a.String()
+		}
 	case shuffle.Int64:
-		rules.CombineNumbers = func(x, y shuffle.Number) shuffle.Number { a.SetInt(x); b.SetInt(y); call.Do(); return a.Int() }
+		rules.CombineNumbers = func(x, y shuffle.Number) shuffle.Number {
+			a.SetInt(x)
+			b.SetInt(y)
+			call.Do()
+			return a.Int()
+		}
 	case shuffle.Float64:
 		rules.CombineNumbers = func(x, y shuffle.Number) shuffle.Number {
 			a.SetFloat(floatOf(x))
@@ -54,7 +68,8 @@ func (s *steps) addCombine(rules *shuffle.Rules) {
 		rules.CombineJSON = &accumulator{codec: s.value, a: a, b: b, combine: call.Do, hasStrings: !s.packed}
 	}
 	if s.packed {
-		inPlace, aBytes := s.Combine.Bind(nil, nil), sys.BytesOf(a)
+		inPlace := s.Combine.Bind(nil, nil)
+		aBytes := sys.BytesOf(a)
 		first, second := sys.AimOf(variable(inPlace.In[0])), sys.AimOf(variable(inPlace.In[1]))
 		rules.Packed = &shuffle.Packed{
 			Combine: func(into []byte, next string) {
@@ -82,7 +97,7 @@ type accumulator struct {
 }
 
 func (c *accumulator) set(v reflect.Value, text string) error {
-	if c.hasStrings { // The job may keep those, so they must not be parts of the shuffle's memory.
+	if c.hasStrings { // The job may keep the value's strings, so they must not share the shuffle's memory.
 		text = strings.Clone(text)
 	}
 	return c.codec.Set(text, v)
@@ -100,19 +115,23 @@ func (c *accumulator) Add(text string) error {
 
 func (c *accumulator) Result() string { return sys.String(c.codec.Append(make([]byte, 0, 64), c.a)) }
 
-// partitioner places a key by its group, if the job has Group.
+// partitioner returns the function that picks a key's partition. If the job has Group, only the group counts.
 func (s *steps) partitioner() func(key string, n int) int {
 	place := shuffle.Hash
 	if s.traits.Shuffle.Partitions {
 		call := s.Partition.Bind(nil, nil)
-		key, count, partition := s.group.Bind(variable(call.In[0])), call.In[1].(*int), call.Out[0].(*int)
+		key := s.group.Bind(variable(call.In[0]))
+		count := call.In[1].(*int)
+		partition := call.Out[0].(*int)
 		place = func(text string, n int) int {
 			if err := key.Set(text); err != nil {
-				panic(err) // The text has never left this process.
+				panic(err) // This process encoded the text itself, so this is a bug.
 			}
 			*count = n
-			if call.Do(); *partition < 0 || *partition >= n {
-				panic(job.ContractError(fmt.Sprintf("Partition(%s, %d) returned %d, which is not from 0 to %d", describe(variable(call.In[0])), n, *partition, n-1)))
+			call.Do()
+			if *partition < 0 || *partition >= n {
+				panic(job.ContractError(fmt.Sprintf("Partition(%s, %d) returned %d, which is not from 0 to %d",
+					describe(variable(call.In[0])), n, *partition, n-1)))
 			}
 			return *partition
 		}
@@ -126,7 +145,7 @@ func (s *steps) partitioner() func(key string, n int) int {
 	}
 }
 
-// describe spells a key for a message.
+// describe formats a key for a message.
 func describe(key reflect.Value) string {
 	if key.Kind() == reflect.String {
 		return display.Excerpt(key.String())
@@ -140,7 +159,7 @@ func (s *steps) NameKey(key string) string {
 	}
 	v := reflect.New(s.group.Type).Elem()
 	if s.group.Bind(v).Set(key) != nil {
-		return "" // It was cut short.
+		return "" // The caller had only the start of the key.
 	}
 	return describe(v)
 }

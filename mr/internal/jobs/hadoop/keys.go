@@ -9,23 +9,25 @@ import (
 
 // Keys says how a command's lines become the shuffle's records.
 //
-// The shuffle sorts bytes. So with an order, a key travels behind a spelling of
-// its parts that sorts as they should, and a tab.
+// The shuffle sorts keys as bytes. When the job asks for another order, such as
+// -k2,2nr, the key in the shuffle has three pieces: an encoding of the chosen parts
+// whose bytes sort in that order, a tab, and the key as the command printed it.
 type Keys struct {
-	fields                        int // of a line, that are its key
+	fields                        int // how many of a line's fields make up its key
 	lineSeparator, fieldSeparator string
 	partition, order              []part
 }
 
-// Cut returns the record of a mapper's line. One with too few fields is all key.
+// Cut splits a mapper's line into a shuffle key and a value. A line with too few fields is all key.
 func (k *Keys) Cut(line string) (key, value string) {
 	if start := fieldStart(line, k.lineSeparator, k.fields+1); start >= 0 {
-		return k.travelling(line[:start-len(k.lineSeparator)]), line[start:]
+		return k.shuffleKey(line[:start-len(k.lineSeparator)]), line[start:]
 	}
-	return k.travelling(line), ""
+	return k.shuffleKey(line), ""
 }
 
-// ForCombiner returns the Keys for what a combiner prints, which is in the form that it reads: a key, a tab and a value.
+// ForCombiner returns the Keys for a combiner's output. A combiner prints lines in the
+// form that it reads: a key, a tab and a value, whatever separator the mapper uses.
 func (k Keys) ForCombiner() *Keys {
 	if k.lineSeparator != "\t" {
 		k.fields, k.lineSeparator = 1, "\t"
@@ -33,29 +35,30 @@ func (k Keys) ForCombiner() *Keys {
 	return &k
 }
 
-func (k *Keys) travelling(key string) string {
+// shuffleKey returns the form that a printed key has in the shuffle. AsPrinted undoes it.
+func (k *Keys) shuffleKey(key string) string {
 	if k.order == nil {
 		return key
 	}
-	spelt := make([]byte, 0, 128)
+	encoded := make([]byte, 0, 128)
 	for _, p := range k.order {
-		start := len(spelt)
-		switch text, found := p.of(key, k.fieldSeparator); {
+		start := len(encoded)
+		switch text, found := p.extract(key, k.fieldSeparator); {
 		case !found:
-			spelt = append(spelt, missing)
+			encoded = append(encoded, missing)
 		case p.numeric:
-			spelt = appendNumber(spelt, text)
+			encoded = appendNumber(encoded, text)
 		default:
-			spelt = sortkey.AppendString(append(spelt, present), text)
+			encoded = sortkey.AppendString(append(encoded, present), text)
 		}
 		if p.reversed {
-			spelt = sortkey.Reverse(spelt, start)
+			encoded = sortkey.Reverse(encoded, start)
 		}
 	}
-	return string(append(append(spelt, '\t'), key...))
+	return string(append(append(encoded, '\t'), key...))
 }
 
-// The first byte of a part's spelling.
+// These start the encoding of a part, and sort in this order.
 const (
 	missing  = 'm'
 	negative = 'n'
@@ -63,7 +66,7 @@ const (
 	present  = 'p' // a text, or a number above zero
 )
 
-// appendNumber spells the decimal that a text starts with. As for Hadoop and sort -n, no digits mean zero.
+// appendNumber encodes the decimal at the start of text. As in Hadoop and sort -n, no digits mean zero.
 func appendNumber(dst []byte, text string) []byte {
 	digits := func(s string) string { return s[:len(s)-len(strings.TrimLeft(s, "0123456789"))] }
 	text, isNegative := strings.CutPrefix(text, "-")
@@ -99,7 +102,7 @@ func (k *Keys) Partitions() bool { return k.partition != nil }
 func (k *Keys) Group(key string) (parts string) {
 	key = k.AsPrinted(key)
 	for _, p := range k.partition {
-		text, _ := p.of(key, k.fieldSeparator)
+		text, _ := p.extract(key, k.fieldSeparator)
 		parts += text
 	}
 	return parts

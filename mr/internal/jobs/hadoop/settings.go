@@ -1,5 +1,5 @@
-// Package hadoop gives Hadoop Streaming's settings their meaning: their names,
-// and how they cut a command's lines into keys, partition those and order them.
+// Package hadoop interprets Hadoop Streaming's -D settings. They say how a command's
+// lines are split into keys and values, and how the keys are partitioned and sorted.
 package hadoop
 
 import (
@@ -26,10 +26,11 @@ const (
 	partitionFields  = "num.key.fields.for.partition"
 	orderOptions     = "mapreduce.partition.keycomparator.options"
 
-	// recordDelimiter is refused, unless it is what ends a line anyway. To ignore it would give the mapper other records.
+	// recordDelimiter is refused unless it is a newline. Ignoring it would silently give the mapper other records.
 	recordDelimiter = "textinputformat.record.delimiter"
 )
 
+// renamed maps Hadoop's deprecated names to the present ones.
 var renamed = map[string]string{
 	"mapred.reduce.tasks":                 Reduces,
 	"mapred.output.compress":              Compress,
@@ -38,27 +39,32 @@ var renamed = map[string]string{
 	"mapred.text.key.comparator.options":  orderOptions,
 }
 
+// keySettings are the settings that make up a Keys, in the order in which they are applied.
+// partitionFields comes after partitionOptions, because in Hadoop it overrides them.
+var keySettings = []string{keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions}
+
 // PresentName returns what Hadoop calls a setting today.
 func PresentName(name string) string { return cmp.Or(renamed[name], name) }
 
 // hasEffect reports whether a setting does here what it does in Hadoop.
 func hasEffect(name string) bool {
-	return slices.Contains([]string{Reduces, Compress, keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions}, PresentName(name))
+	name = PresentName(name)
+	return name == Reduces || name == Compress || slices.Contains(keySettings, name)
 }
 
 var hadoopName = regexp.MustCompile(`^(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|ipc|textinputformat)\.`)
 
-// isHadoops tells a setting of Hadoop's from a name that a user has made up for their own script.
-func isHadoops(name string) bool { return hasEffect(name) || hadoopName.MatchString(name) }
+// isHadoopSetting reports whether a name is Hadoop's, rather than one that a user made up for their own script.
+func isHadoopSetting(name string) bool { return hasEffect(name) || hadoopName.MatchString(name) }
 
-// ParseKeys returns the Keys of some settings, which are by their present names.
+// ParseKeys returns the Keys that the settings describe. The settings must have their present names.
 func ParseKeys(settings map[string]string) (*Keys, error) {
 	if delimiter, given := settings[recordDelimiter]; given && delimiter != "\n" {
-		return nil, errors.New("-D " + recordDelimiter + " is not supported, since a record is always a line; turn the delimiter into line ends first, as with tr")
+		return nil, errors.New("-D " + recordDelimiter + " is not supported, since a record is always a line; " +
+			"turn the delimiter into line ends first, as with tr")
 	}
 	k := &Keys{fields: 1, lineSeparator: "\t", fieldSeparator: "\t"}
-	// The count comes after the options, since Hadoop lets it override them.
-	for _, name := range []string{keyFields, lineSeparator, fieldSeparator, partitionOptions, partitionFields, orderOptions} {
+	for _, name := range keySettings {
 		if value, given := settings[name]; given {
 			if err := k.set(name, value); err != nil {
 				return nil, fmt.Errorf("-D %s: %w", name, err)
@@ -93,13 +99,13 @@ func (k *Keys) set(name, value string) (err error) {
 	return err
 }
 
-// Warnings names each -D that has no effect, and each of Hadoop's settings that was given as a -param in vain.
-// params has both kinds, and defines has those of -D by their present names.
+// Warnings names each -D that has no effect, and each Hadoop setting that is ignored because it came as a -param.
+// params holds what both flags gave. defines holds only what -D gave, under the present names.
 func Warnings(params, defines map[string]string) (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		_, isDefined := defines[PresentName(name)]
 		switch {
-		case !isDefined && !isHadoops(name):
+		case !isDefined && !isHadoopSetting(name):
 		case !hasEffect(name):
 			warnings = append(warnings, "the setting "+display.Line(name)+" has no effect here, beyond its variable")
 		case !isDefined:

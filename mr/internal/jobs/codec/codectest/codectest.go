@@ -37,9 +37,15 @@ type Flat struct {
 }
 
 var (
-	pieces   = []string{"", "a", "a", "b", " ", "!", "\x00", "\x01", "\"", "\\", "\n", ",", "]", "}", "~", "\x7f", "é", "\xff", "\xc3", "null"}
+	pieces = []string{
+		"", "a", "a", "b", " ", "!", "\x00", "\x01", "\"", "\\", "\n", ",", "]", "}", "~",
+		"\x7f", "é", "\xff", "\xc3", "null",
+	}
 	integers = []int64{0, 1, -1, 9, 10, -9, -10, 99, 100, 1<<53 + 1, math.MaxInt64, math.MinInt64}
-	floats   = []float64{0, math.Copysign(0, -1), 1, -1, 1.5, 1.25, -1.5, -1.25, 10, 0.1, 1e21, 1e-7, 5e-324, math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()}
+	floats   = []float64{
+		0, math.Copysign(0, -1), 1, -1, 1.5, 1.25, -1.5, -1.25, 10, 0.1, 1e21, 1e-7, 5e-324,
+		math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN(),
+	}
 	timeType = reflect.TypeFor[time.Time]()
 )
 
@@ -65,8 +71,9 @@ func Fill(r *rand.Rand, v reflect.Value) {
 	case v.CanFloat():
 		v.SetFloat(floats[r.IntN(len(floats))])
 	case kind == reflect.Struct && v.Type().ConvertibleTo(timeType):
-		year, zone := []int{-12, 0, 1, 1969, 2024, 2024, 12345}[r.IntN(7)], []int{0, 0, 3600, -5400, 1172}[r.IntN(5)]
-		t := time.Date(year, 2, 28+r.IntN(2), r.IntN(2), 0, r.IntN(2), []int{0, 1, 5e8, 55e7}[r.IntN(4)], time.FixedZone("", zone))
+		year := []int{-12, 0, 1, 1969, 2024, 2024, 12345}[r.IntN(7)]
+		zone := time.FixedZone("", []int{0, 0, 3600, -5400, 1172}[r.IntN(5)])
+		t := time.Date(year, 2, 28+r.IntN(2), r.IntN(2), 0, r.IntN(2), []int{0, 1, 5e8, 55e7}[r.IntN(4)], zone)
 		v.Set(reflect.ValueOf(t).Convert(v.Type()))
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
@@ -103,7 +110,7 @@ func fillContainer(r *rand.Rand, v reflect.Value) {
 	}
 }
 
-// Dump spells what a pointer leads to, so that two values are the same exactly if their dumps are.
+// Dump formats the value behind a pointer, so that two values are the same exactly if their dumps are.
 func Dump[T any](pointer *T) string { return dump(reflect.ValueOf(pointer)) }
 
 func dump(v reflect.Value) string {
