@@ -14,7 +14,7 @@ func (e *Expr) Cell() value.Cell { return e.cell() }
 // Holds reports whether a condition is true of the group.
 func (e *Expr) Holds() bool { return e.truth() == yes }
 
-// Filter returns the rows of which a condition is true, in the memory of rows.
+// Filter returns the rows for which a condition is true. The result overwrites rows.
 func (e *Expr) Filter(rows []int) []int {
 	kept := rows[:0]
 	for _, e.env.row = range rows {
@@ -25,10 +25,11 @@ func (e *Expr) Filter(rows []int) []int {
 	return kept
 }
 
-// Cells puts the expression's value for each row in cells, which is at least as long.
+// Cells puts the expression's value for each row in cells, which must be at least as long as rows.
 func (e *Expr) Cells(rows []int, cells []value.Cell) {
-	way := e.env.Batch.Layout.Notation
-	if cells = cells[:len(rows)]; e.column == nil || e.ordered && way == number.Either {
+	notation := e.env.Batch.Layout.Notation
+	cells = cells[:len(rows)]
+	if e.column == nil || e.ordered && notation == number.Either {
 		for i, row := range rows {
 			e.env.row = row
 			cells[i] = e.cell()
@@ -37,7 +38,7 @@ func (e *Expr) Cells(rows []int, cells []value.Cell) {
 	}
 	column := &e.env.Batch.Columns[*e.column]
 	for i, row := range rows {
-		cells[i] = cellOf(column, row, way)
+		cells[i] = cellOf(column, row, notation)
 	}
 }
 
@@ -47,14 +48,14 @@ func (e *Expr) Numbers(rows []int, numbers []value.Number) {
 	if e.column != nil {
 		texts = e.env.Batch.Columns[*e.column].Text
 	}
-	way := e.env.Batch.Layout.Notation
+	notation := e.env.Batch.Layout.Notation
 	numbers = numbers[:len(rows)]
 	for i, row := range rows {
 		if row < len(texts) {
 			if text := texts[row]; len(text) == 1 && text[0]-'0' <= 9 {
 				numbers[i] = value.Number{Lo: uint64(text[0] - '0')}
 				continue
-			} else if digits, scale, ok := way.Short(text); ok {
+			} else if digits, scale, ok := notation.Short(text); ok {
 				numbers[i] = value.Exact(digits, scale)
 				continue
 			}

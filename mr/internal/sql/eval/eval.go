@@ -51,7 +51,7 @@ type Env struct {
 	Batch *record.Batch
 	File  string
 	Group []value.Cell
-	// Faults has what went wrong since the last Reset. The value at fault was taken as NULL.
+	// Faults lists what has gone wrong since the last Reset. A value at fault does not stop the evaluation.
 	Faults []Fault
 
 	row   int
@@ -64,18 +64,18 @@ type Fault struct {
 	Cause error
 }
 
-// Reset forgets the faults, and lets the memory of all cells so far be used again.
+// Reset clears the faults and reuses the arena, which invalidates every cell computed so far.
 func (env *Env) Reset() { env.Faults, env.arena = env.Faults[:0], env.arena[:0] }
 
-// seal makes a cell of what has been appended to the arena.
-func (env *Env) seal(extended []byte, form value.Form) value.Cell {
+// arenaCell takes the arena with some text appended, and returns that text as a cell.
+func (env *Env) arenaCell(extended []byte, form value.Form) value.Cell {
 	start := len(env.arena)
 	env.arena = extended
 	return value.Cell{Text: sys.String(extended[start:]), Form: form}
 }
 
-// Spell returns a number's cell, which is valid until Reset.
-func (env *Env) Spell(n value.Number) value.Cell { return env.seal(n.Append(env.arena), n.Form()) }
+// Spell formats a number as a cell, which is valid until Reset.
+func (env *Env) Spell(n value.Number) value.Cell { return env.arenaCell(n.Append(env.arena), n.Form()) }
 
 // An Expr is a compiled expression.
 type Expr struct {
@@ -87,14 +87,14 @@ type Expr struct {
 
 	env    *Env
 	node   *syntax.Expr
-	column *int // in the batch, if that is all the expression is
+	column *int // the index in the batch if the expression is a plain column, or else nil
 	// ordered says that its cells are put in order, for which a number must not be ambiguous.
 	ordered bool
 }
 
 func (e *Expr) source() string { return display.Line(e.env.Query[e.node.Start:e.node.End]) }
 
-// fail notes that the expression's value, which is text, cannot be read as is needed.
+// fail records a fault for the current row: the expression's value, text, cannot be read as the type needed.
 func (e *Expr) fail(text string, cause error) {
 	if e.node.Kind == syntax.Column {
 		cause = record.ColumnError(e.node.Name, text, cause)
@@ -113,7 +113,7 @@ func (e *Expr) readNumber(c value.Cell) value.Number {
 	return n
 }
 
-// givesCells completes an expression that computes a cell.
+// givesCells completes an expression that computes a cell. Its number and its truth are parsed from the cell.
 func (e *Expr) givesCells(t Type, cell func() value.Cell) *Expr {
 	e.Type, e.cell = t, cell
 	e.number = func() value.Number { return e.readNumber(cell()) }
@@ -131,22 +131,31 @@ func (e *Expr) givesCells(t Type, cell func() value.Cell) *Expr {
 	return e
 }
 
+// givesNumbers completes an expression that computes a number.
 func (e *Expr) givesNumbers(number func() value.Number) *Expr {
-	e.givesCells(Number, func() value.Cell { return e.env.Spell(number()) }).number = number
+	e.givesCells(Number, func() value.Cell { return e.env.Spell(number()) })
+	e.number = number
 	return e
 }
 
-var truthCells = [...]value.Cell{no: {Text: "false", Form: value.Literal}, unknown: value.NullCell, yes: {Text: "true", Form: value.Literal}}
+var truthCells = [...]value.Cell{
+	no:      {Text: "false", Form: value.Literal},
+	unknown: value.NullCell,
+	yes:     {Text: "true", Form: value.Literal},
+}
 
+// givesTruths completes an expression that computes a truth value.
 func (e *Expr) givesTruths(is func() truth) *Expr {
-	e.givesCells(Boolean, func() value.Cell { return truthCells[is()] }).truth = is
+	e.givesCells(Boolean, func() value.Cell { return truthCells[is()] })
+	e.truth = is
 	return e
 }
 
 // AsNumber returns the expression, or calls [syntax.Fail] if it can never be a number.
 func (e *Expr) AsNumber() *Expr {
 	if e.Type == Boolean {
-		syntax.Fail(e.node.Start, "a number is needed here, and this is true or false; to count such rows, write CASE WHEN ... THEN 1 ELSE 0 END")
+		syntax.Fail(e.node.Start, "a number is needed here, and this is true or false; "+
+			"to count such rows, write CASE WHEN ... THEN 1 ELSE 0 END")
 	}
 	if e.node.Kind == syntax.Text {
 		if _, err := e.cell().Number(); err != nil {
@@ -156,7 +165,7 @@ func (e *Expr) AsNumber() *Expr {
 	return e
 }
 
-// AsCondition is AsNumber for true or false.
+// AsCondition returns the expression, or calls [syntax.Fail] if it can never be true or false.
 func (e *Expr) AsCondition() *Expr {
 	if e.Type == Number {
 		syntax.Fail(e.node.Start, "a condition is needed here, and this is a number")
@@ -164,10 +173,11 @@ func (e *Expr) AsCondition() *Expr {
 	return e
 }
 
-// AsOrdered returns the expression for cells that will be put in order.
+// AsOrdered returns a copy of the expression for sorting, in which an ambiguous number is a fault.
 func (e *Expr) AsOrdered() *Expr {
 	ordered := *e
-	ordered.ordered, ordered.cell = true, func() value.Cell {
+	ordered.ordered = true
+	ordered.cell = func() value.Cell {
 		c := e.cell()
 		if c.IsAmbiguous() {
 			e.fail(c.Text, number.ErrAmbiguous)
@@ -177,7 +187,7 @@ func (e *Expr) AsOrdered() *Expr {
 	return &ordered
 }
 
-// AsKey returns the expression for cells that are equal only if their text is: a computed 1.50 is spelt 1.5.
+// AsKey returns the expression for use as a key. Keys are compared as text, so a computed 1.50 becomes 1.5.
 func (e *Expr) AsKey() *Expr {
 	if e.Type != Number {
 		return e
@@ -186,21 +196,23 @@ func (e *Expr) AsKey() *Expr {
 	return key.givesNumbers(func() value.Number { return e.number().Trim() })
 }
 
-func cellOf(c *record.Column, row int, way number.Notation) value.Cell {
+func cellOf(c *record.Column, row int, notation number.Notation) value.Cell {
 	switch text, kind := c.Text[row], c.Kinds[row]; {
 	case text == "" && kind != record.String:
 		return value.NullCell
 	case kind == record.Literal:
 		return value.Cell{Text: text, Form: value.Literal}
 	default:
-		return value.Cell{Text: text, Form: value.Form(way)}
+		return value.Cell{Text: text, Form: value.Form(notation)}
 	}
 }
 
 // Column returns the expression for a column of the batch.
 func (env *Env) Column(node *syntax.Expr, index int) *Expr {
 	e := &Expr{env: env, node: node, column: &index}
-	return e.givesCells(Field, func() value.Cell { return cellOf(&env.Batch.Columns[index], env.row, env.Batch.Layout.Notation) })
+	return e.givesCells(Field, func() value.Cell {
+		return cellOf(&env.Batch.Columns[index], env.row, env.Batch.Layout.Notation)
+	})
 }
 
 // FileName returns the expression for the name of the batch's file.

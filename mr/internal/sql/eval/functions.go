@@ -33,8 +33,10 @@ func (s Signature) Check(call *syntax.Expr) {
 }
 
 var functions = map[string]Signature{
-	"coalesce": {1, math.MaxInt, "value, ..."},
-	"lower":    {1, 1, "text"}, "upper": {1, 1, "text"}, "length": {1, 1, "text"},
+	"coalesce":       {1, math.MaxInt, "value, ..."},
+	"lower":          {1, 1, "text"},
+	"upper":          {1, 1, "text"},
+	"length":         {1, 1, "text"},
 	"trim":           {1, 2, "text[, characters]"},
 	"substr":         {2, 3, "text, start[, length]"},
 	"replace":        {3, 3, "text, old, new"},
@@ -42,10 +44,11 @@ var functions = map[string]Signature{
 	"regexp_matches": {2, 2, "text, 'pattern'"},
 	"regexp_extract": {2, 3, "text, 'pattern'[, group]"},
 	"round":          {1, 2, "number[, places]"},
-	"floor":          {1, 1, "number"}, "abs": {1, 1, "number"},
+	"floor":          {1, 1, "number"},
+	"abs":            {1, 1, "number"},
 }
 
-// Functions returns the names of those that take one row at a time.
+// Functions returns the sorted names of the scalar functions, which excludes the aggregates.
 func Functions() []string { return slices.Sorted(maps.Keys(functions)) }
 
 func plain(text string) value.Cell { return value.Cell{Text: text} }
@@ -75,9 +78,13 @@ func (e *Expr) call(args []*Expr) *Expr {
 			return plain(strings.ReplaceAll(t[0], t[1], t[2]))
 		})
 	case "substr":
-		return e.ofTextsAndIntegers(args[:1], args[1:], func(t []string, n []int) string { return substr(t[0], n[0], n[1:]) })
+		return e.ofTextsAndIntegers(args[:1], args[1:], func(t []string, n []int) string {
+			return substr(t[0], n[0], n[1:])
+		})
 	case "split_part":
-		return e.ofTextsAndIntegers(args[:2], args[2:], func(t []string, n []int) string { return splitPart(t[0], t[1], n[0]) })
+		return e.ofTextsAndIntegers(args[:2], args[2:], func(t []string, n []int) string {
+			return splitPart(t[0], t[1], n[0])
+		})
 	case "length":
 		return e.givesNumbers(func() value.Number {
 			if c := first.cell(); c.Form != value.Null {
@@ -94,14 +101,17 @@ func (e *Expr) call(args []*Expr) *Expr {
 	case "abs":
 		return e.ofNumber(first, value.Number.Abs)
 	}
+	// The only function left is round, whose places default to 0.
 	places := (&Expr{env: e.env, node: e.node}).givesNumbers(func() value.Number { return value.Number{} })
 	if len(args) == 2 {
 		places = args[1]
 	}
-	return e.ofTwoNumbers(first, places, func(n, m value.Number) (value.Number, bool) { return n.Round(places.integer(m)) })
+	return e.ofTwoNumbers(first, places, func(n, m value.Number) (value.Number, bool) {
+		return n.Round(places.integer(m))
+	})
 }
 
-// mapLetters keeps each byte that is not UTF-8, which the functions of package strings would replace.
+// mapLetters changes the case of text. It keeps bytes that are not UTF-8, which package strings would replace.
 func mapLetters(text string, change func(string) string) string {
 	if utf8.ValidString(text) {
 		return change(text)
@@ -122,7 +132,8 @@ func (e *Expr) ofTexts(args []*Expr, f func([]string) value.Cell) *Expr {
 	return e.givesCells(Text, func() value.Cell {
 		for i, arg := range args {
 			c := arg.cell()
-			if texts[i] = c.Text; c.Form == value.Null {
+			texts[i] = c.Text
+			if c.Form == value.Null {
 				return c
 			}
 		}
@@ -159,7 +170,8 @@ func (e *Expr) integer(n value.Number) int {
 	return int(f)
 }
 
-// substr counts characters from 1, or from the end if start is negative. A negative length takes those before start.
+// substr counts characters from 1, or from the end if start is negative. length holds the optional
+// third argument; if that is negative, the characters before start are taken.
 func substr(text string, start int, length []int) string {
 	count := utf8.RuneCountInString(text)
 	from, to := start-1, count
@@ -225,8 +237,10 @@ func (e *Expr) extract(text *Expr, pattern *regexp.Regexp, given []*Expr) *Expr 
 	group := 0
 	for _, arg := range given {
 		var err error
-		if group, err = strconv.Atoi(arg.node.Name); err != nil || arg.node.Kind != syntax.Number || group > pattern.NumSubexp() {
-			syntax.Fail(arg.node.Start, "the group must be a number from 0 to %d, since the pattern has no more", pattern.NumSubexp())
+		group, err = strconv.Atoi(arg.node.Name)
+		if err != nil || arg.node.Kind != syntax.Number || group > pattern.NumSubexp() {
+			syntax.Fail(arg.node.Start, "the group must be a number from 0 to %d, since the pattern has no more",
+				pattern.NumSubexp())
 		}
 	}
 	return e.ofTexts([]*Expr{text}, func(t []string) value.Cell {
@@ -238,7 +252,9 @@ func (e *Expr) extract(text *Expr, pattern *regexp.Regexp, given []*Expr) *Expr 
 }
 
 func (e *Expr) like(text, pattern *Expr) *Expr {
-	if literal := pattern.node.Name; pattern.node.Kind == syntax.Text && len(literal) > 2 && literal[0] == '%' && literal[len(literal)-1] == '%' {
+	// The common pattern '%word%' needs only a substring search.
+	literal := pattern.node.Name
+	if pattern.node.Kind == syntax.Text && len(literal) > 2 && literal[0] == '%' && literal[len(literal)-1] == '%' {
 		if inner := literal[1 : len(literal)-1]; !strings.ContainsAny(inner, "%_") {
 			return e.matches(text, func(text string) bool { return strings.Contains(text, inner) })
 		}
@@ -251,7 +267,8 @@ func (e *Expr) like(text, pattern *Expr) *Expr {
 	})
 }
 
-// isLike matches % with any characters, and _ with one. After a mismatch only the last % need take more.
+// isLike reports whether text matches a LIKE pattern, where % is any characters and _ is one.
+// After a mismatch it backtracks only to the latest %, and lets that match one more character.
 func isLike(text, pattern string) bool {
 	var retryText, retryPattern string
 	for text != "" {

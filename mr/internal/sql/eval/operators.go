@@ -10,8 +10,8 @@ import (
 	"mapreduce/mr/internal/sql/value"
 )
 
-// Compile returns a tree's expression, or calls [syntax.Fail]. known is asked
-// about each node first, and must give an expression at least for each column.
+// Compile compiles a syntax tree, or calls [syntax.Fail]. It first calls known on each node, and
+// uses the result if that is not nil. known must return an expression for every column.
 func (env *Env) Compile(node *syntax.Expr, known func(*syntax.Expr) *Expr) *Expr {
 	if e := known(node); e != nil {
 		return e
@@ -51,12 +51,21 @@ func (e *Expr) literal() *Expr {
 }
 
 var arithmetic = map[string]func(a, b value.Number) (value.Number, bool){
-	"+": value.Number.Add, "-": value.Number.Subtract, "*": value.Number.Multiply, "/": value.Number.Divide, "%": value.Number.Remainder,
+	"+": value.Number.Add,
+	"-": value.Number.Subtract,
+	"*": value.Number.Multiply,
+	"/": value.Number.Divide,
+	"%": value.Number.Remainder,
 }
 
-// comparisons has what each gives when its left operand is less, equal and greater.
+// comparisons holds each operator's results for a left operand that is less than, equal to and greater than the right.
 var comparisons = map[string][3]truth{
-	"<": {yes, no, no}, "<=": {yes, yes, no}, "=": {no, yes, no}, "<>": {yes, no, yes}, ">=": {no, yes, yes}, ">": {no, no, yes},
+	"<":  {yes, no, no},
+	"<=": {yes, yes, no},
+	"=":  {no, yes, no},
+	"<>": {yes, no, yes},
+	">=": {no, yes, yes},
+	">":  {no, no, yes},
 }
 
 func (e *Expr) operator(args []*Expr) *Expr {
@@ -70,7 +79,7 @@ func (e *Expr) operator(args []*Expr) *Expr {
 		return e.givesNumbers(first.AsNumber().number)
 	case "||":
 		return e.ofTexts(args, func(t []string) value.Cell {
-			return e.env.seal(append(append(e.env.arena, t[0]...), t[1]...), value.Plain)
+			return e.env.arenaCell(append(append(e.env.arena, t[0]...), t[1]...), value.Plain)
 		})
 	case "not":
 		is := first.AsCondition().truth
@@ -107,7 +116,7 @@ func (e *Expr) isNull() bool {
 	return e.cell().Form == value.Null
 }
 
-// both reads b only if a is not false, so that a can guard it from a field that is no number.
+// both is SQL's AND. It evaluates b only if a is not false, so that x <> 'n/a' AND x > 9 has no fault.
 func both(a, b func() truth) func() truth {
 	return func() truth {
 		if is := a(); is != no {
@@ -117,6 +126,7 @@ func both(a, b func() truth) func() truth {
 	}
 }
 
+// anyOf is SQL's OR. It stops at the first condition that is true.
 func anyOf(conditions ...func() truth) func() truth {
 	return func() truth {
 		is := no
@@ -150,7 +160,8 @@ func (e *Expr) ofTwoNumbers(a, b *Expr, f func(a, b value.Number) (value.Number,
 	})
 }
 
-// compare reads both operands in the way that the better known of them asks for.
+// compare compiles a comparison. The operand whose type is better known decides how both are read:
+// a field is read as a number in x > 9, as a time in x > '2026-01-02', and as text in x > 'a'.
 func compare(a *Expr, operator string, b *Expr) func() truth {
 	outcomes := comparisons[operator]
 	switch {
@@ -176,7 +187,8 @@ func compare(a *Expr, operator string, b *Expr) func() truth {
 	}
 	order := func(x, y value.Cell) int { return strings.Compare(x.Text, y.Text) }
 	if a.Type == Field && b.Type == Field {
-		a, b, order = a.AsOrdered(), b.AsOrdered(), value.CompareCells
+		a, b = a.AsOrdered(), b.AsOrdered()
+		order = value.CompareCells
 	}
 	return func() truth {
 		if x, y := a.cell(), b.cell(); x.Form != value.Null && y.Form != value.Null {
@@ -192,7 +204,7 @@ func (e *Expr) isTime() bool {
 }
 
 func compareTimes(field *Expr, outcomes [3]truth, literal *Expr) func() truth {
-	instant, _ := isotime.Parse(literal.node.Name) // isTime has read it.
+	instant, _ := isotime.Parse(literal.node.Name) // isTime has checked that it parses.
 	return func() truth {
 		c := field.cell()
 		if c.Form == value.Null {
@@ -206,17 +218,19 @@ func compareTimes(field *Expr, outcomes [3]truth, literal *Expr) func() truth {
 	}
 }
 
-// cases takes conditions and results in turn, and then the result for when none is true.
+// cases compiles a CASE. args holds conditions and results in turn, and then the result of ELSE.
 func (e *Expr) cases(args []*Expr, condition func(*Expr) func() truth) *Expr {
 	var conditions []func() truth
 	var results []*Expr
 	for ; len(args) > 1; args = args[2:] {
-		conditions, results = append(conditions, condition(args[0])), append(results, args[1])
+		conditions = append(conditions, condition(args[0]))
+		results = append(results, args[1])
 	}
 	return e.choice(append(results, args[0]), func(i int) bool { return conditions[i]() == yes })
 }
 
-// choice gives the first of some results that is chosen, or else the last. It reads no other.
+// choice compiles an expression whose value is the first result for which chosen is true,
+// or else the last result. It does not evaluate the other results.
 func (e *Expr) choice(results []*Expr, chosen func(int) bool) *Expr {
 	for _, result := range results {
 		switch {

@@ -8,7 +8,7 @@ import (
 
 const aValue = "a column or a value"
 
-// A level says how tightly an operator binds. They are PostgreSQL's, as in DuckDB.
+// A level is an operator's precedence: a higher one binds more tightly. The levels are those of PostgreSQL and DuckDB.
 type level int
 
 const (
@@ -24,7 +24,7 @@ const (
 	signLevel
 )
 
-// infix has each keyword that may follow an operand.
+// infix holds the level of each keyword or symbol that may follow an operand.
 var infix = map[string]level{
 	"or": orLevel, "and": andLevel, "is": isLevel,
 	"=": comparisonLevel, "==": comparisonLevel, "<>": comparisonLevel, "!=": comparisonLevel,
@@ -35,7 +35,7 @@ var infix = map[string]level{
 
 var synonyms = map[string]string{"==": "=", "!=": "<>"}
 
-// node returns one that ends with the last token read.
+// node returns an expression that spans from start to the end of the last token read.
 func (p *parser) node(kind Kind, name string, start int, args ...*Expr) *Expr {
 	e := &Expr{Kind: kind, Name: name, Args: args, Start: start, End: p.lastEnd}
 	for _, arg := range args {
@@ -51,10 +51,10 @@ func checkDepth(depth, offset int) {
 	}
 }
 
-func (p *parser) expression() *Expr { return p.above(0) }
+func (p *parser) expression() *Expr { return p.expressionAbove(0) }
 
-// above reads an expression whose operators all bind more tightly than a level.
-func (p *parser) above(least level) *Expr {
+// expressionAbove reads an expression whose operators all bind more tightly than a level.
+func (p *parser) expressionAbove(least level) *Expr {
 	checkDepth(p.depth, p.peek().start)
 	p.depth++
 	defer func() { p.depth-- }()
@@ -65,9 +65,10 @@ func (p *parser) above(least level) *Expr {
 	return left
 }
 
-// operator reads one, with all that it takes after its first operand.
+// operator reads an infix operator and its remaining operands. left is its first operand.
 func (p *parser) operator(left *Expr) *Expr {
-	name, args := p.next().keyword(), []*Expr{left}
+	name := p.next().keyword()
+	args := []*Expr{left}
 	negated := name == "not"
 	if negated {
 		if !slices.Contains([]string{"like", "in", "between"}, p.peek().keyword()) {
@@ -77,18 +78,19 @@ func (p *parser) operator(left *Expr) *Expr {
 	}
 	switch name {
 	case "is":
-		name, negated = "is null", p.accept("not")
+		name = "is null"
+		negated = p.accept("not")
 		p.expect("null")
 	case "in":
 		p.expect("(")
 		p.list(func() { args = append(args, p.expression()) })
 		p.expect(")")
 	case "between":
-		args = append(args, p.above(likeLevel))
+		args = append(args, p.expressionAbove(likeLevel))
 		p.expect("and")
 		fallthrough
 	default:
-		args = append(args, p.above(infix[name]))
+		args = append(args, p.expressionAbove(infix[name]))
 	}
 	e := p.node(Operator, cmp.Or(synonyms[name], name), left.Start, args...)
 	if negated {
@@ -107,9 +109,9 @@ func (p *parser) operand() *Expr {
 	case p.accept("null") || p.accept("true") || p.accept("false"):
 		return p.node(Keyword, keyword, t.start)
 	case p.accept("not"):
-		return p.node(Operator, "not", t.start, p.above(notLevel))
+		return p.node(Operator, "not", t.start, p.expressionAbove(notLevel))
 	case p.accept("-") || p.accept("+"):
-		return p.node(Operator, "sign "+keyword, t.start, p.above(signLevel))
+		return p.node(Operator, "sign "+keyword, t.start, p.expressionAbove(signLevel))
 	case p.accept("case"):
 		return p.cases(t.start)
 	case p.accept("("):
@@ -124,8 +126,10 @@ func (p *parser) operand() *Expr {
 	switch {
 	case t.kind == wordToken && p.accept("("):
 		return p.call(t)
-	case t.kind == wordToken && p.peek().kind == textToken && slices.Contains([]string{"date", "timestamp", "interval"}, t.keyword()):
-		Fail(t.start, "%s before a literal is not supported; compare a field with '2026-01-02', and it is read as a time", strings.ToUpper(t.text))
+	case t.kind == wordToken && p.peek().kind == textToken &&
+		slices.Contains([]string{"date", "timestamp", "interval"}, t.keyword()):
+		Fail(t.start, "%s before a literal is not supported; "+
+			"compare a field with '2026-01-02', and it is read as a time", strings.ToUpper(t.text))
 	}
 	for p.accept(".") {
 		if kind := p.peek().kind; kind != wordToken && kind != nameToken {
@@ -156,9 +160,11 @@ func (p *parser) call(name token) *Expr {
 
 // cases reads what follows CASE.
 func (p *parser) cases(start int) *Expr {
-	name, args := "case", []*Expr(nil)
+	name := "case"
+	var args []*Expr
 	if p.peek().keyword() != "when" {
-		name, args = "case of", append(args, p.expression())
+		name = "case of"
+		args = append(args, p.expression())
 	}
 	p.expect("when")
 	for more := true; more; more = p.accept("when") {

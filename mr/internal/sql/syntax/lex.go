@@ -35,6 +35,9 @@ func (t token) keyword() string {
 
 var numberPattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
 
+// twoCharSymbols includes some operators that are not supported, so that the parser can refuse them by name.
+var twoCharSymbols = []string{"<=", ">=", "<>", "!=", "==", "||", "::", "//", "**", "->"}
+
 func isWordPart(r rune) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
 }
@@ -56,11 +59,12 @@ func lex(query string) (tokens []token) {
 		case isWordPart(first):
 			size = len(rest) - len(strings.TrimLeftFunc(rest, isWordPart))
 			t.kind, t.text = wordToken, rest[:size]
-		case len(rest) > 1 && slices.Contains([]string{"<=", ">=", "<>", "!=", "==", "||", "::", "//", "**", "->"}, rest[:2]):
+		case len(rest) > 1 && slices.Contains(twoCharSymbols, rest[:2]):
 			t.text, size = rest[:2], 2
 		}
 		t.end = pos + size
-		tokens, pos = append(tokens, t), skipBlank(query, t.end)
+		tokens = append(tokens, t)
+		pos = skipBlank(query, t.end)
 	}
 	end := len(strings.TrimRightFunc(query, unicode.IsSpace))
 	return append(tokens, token{start: end, end: end})
@@ -86,11 +90,13 @@ func lexQuoted(rest string, start int) (t token, size int) {
 // skipBlank passes over spaces and comments.
 func skipBlank(query string, pos int) int {
 	for {
-		rest, closed := strings.TrimLeftFunc(query[pos:], func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }), false
-		switch pos = len(query) - len(rest); {
+		rest := strings.TrimLeftFunc(query[pos:], func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+		pos = len(query) - len(rest)
+		switch {
 		case strings.HasPrefix(rest, "--"):
 			_, rest, _ = strings.Cut(rest, "\n")
 		case strings.HasPrefix(rest, "/*"):
+			var closed bool
 			if _, rest, closed = strings.Cut(rest[2:], "*/"); !closed {
 				Fail(pos, "this comment is never closed")
 			}

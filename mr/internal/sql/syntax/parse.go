@@ -9,29 +9,35 @@ import (
 )
 
 // reserved words are names only in double quotes.
-var reserved = strings.Fields(`all and as asc between case desc distinct else end false from group having in is like limit
-	not null or order select then true when where`)
+var reserved = strings.Fields(`all and as asc between case desc distinct else end false from group having in is
+	like limit not null or order select then true when where`)
 
-// foreign words and symbols belong to SQL that is not supported. Where a name may stand, they are names.
-var foreign = map[string]string{
-	"join": "a join", "inner": "a join", "left": "a join", "right": "a join", "full": "a join", "cross": "a join", "natural": "a join",
-	"select": "a subquery", "with": "a subquery (WITH)", "over": "a window", "window": "a window", "qualify": "a window",
-	"union": "UNION", "intersect": "INTERSECT", "except": "EXCEPT", "offset": "OFFSET", "nulls": "NULLS FIRST or LAST",
-	"filter": "FILTER", "within": "WITHIN GROUP", "ilike": "ILIKE", "escape": "ESCAPE", "collate": "COLLATE", "exclude": "EXCLUDE",
-	"isnull": "ISNULL", "notnull": "NOTNULL", "::": "a cast", "//": "the operator //", "**": "the operator **", "->": "the operator ->",
+// unsupported maps each word or symbol of SQL that we lack to what a message calls the feature.
+// Unlike reserved words, these may still be used as names.
+var unsupported = map[string]string{
+	"join": "a join", "inner": "a join", "left": "a join", "right": "a join",
+	"full": "a join", "cross": "a join", "natural": "a join",
+	"select": "a subquery", "with": "a subquery (WITH)",
+	"over": "a window", "window": "a window", "qualify": "a window",
+	"union": "UNION", "intersect": "INTERSECT", "except": "EXCEPT",
+	"offset": "OFFSET", "nulls": "NULLS FIRST or LAST", "filter": "FILTER", "within": "WITHIN GROUP",
+	"ilike": "ILIKE", "escape": "ESCAPE", "collate": "COLLATE", "exclude": "EXCLUDE",
+	"isnull": "ISNULL", "notnull": "NOTNULL",
+	"::": "a cast", "//": "the operator //", "**": "the operator **", "->": "the operator ->",
 	"insert": "INSERT", "update": "UPDATE", "delete": "DELETE", "create": "CREATE", "drop": "DROP",
 }
 
 // Refuse is [Fail] for a part of SQL that is not supported.
 func Refuse(offset int, what string) {
-	Fail(offset, "%s is not supported; for more than one plain SELECT over one table, write a Go job (docs/writing-jobs.md)", what)
+	Fail(offset, "%s is not supported; "+
+		"for more than one plain SELECT over one table, write a Go job (docs/writing-jobs.md)", what)
 }
 
-// A parser descends recursively. Each method reads what it is named for, from the next token on.
+// A parser is a recursive-descent parser. Each method reads what it is named for, from the next token on.
 type parser struct {
-	tokens  []token // those that are left
-	lastEnd int     // of the token that was read last
-	depth   int
+	tokens  []token // the tokens not yet read
+	lastEnd int     // the offset just past the last token read
+	depth   int     // how many expressions are being read, one within another
 }
 
 // Parse returns a query's tree, or a [Mistake].
@@ -48,7 +54,7 @@ func (p *parser) next() token {
 	return t
 }
 
-// accept reads the next token if it is a keyword or symbol.
+// accept reads the next token if it is the given keyword or symbol, and reports whether it did.
 func (p *parser) accept(keyword string) bool {
 	if p.peek().keyword() != keyword {
 		return false
@@ -65,8 +71,8 @@ func (p *parser) expect(keyword string) {
 
 func (p *parser) unexpected(wanted string) {
 	switch t := p.peek(); {
-	case foreign[t.keyword()] != "":
-		Refuse(t.start, foreign[t.keyword()])
+	case unsupported[t.keyword()] != "":
+		Refuse(t.start, unsupported[t.keyword()])
 	case t.kind == endToken:
 		Fail(t.start, "the query ends where %s should follow", wanted)
 	case slices.Contains(reserved, t.keyword()) && wanted == aValue:
@@ -76,9 +82,10 @@ func (p *parser) unexpected(wanted string) {
 	}
 }
 
-// list reads things with commas between.
+// list reads a comma-separated list, by calling one for each element.
 func (p *parser) list(one func()) {
-	for one(); p.accept(","); {
+	one()
+	for p.accept(",") {
 		one()
 	}
 }
@@ -105,7 +112,11 @@ func (p *parser) query() *Select {
 	}
 	if p.accept("order") {
 		p.expect("by")
-		p.list(func() { s.OrderBy = append(s.OrderBy, Order{p.expression(), !p.accept("asc") && p.accept("desc")}) })
+		p.list(func() {
+			term := p.expression()
+			descending := !p.accept("asc") && p.accept("desc")
+			s.OrderBy = append(s.OrderBy, Order{term, descending})
+		})
 	}
 	if p.accept("limit") {
 		var err error
@@ -114,7 +125,8 @@ func (p *parser) query() *Select {
 		}
 		p.next()
 	}
-	if p.accept(";"); p.peek().kind != endToken {
+	p.accept(";")
+	if p.peek().kind != endToken {
 		p.unexpected("the next clause or the end of the query")
 	}
 	return s
@@ -135,7 +147,7 @@ func (p *parser) item() Item {
 			p.unexpected("a name")
 		}
 		item.Alias = p.next().text
-	} else if p.atName() && foreign[p.peek().keyword()] == "" {
+	} else if p.atName() && unsupported[p.peek().keyword()] == "" {
 		item.Alias = p.next().text
 	}
 	return item
@@ -152,14 +164,15 @@ func (p *parser) table() *Expr {
 	if p.peek().keyword() == "," {
 		Refuse(p.peek().start, "a join")
 	}
-	if alias := p.peek(); p.accept("as") || p.atName() && foreign[alias.keyword()] == "" {
+	if alias := p.peek(); p.accept("as") || p.atName() && unsupported[alias.keyword()] == "" {
 		if p.atName() {
 			p.next()
 		}
-		if after := p.peek(); foreign[after.keyword()] != "" {
-			Refuse(after.start, foreign[after.keyword()])
+		if after := p.peek(); unsupported[after.keyword()] != "" {
+			Refuse(after.start, unsupported[after.keyword()])
 		}
-		Fail(alias.start, "expected the next clause, but found %s; the table takes no alias", display.Excerpt(alias.text))
+		Fail(alias.start, "expected the next clause, but found %s; the table takes no alias",
+			display.Excerpt(alias.text))
 	}
 	return table
 }

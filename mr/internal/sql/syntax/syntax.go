@@ -1,4 +1,4 @@
-// Package syntax parses one SELECT into a tree, and shows a mistake at its place.
+// Package syntax parses one SELECT into a tree. Its errors point at their place in the query.
 package syntax
 
 import (
@@ -73,7 +73,8 @@ type Expr struct {
 
 // Equal reports whether two expressions are the same, wherever they stand.
 func (e *Expr) Equal(other *Expr) bool {
-	return e.Kind == other.Kind && e.Name == other.Name && e.Distinct == other.Distinct && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
+	return e.Kind == other.Kind && e.Name == other.Name && e.Distinct == other.Distinct &&
+		slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
 }
 
 // Find returns the first node that matches, outermost first, or nil.
@@ -89,7 +90,7 @@ func (e *Expr) Find(matches func(*Expr) bool) *Expr {
 	return nil
 }
 
-// A Mistake is a fault of a query's text.
+// A Mistake is an error in a query's text. Its message ends with the line at fault and a caret.
 type Mistake string
 
 func (m Mistake) Error() string { return string(m) }
@@ -99,12 +100,12 @@ type placedMistake struct {
 	message string
 }
 
-// Fail ends the work on a query, which must be under [Catch], with a mistake at an offset.
+// Fail reports a mistake at an offset in the query. It panics, so it must be called under [Catch].
 func Fail(offset int, format string, args ...any) {
 	panic(placedMistake{offset, fmt.Sprintf(format, args...)})
 }
 
-// Catch runs some work on a query, and returns the [Mistake] with which it called [Fail], if it did.
+// Catch runs work. If work calls [Fail], Catch returns that failure as a [Mistake] in query.
 func Catch(query string, work func()) (err error) {
 	defer func() {
 		switch cause := recover().(type) {

@@ -89,7 +89,7 @@ func (n Number) Floor() Number {
 	}
 	whole := n.dropDigits(int(n.Scale))
 	if Compare(whole, n) > 0 {
-		whole, _ = whole.Add(Exact(-1, 0)) // It has just lost a digit, so it has room.
+		whole, _ = whole.Add(Exact(-1, 0)) // This cannot overflow, since a digit has just been dropped.
 	}
 	return whole
 }
@@ -104,7 +104,7 @@ func (n Number) dropDigits(count int) Number {
 	return n
 }
 
-// Round keeps some places after the point, or clears some before it. A half goes away from 0.
+// Round rounds n to a number of decimal places; -2 places means to hundreds. A half rounds away from 0.
 func (n Number) Round(places int) (Number, bool) {
 	if n.isFloat() {
 		power := math.Pow10(max(places, -places))
@@ -123,8 +123,9 @@ func (n Number) Round(places int) (Number, bool) {
 	// One digit more than is wanted decides the rounding.
 	kept := n.dropDigits(int(n.Scale) - places - 1)
 	kept.Scale = 0
-	kept, ok := kept.Add(Exact(5*(n.Hi>>63|1), 0))
-	if kept = kept.dropDigits(1); places >= 0 {
+	kept, ok := kept.Add(Exact(5*(n.Hi>>63|1), 0)) // This adds 5 with the sign of n.
+	kept = kept.dropDigits(1)
+	if places >= 0 {
 		kept.Scale = int8(places)
 		return kept, ok
 	}
@@ -133,7 +134,7 @@ func (n Number) Round(places int) (Number, bool) {
 	return kept, ok && fits && kept.Fits()
 }
 
-// Trim drops the zeros that end an exact number's fraction, so that equal numbers have one spelling.
+// Trim drops the zeros that end an exact number's fraction, so that equal numbers are formatted alike.
 func (n Number) Trim() Number {
 	for n.Scale > 0 && Compare(n.dropDigits(1), n) == 0 {
 		n = n.dropDigits(1)

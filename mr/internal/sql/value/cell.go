@@ -1,4 +1,8 @@
-// Package value has what a query computes with: cells of text, exact decimals, and the order of both.
+// Package value defines the values that a query computes with, and their order.
+//
+// A Cell is a value as text, and a Number is an exact decimal or a float. Both have two
+// encodings for the shuffle: an order key, whose bytes sort as the value does, and a
+// word, which keeps the exact text and form.
 package value
 
 import (
@@ -15,15 +19,15 @@ import (
 	"mapreduce/mr/internal/data/sortkey"
 )
 
-// A Form says how a cell's text is to be taken. The first four are the values of
+// A Form says how to interpret a cell's text. The first four are the values of
 // [number.Notation], for text that may or may not be a number.
 type Form uint8
 
-// The forms, beside the other ways of number.Notation.
+// These are the named forms. Those between Plain and Literal are the other values of number.Notation.
 const (
 	Plain        = Form(number.Point)
 	Literal Form = Form(number.GroupedComma) + iota // JSON's own text, or an exact result
-	Float                                           // the shortest spelling of a float64
+	Float                                           // the shortest text that identifies a float64
 	Null
 )
 
@@ -36,7 +40,7 @@ type Cell struct {
 // NullCell is SQL's NULL.
 var NullCell = Cell{Form: Null}
 
-func (c Cell) way() number.Notation {
+func (c Cell) notation() number.Notation {
 	if c.Form >= Literal {
 		return number.Point
 	}
@@ -44,15 +48,15 @@ func (c Cell) way() number.Notation {
 }
 
 // Short is [number.Notation.Short] for a cell.
-func (c Cell) Short() (digits int64, scale int, ok bool) { return c.way().Short(c.Text) }
+func (c Cell) Short() (digits int64, scale int, ok bool) { return c.notation().Short(c.Text) }
 
 // numeral returns a cell's parts if it sorts as a number. A name such as Nan does not.
 func (c Cell) numeral() (x number.Numeral, ok bool) {
 	// Addresses and versions are common keys, and Parse would take long to explain what is wrong with them.
-	if c.Form != Float && !c.mayBeNumber() || c.way() != number.GroupedComma && strings.Count(c.Text, ".") > 1 {
+	if c.Form != Float && !c.mayBeNumber() || c.notation() != number.GroupedComma && strings.Count(c.Text, ".") > 1 {
 		return x, false
 	}
-	x, err := c.way().Parse(c.Text)
+	x, err := c.notation().Parse(c.Text)
 	return x, err == nil && (x.Special == "" || c.Form == Float)
 }
 
@@ -62,14 +66,14 @@ func (c Cell) mayBeNumber() bool {
 
 // IsAmbiguous reports whether a cell is a number whose value cannot be told, and so has no place in the order.
 func (c Cell) IsAmbiguous() bool {
-	if c.way() != number.Either || !c.mayBeNumber() {
+	if c.notation() != number.Either || !c.mayBeNumber() {
 		return false
 	}
 	_, err := number.Either.Parse(c.Text)
 	return errors.Is(err, number.ErrAmbiguous)
 }
 
-// isInteger reports whether a text is a whole number above 0 in its one usual spelling.
+// isInteger reports whether text is a whole number above 0, with no sign and no leading zero.
 func isInteger(text string) bool {
 	for i := range len(text) {
 		if text[i]-'0' > 9 {
@@ -79,7 +83,7 @@ func isInteger(text string) bool {
 	return text != "" && text[0] != '0'
 }
 
-// The first byte of a cell's place in the order.
+// These start a cell's order key, and sort in this order.
 const (
 	minusInfinity = 'm'
 	negative      = 'n'
@@ -91,9 +95,9 @@ const (
 	null          = '~'
 )
 
-// AppendOrder adds bytes that sort as the cell does: numbers by value, then text by
-// its bytes. NULL is last in both directions. No such spelling starts another.
-// shared says that another text has the same spelling, as 7.0 has that of 7.
+// AppendOrder appends the cell's order key: bytes that sort numbers by value, and then text
+// by its bytes. NULL is last in both directions. No order key is a prefix of another.
+// shared says that the key may also belong to another text, as 7.0 has the key of 7.
 func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
 	start := len(dst)
 	if c.Form == Null {
@@ -102,7 +106,8 @@ func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
 	if isInteger(c.Text) {
 		dst = sortkey.AppendMagnitude(append(dst, positive), len(c.Text), c.Text, "")
 	} else if x, ok := c.numeral(); ok {
-		dst, shared = appendNumeral(dst, x), true
+		dst = appendNumeral(dst, x)
+		shared = true
 	} else {
 		dst = sortkey.AppendString(append(dst, text), c.Text)
 	}
@@ -115,7 +120,7 @@ func (c Cell) AppendOrder(dst []byte, descending bool) (_ []byte, shared bool) {
 func appendNumeral(dst []byte, x number.Numeral) []byte {
 	point, whole, fraction := sortkey.Significant(x.Whole, x.Fraction)
 	if x.Exponent != "" {
-		exponent, _ := strconv.ParseInt(x.Exponent, 10, 32) // One that is out of range comes back as the furthest.
+		exponent, _ := strconv.ParseInt(x.Exponent, 10, 32) // An exponent that is out of range is clamped.
 		point += int(exponent)
 	}
 	switch {
@@ -133,7 +138,7 @@ func appendNumeral(dst []byte, x number.Numeral) []byte {
 	return sortkey.AppendMagnitude(append(dst, positive), point, whole, fraction)
 }
 
-// CompareCells is the order of [Cell.AppendOrder], for cells that are not NULL.
+// CompareCells compares two cells that are not NULL, in the order of [Cell.AppendOrder].
 func CompareCells(a, b Cell) int {
 	if a.Form != Float && b.Form != Float && !a.mayBeNumber() && !b.mayBeNumber() {
 		return strings.Compare(a.Text, b.Text)
@@ -149,7 +154,8 @@ func CompareCells(a, b Cell) int {
 	return bytes.Compare(x, y)
 }
 
-// CutOrder undoes an AppendOrder that was upwards and not shared, at the start of a key. It may spell the text at the end of room.
+// CutOrder decodes the order key at the start of key, and returns the cell's text and the rest of key.
+// The order key must be ascending and not shared. The text may be stored by appending it to *room.
 func CutOrder(key string, room *[]byte) (_, rest string) {
 	switch key[0] {
 	case null:
@@ -164,31 +170,35 @@ func CutOrder(key string, room *[]byte) (_, rest string) {
 		return digits, rest
 	}
 	start := len(*room)
-	for *room = append(*room, digits...); len(*room) < start+length; {
+	*room = append(*room, digits...)
+	for len(*room) < start+length {
 		*room = append(*room, '0')
 	}
 	return sys.String((*room)[start:]), rest
 }
 
-// DescribeOrder spells for people the cell whose AppendOrder starts a key.
+// DescribeOrder formats, for a message, the cell whose order key starts key.
 func DescribeOrder(key string, descending bool) string {
 	if strings.HasPrefix(key, string(null)) {
 		return "NULL"
 	}
-	r, sign := sortkey.Reader{Rest: key, Reversed: descending}, ""
+	r := sortkey.Reader{Rest: key, Reversed: descending}
+	sign := ""
 	switch r.Byte() {
 	case text:
 		return display.Excerpt(r.String())
 	case zero:
 		return "0"
 	case negative:
-		r.Reversed, sign = !descending, "-"
+		r.Reversed = !descending
+		sign = "-"
 	case positive:
 	default:
 		return "no finite number"
 	}
 	point := r.Int()
-	f, _ := strconv.ParseFloat(fmt.Sprintf("%s0.%se%d", sign, r.String(), point), 64) // One that is too large is infinite.
+	// The error is ignored, since a number that is too large is returned as infinity.
+	f, _ := strconv.ParseFloat(fmt.Sprintf("%s0.%se%d", sign, r.String(), point), 64)
 	return string(Inexact(f).Append(nil))
 }
 
@@ -206,19 +216,20 @@ func FormOf(mark byte) (f Form) {
 	return f
 }
 
-// AppendWord adds a cell to a text of words, from which [CutWord] takes it back. A word is a mark for its form, its text and a space.
+// AppendWord appends the cell as a word, which [CutWord] decodes.
+// A word is the mark of the cell's form, its escaped text, and a space.
 func (c Cell) AppendWord(dst []byte) []byte {
 	return sortkey.AppendString(append(dst, c.Form.Mark()), c.Text)
 }
 
-// CutWord returns the first of some words, and the others.
+// CutWord decodes the first word in words, and returns the remaining words.
 func CutWord(words string) (c Cell, rest string) {
 	c.Text, rest = sortkey.CutString(words[1:])
 	c.Form = FormOf(words[0])
 	return c, rest
 }
 
-// CutNumber is CutWord for a word that [Number.AppendWord] spelt.
+// CutNumber is CutWord for a word that [Number.AppendWord] encoded.
 func CutNumber(words string) (n Number, rest string) {
 	if words[0] == Literal.Mark() && words[2] == ' ' { // One digit, as most counts have.
 		return Exact(int64(words[1]-'0'), 0), words[3:]

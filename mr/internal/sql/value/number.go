@@ -12,18 +12,19 @@ import (
 	"mapreduce/mr/internal/data/number"
 )
 
-// MaxDigits is how many an exact number may have.
+// MaxDigits is how many digits an exact number may have.
 const MaxDigits = 38
 
-// ErrOverflow follows "which", as the faults of package record do.
+// ErrOverflow says that an exact number is too long. Its text ends a sentence about the number.
 var ErrOverflow = errors.New("has more than the limit of 38 digits")
 
 // A Number is exact, a float or NULL. An exact one is the 128-bit integer of
-// Hi and Lo, over ten to the power of Scale. The zero Number is an exact 0.
+// Hi and Lo, divided by ten to the power of Scale: 1.50 has Lo 150 and Scale 2.
+// The zero Number is an exact 0.
 type Number struct {
-	Lo    uint64 // the bits of a float
+	Lo    uint64 // for a float, its bits
 	Hi    int64
-	Scale int8 // or one of the two below
+	Scale int8 // the digits after the point, or else floatScale or nullScale
 }
 
 const (
@@ -40,7 +41,7 @@ func Exact(digits int64, scale int) Number { return Number{uint64(digits), digit
 // Inexact returns a float as a Number.
 func Inexact(f float64) Number { return Number{Lo: math.Float64bits(f), Scale: floatScale} }
 
-// IsNull reports whether n is NULL. Only Cell may be called on such a Number.
+// IsNull reports whether n is NULL. Such a Number may be formatted, but not used in arithmetic or compared.
 func (n Number) IsNull() bool { return n.Scale == nullScale }
 
 // IsSmall reports whether n is exact, with digits that an int64 holds.
@@ -53,7 +54,7 @@ func (c Cell) Number() (Number, error) {
 	if digits, scale, ok := c.Short(); ok && c.Form != Float {
 		return Exact(digits, scale), nil
 	}
-	x, err := c.way().Parse(c.Text)
+	x, err := c.notation().Parse(c.Text)
 	switch digits := strings.TrimLeft(x.Whole+x.Fraction, "0"); {
 	case c.Form == Null || err == number.ErrBlank && c.Text != "":
 		return NullNumber, nil
@@ -71,14 +72,15 @@ func (c Cell) Number() (Number, error) {
 			n.Scale = 0
 			n, _ = n.Add(Exact(int64(digit-'0'), 0))
 		}
-		if n.Scale = int8(len(x.Fraction)); x.Negative {
+		n.Scale = int8(len(x.Fraction))
+		if x.Negative {
 			return n.Negate(), nil
 		}
 		return n, nil
 	}
 }
 
-// Form returns that of the cell whose text is n's spelling.
+// Form returns the form of a cell that holds n as Append formats it.
 func (n Number) Form() Form {
 	switch n.Scale {
 	case nullScale:
@@ -89,7 +91,7 @@ func (n Number) Form() Form {
 	return Literal
 }
 
-// Append adds n's spelling, which is empty for NULL.
+// Append appends n as decimal text. It appends nothing for NULL.
 func (n Number) Append(dst []byte) []byte {
 	switch {
 	case n.IsNull():
@@ -106,7 +108,8 @@ func (n Number) Append(dst []byte) []byte {
 			return number.AppendFloat(dst, f+0, 64) // Adding 0 turns -0 into 0.
 		}
 	case n.Hi < 0:
-		dst, n = append(dst, '-'), n.Negate()
+		dst = append(dst, '-')
+		n = n.Negate()
 	}
 	if n.Scale == 0 && n.Hi == 0 {
 		if n.Lo < 10 {
@@ -151,7 +154,9 @@ func (n Number) Over(count int64) float64 {
 	}
 	// If both operands are exact, the quotient is rounded just once.
 	const exact = 1 << 53
-	if digits, divisor := int64(n.Lo), math.Pow10(int(n.Scale))*float64(count); n.IsSmall() && -exact < digits && digits < exact && divisor < exact {
+	digits := int64(n.Lo)
+	divisor := math.Pow10(int(n.Scale)) * float64(count)
+	if n.IsSmall() && -exact < digits && digits < exact && divisor < exact {
 		return float64(digits) / divisor
 	}
 	f, _ := new(big.Rat).SetFrac(n.big(), new(big.Int).Mul(bigPower(int(n.Scale)), big.NewInt(count))).Float64()
@@ -185,7 +190,7 @@ func (n Number) Fits() bool {
 	return n.Scale < 0 || uint64(n.Hi) < limitHi || n.Hi == limitHi && n.Lo < limitLo
 }
 
-// scaledTo returns an exact number with no fewer digits after its point.
+// scaledTo returns the exact number n with at least scale digits after its point. ok is false on overflow.
 func (n Number) scaledTo(scale int8) (_ Number, ok bool) {
 	if n.Lo == 0 && n.Hi == 0 {
 		return Number{Scale: max(n.Scale, scale)}, true
@@ -200,7 +205,8 @@ func (n Number) scaledTo(scale int8) (_ Number, ok bool) {
 		carry, lo := bits.Mul64(n.Lo, factor)
 		beyond, hi := bits.Mul64(uint64(n.Hi), factor)
 		hi, out := bits.Add64(hi, carry, 0)
-		if n = (Number{lo, int64(hi), n.Scale + step}); beyond|out|hi>>63 != 0 {
+		n = Number{lo, int64(hi), n.Scale + step}
+		if beyond|out|hi>>63 != 0 {
 			return n, false
 		}
 	}
@@ -217,7 +223,7 @@ func Compare(a, b Number) int {
 	}
 	if a.Scale < b.Scale {
 		scaled, ok := a.scaledTo(b.Scale)
-		if !ok { // It is further from 0 than b can be.
+		if !ok { // Scaling overflowed, so a is further from 0 than b can be, and its sign decides.
 			return int(a.Hi>>63) | 1
 		}
 		a = scaled
