@@ -73,7 +73,7 @@ func New(config Config) *Coordinator { return &Coordinator{config: config} }
 func (c *Coordinator) Start(fail func(error)) error {
 	config := c.config
 	c.events, c.admission = event.NewDispatcher(), newAdmission()
-	clock := newClock(config.Policy, c.events.Post, time.Now)
+	clock := newClock(config.Policy, c.events.Post)
 	c.server = newServer(config, c.admission, clock.now, c.events.Post, fail)
 	event.On(c.events, c.server.replaceStuck)
 	if config.Log != nil {

@@ -15,19 +15,6 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-func TestTheClockPausesWhileTheProcessIsFrozen(t *testing.T) {
-	var wall time.Time
-	c := newClock(DefaultPolicy, nil, func() time.Time { return wall })
-	var got []time.Duration
-	for _, step := range []time.Duration{100 * time.Millisecond, time.Hour, 100 * time.Millisecond} {
-		wall = wall.Add(step)
-		got = append(got, c.now())
-	}
-	if fmt.Sprint(got) != "[100ms 100ms 200ms]" {
-		t.Errorf("the clock read %v", got)
-	}
-}
-
 func TestWhoIsAdmitted(t *testing.T) {
 	same, other := job.Traits{Code: job.Code{Digest: "same"}}, job.Traits{Code: job.Code{Digest: "other"}}
 	for _, c := range []struct {

@@ -14,7 +14,7 @@ import (
 
 const (
 	redialInterval = 20 * time.Millisecond
-	// minPatience is the least time that a coordinator gets to answer, whatever -wait is.
+	// minPatience is the least time that a connected coordinator gets to answer, however short -wait is.
 	minPatience = 3 * time.Second
 )
 
@@ -140,7 +140,7 @@ func dismissed(d *protocol.Dismissal) error {
 
 // sendBeats keeps one heartbeat open at all times, and returns why the link should end.
 func (l *link) sendBeats() error {
-	// Patience is counted in ticks, so time in which this process was itself frozen counts for little.
+	// Silence is counted in ticks, so a suspension of this process counts as one tick, however long it was.
 	const ticks = 10
 	patience := max(l.config.Wait, minPatience)
 	ticker := time.NewTicker(patience / ticks)
@@ -152,7 +152,9 @@ func (l *link) sendBeats() error {
 		case <-l.ctx.Done():
 			return nil
 		case <-ticker.C:
-			missed++
+			if l.config.GiveUpOnSilence {
+				missed++
+			}
 		case call := <-answered:
 			switch {
 			case call.Error != nil:

@@ -30,8 +30,13 @@ type Config struct {
 	Dial   func() (*rpc.Client, error)
 	PID    protocol.PID
 	Memory int64
-	Wait   time.Duration // how long to keep trying an absent coordinator
 	Disk   disk.Disk
+	// Wait is how long to keep dialling while no coordinator listens.
+	Wait time.Duration
+	// GiveUpOnSilence applies Wait also to a coordinator that is connected but does not answer.
+	// Without it the worker waits for as long as the connection is open: such a coordinator
+	// is probably suspended, since the kernel closes the connections of a dead one.
+	GiveUpOnSilence bool
 	// Peers is how many other workers share this process, and so its limit on open files.
 	Peers int
 	// Ballast, if set, comes from [NewBallast]. Workers that follow each other pass it on, since a second one would have to be cleared.

@@ -79,14 +79,14 @@ func (s *supervisor) runOne(ctx context.Context) bool {
 		}
 		return false
 	}
-	loading := time.AfterFunc(s.loadTime, func() {
+	stopLoadTimer := coordinator.AfterRunningFor(s.loadTime, func() {
 		s.with(pid, func(c *child) {
 			if !c.connected {
 				s.RequestStop(fmt.Errorf("a worker has not finished loading the job after %v (-give-up); does an init function hang?", s.loadTime))
 			}
 		})
 	})
-	defer loading.Stop()
+	defer stopLoadTimer()
 	news := s.noteEnd(pid, wait())
 	if news == "" || ctx.Err() != nil {
 		return false
