@@ -22,14 +22,16 @@ type observations struct {
 
 func (w *world) observe(past *journal.State) observations {
 	o := observations{
-		running: map[ids.AttemptID]schedule.WorkerID{}, ended: map[ids.AttemptID]ids.AttemptState{}, made: map[ids.AttemptID]*file{},
-		won: map[ids.TaskID]*file{}, bad: map[ids.TaskID]map[ids.AttemptState]int{},
+		running: map[ids.AttemptID]schedule.WorkerID{}, ended: map[ids.AttemptID]ids.AttemptState{},
+		made: map[ids.AttemptID]*file{},
+		won:  map[ids.TaskID]*file{}, bad: map[ids.TaskID]map[ids.AttemptState]int{},
 	}
 	for id, result := range past.Finished {
 		o.won[id] = w.files[result.Intermediate.Path]
 		w.seen["resumed task"]++
 	}
-	if o.journalled = maps.Clone(o.won); len(past.Ranges) > 0 {
+	o.journalled = maps.Clone(o.won)
+	if len(past.Ranges) > 0 {
 		w.seen["resumed ranges"]++
 	}
 	return o
@@ -124,7 +126,8 @@ func (w *world) checkEnd(e schedule.JobEnded) {
 	switch e.State {
 	case schedule.JobFailed:
 		w.seen["cap reached"]++
-		if bad := w.bad[*e.Culprit]; bad[ids.AttemptFailed] < schedule.MaxFailures && bad[ids.AttemptLost] < schedule.MaxLosses {
+		bad := w.bad[*e.Culprit]
+		if bad[ids.AttemptFailed] < schedule.MaxFailures && bad[ids.AttemptLost] < schedule.MaxLosses {
 			w.failf("%v failed the job with only %v", *e.Culprit, bad)
 		}
 	case schedule.JobSucceeded:
@@ -133,7 +136,8 @@ func (w *world) checkEnd(e schedule.JobEnded) {
 		for _, phase := range []ids.Phase{ids.Map, ids.Reduce} {
 			for i, f := range w.winners(phase) {
 				id := ids.TaskID{Phase: phase, Index: i}
-				if counted[id] = f; f != w.won[id] {
+				counted[id] = f
+				if f != w.won[id] {
 					w.failf("the ledger has a loser's file for %v", id)
 				}
 			}
@@ -157,7 +161,8 @@ func (w *world) checkAgreement(where string, files map[ids.TaskID]*file) {
 	var contents []uint32
 	for i := range w.shape[ids.Map] {
 		if f := files[ids.TaskID{Phase: ids.Map, Index: i}]; f != nil {
-			if contents = append(contents, f.content); !slices.Equal(f.ranges, w.core.ledger.Ranges()) {
+			contents = append(contents, f.content)
+			if !slices.Equal(f.ranges, w.core.ledger.Ranges()) {
 				w.failf("in %s, map %d was cut at %q, and others are at %q", where, i, f.ranges, w.core.ledger.Ranges())
 			}
 		}
@@ -169,7 +174,8 @@ func (w *world) checkAgreement(where string, files map[ids.TaskID]*file) {
 	}
 }
 
-// checkAtRest requires that no attempt waits for a timeout when its worker is known to be gone or free, or its job over.
+// checkAtRest requires that no attempt waits for a timeout
+// when its worker is known to be gone or free, or its job over.
 func (w *world) checkAtRest() {
 	for attempt, id := range w.running {
 		if wk := w.worker(id); wk == nil || wk.spec == nil || wk.spec.Attempt != attempt || w.outcome != "" {

@@ -53,7 +53,7 @@ type Supervisor interface {
 	// Replace ends a worker that is stuck.
 	Replace(protocol.PID)
 	// Retire says that the job is over, so workers that exit are not replaced.
-	// It returns how the last worker that died did so, or "".
+	// It returns how the most recent worker to exit ended, such as "signal: killed", or "" if none has.
 	Retire() (lastDeath string)
 }
 
@@ -72,7 +72,8 @@ func New(config Config) *Coordinator { return &Coordinator{config: config} }
 // Start returns once the coordinator listens.
 func (c *Coordinator) Start(fail func(error)) error {
 	config := c.config
-	c.events, c.admission = event.NewDispatcher(), newAdmission()
+	c.events = event.NewDispatcher()
+	c.admission = newAdmission()
 	clock := newClock(config.Policy, c.events.Post)
 	c.server = newServer(config, c.admission, clock.now, c.events.Post, fail)
 	event.On(c.events, c.server.replaceStuck)
@@ -93,7 +94,7 @@ func (c *Coordinator) Start(fail func(error)) error {
 	return c.services.Launch()
 }
 
-// Traits waits for the first worker, since only workers load the job.
+// Traits returns the description of the job. It waits for the first worker, since only workers load the job's code.
 func (c *Coordinator) Traits(ctx context.Context, resumable journal.JobID) (job.Traits, error) {
 	return c.admission.awaitFirst(ctx, resumable)
 }
@@ -101,16 +102,18 @@ func (c *Coordinator) Traits(ctx context.Context, resumable journal.JobID) (job.
 // Compute lets workers in, and schedules the tasks until all are done, one has failed for good, or ctx ends.
 func (c *Coordinator) Compute(ctx context.Context, l *ledger.Ledger) error {
 	var ended schedule.JobEnded
-	core := newCore(c.config.Policy, l, c.events.Post, c.server, c.config.Console.Inform, func(e schedule.JobEnded) {
+	onEnd := func(e schedule.JobEnded) {
 		ended = e
 		c.events.RequestStop(nil)
-	})
+	}
+	core := newCore(c.config.Policy, l, c.events.Post, c.server, c.config.Console.Inform, onEnd)
 	for _, t := range coreEvents {
 		c.events.Register(t, core.handle)
 	}
 	core.begin()
 	c.admission.open(l.ID, l.Traits)
-	defer context.AfterFunc(ctx, func() { c.events.Post(schedule.JobEvent{Kind: schedule.JobKill}) })()
+	stopWatching := context.AfterFunc(ctx, func() { c.events.Post(schedule.JobEvent{Kind: schedule.JobKill}) })
+	defer stopWatching()
 	<-c.events.Done()
 
 	var lastDeath string
@@ -131,7 +134,8 @@ func (c *Coordinator) Compute(ctx context.Context, l *ledger.Ledger) error {
 	return errors.New(ended.Cause)
 }
 
-// Stop dismisses the workers. After an interruption, those that the user started wait for the next coordinator instead.
+// Stop dismisses the workers and stops the services. If the job was only interrupted, workers
+// that the user started are not dismissed, so that they can serve the coordinator that resumes it.
 func (c *Coordinator) Stop(state status.State) error {
 	if c.services == nil {
 		return nil

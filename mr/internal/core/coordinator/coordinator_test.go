@@ -45,7 +45,8 @@ func TestAWorkerOfAnotherJobDoesNotSayWhatThisOneIs(t *testing.T) {
 	close(a.asking)
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	if _, err := a.admit(ctx, &protocol.JoinArgs{Version: protocol.Version, JobID: journal.JobID("that")}); err != errOtherJob || len(a.first) > 0 {
+	_, err := a.admit(ctx, &protocol.JoinArgs{Version: protocol.Version, JobID: journal.JobID("that")})
+	if err != errOtherJob || len(a.first) > 0 {
 		t.Errorf("it got %v, and made %d offers", err, len(a.first))
 	}
 }
@@ -56,7 +57,8 @@ func TestRetriesAreToldUpToACap(t *testing.T) {
 	for _, kind := range append(slices.Repeat([]ids.ReasonKind{ids.Failed}, 100), "", ids.WorkerLost) {
 		n.tell(schedule.Launch{Worker: 3, Reason: schedule.Reason{Kind: kind, Worker: 2}})
 	}
-	if len(lines) != mostTold+1 || !strings.Contains(lines[mostTold-1], "mr report") || !strings.Contains(lines[mostTold], "lost with worker 2; given to worker 3") {
+	if len(lines) != maxRetriesShown+1 || !strings.Contains(lines[maxRetriesShown-1], "mr report") ||
+		!strings.Contains(lines[maxRetriesShown], "lost with worker 2; given to worker 3") {
 		t.Errorf("it said %q", lines)
 	}
 }

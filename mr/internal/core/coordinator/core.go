@@ -22,7 +22,7 @@ type reported struct {
 	failure *task.Failure // nil after a success
 }
 
-// progressed is the event of a heartbeat whose attempt has moved.
+// progressed is the event of a heartbeat whose attempt has made progress since the last heartbeat.
 type progressed struct {
 	Attempt ids.AttemptID
 	At      time.Duration
@@ -32,11 +32,11 @@ type progressed struct {
 func (reported) Type() event.Type   { return "reported" }
 func (progressed) Type() event.Type { return "progressed" }
 
-// coreEvents are the types that a core must be given.
+// coreEvents are the event types that must be passed to core.handle.
 var coreEvents = slices.Concat(schedule.Inputs, schedule.Outputs, []event.Type{reported{}.Type(), progressed{}.Type()})
 
-// workers is how a core reaches them. A worker that has just gone gets nothing,
-// and the scheduler is about to hear of that.
+// workers is how a core sends orders to the workers. An order to a worker that has just gone
+// is dropped, which is safe because the event of its going is already on its way to the scheduler.
 type workers interface {
 	assign(schedule.WorkerID, *task.Spec) protocol.PID
 	abort(schedule.WorkerID, ids.AttemptID)
@@ -53,14 +53,23 @@ type core struct {
 	narrator  narrator
 	timeout   time.Duration
 	ended     func(schedule.JobEnded)
-	// results are those of successful attempts, until the scheduler says whether each has won.
+	// results holds the result of each successful attempt, until the scheduler says whether it has won.
 	results map[ids.AttemptID]*task.Result
 }
 
-func newCore(policy schedule.Policy, l *ledger.Ledger, post func(event.Event), w workers, say func(string), ended func(schedule.JobEnded)) *core {
+func newCore(
+	policy schedule.Policy, l *ledger.Ledger, post func(event.Event),
+	w workers, say func(string), ended func(schedule.JobEnded),
+) *core {
 	return &core{
-		scheduler: schedule.New(policy, post), ledger: l, post: post, workers: w, ended: ended, timeout: policy.Timeout,
-		narrator: narrator{say: say, told: map[ids.ReasonKind]int{}}, results: map[ids.AttemptID]*task.Result{},
+		scheduler: schedule.New(policy, post),
+		ledger:    l,
+		post:      post,
+		workers:   w,
+		ended:     ended,
+		timeout:   policy.Timeout,
+		narrator:  narrator{say: say, told: map[ids.ReasonKind]int{}},
+		results:   map[ids.AttemptID]*task.Result{},
 	}
 }
 
@@ -75,7 +84,7 @@ func (c *core) handle(e event.Event) error {
 		c.ledger.Progress(e.Attempt, e.Reading)
 		return c.scheduler.Handle(schedule.AttemptEvent{Kind: schedule.AttemptProgress, Attempt: e.Attempt, At: e.At})
 	case reported:
-		return c.scheduler.Handle(c.judge(e))
+		return c.scheduler.Handle(c.translateReport(e))
 
 	// What the scheduler decides goes to the workers and the ledger.
 	case schedule.Launch:
@@ -103,27 +112,33 @@ func (c *core) handle(e event.Event) error {
 	return nil
 }
 
-// judge turns a report into the scheduler's terms.
-func (c *core) judge(e reported) schedule.AttemptEvent {
-	verdict := schedule.AttemptEvent{Attempt: e.Attempt, At: e.At}
-	switch f := e.failure; {
-	case f == nil:
+// translateReport turns a worker's report into an event for the scheduler, which never sees results or files.
+func (c *core) translateReport(e reported) schedule.AttemptEvent {
+	outcome := schedule.AttemptEvent{Attempt: e.Attempt, At: e.At}
+	if e.failure == nil {
 		c.results[e.Attempt] = e.result
-		verdict.Kind, verdict.Digest = schedule.AttemptSucceed, e.result.Digest()
-		return verdict
-	case len(f.Damaged) > 0:
-		verdict.Kind, verdict.Cause, verdict.Damaged = schedule.AttemptBlame, f.Cause, c.ledger.Blame(f.Damaged)
-	default:
-		verdict.Kind, verdict.Cause, verdict.Final = schedule.AttemptFail, f.Cause, f.Final
+		outcome.Kind = schedule.AttemptSucceed
+		outcome.Digest = e.result.Digest()
+		return outcome
+	}
+	outcome.Cause = e.failure.Cause
+	if len(e.failure.Damaged) > 0 {
+		outcome.Kind = schedule.AttemptBlame
+		outcome.Damaged = c.ledger.Blame(e.failure.Damaged)
+	} else {
+		outcome.Kind = schedule.AttemptFail
+		outcome.Final = e.failure.Final
 	}
 	c.ledger.Repair()
-	return verdict
+	return outcome
 }
 
+// launch sends an attempt to its worker, and notes that in the history.
 func (c *core) launch(e schedule.Launch) {
 	spec := c.ledger.Spec(e.Attempt)
 	spec.Timeout = c.timeout
-	record := &status.Launched{Attempt: e.Attempt, Bytes: spec.InputBytes(), PID: int(c.workers.assign(e.Worker, spec)), Reason: e.Reason.Kind}
+	record := &status.Launched{Attempt: e.Attempt, Bytes: spec.InputBytes(), Reason: e.Reason.Kind}
+	record.PID = int(c.workers.assign(e.Worker, spec))
 	if e.Attempt.Task.Phase != ids.Reduce {
 		record.Input = spec.Split.String()
 	}

@@ -44,7 +44,8 @@ var faults = []fault{
 	{"restart", false, func(w *world, _ *worker) {
 		if w.random.IntN(3) == 0 {
 			header := bytes.IndexByte(w.journal, '\n') + 1
-			w.journal = w.journal[:max(len(w.journal)-w.random.IntN(2)*w.random.IntN(600), header)] // A power cut tears it.
+			// A power cut may tear off the end of the journal.
+			w.journal = w.journal[:max(len(w.journal)-w.random.IntN(2)*w.random.IntN(600), header)]
 			w.startCoordinator(1 + w.random.IntN(4))
 		}
 	}},

@@ -11,7 +11,7 @@ import (
 	"mapreduce/mr/internal/core/schedule"
 )
 
-// logEvent logs the exported fields of an event that are set. Ticks would drown all else.
+// logEvent logs the exported fields of an event that are set. It leaves out ticks, which would flood the log.
 func logEvent(log *slog.Logger, e event.Event) {
 	if _, isTick := e.(schedule.Tick); isTick {
 		return
@@ -19,11 +19,13 @@ func logEvent(log *slog.Logger, e event.Event) {
 	var attrs []slog.Attr
 	for field, value := range reflect.ValueOf(e).Fields() {
 		name := strings.ToLower(field.Name)
-		switch {
-		case !field.IsExported() || value.IsZero() && name != "task": // The zero task is sample 0.
-		case value.Kind() == reflect.Map:
+		isUnset := value.IsZero() && name != "task" // A zero TaskID is a real task: sample 0.
+		if !field.IsExported() || isUnset {
+			continue
+		}
+		if value.Kind() == reflect.Map {
 			attrs = append(attrs, slog.Int(name, value.Len()))
-		default:
+		} else {
 			attrs = append(attrs, slog.String(name, fmt.Sprint(value)))
 		}
 	}

@@ -8,13 +8,14 @@ import (
 	"mapreduce/mr/internal/task/ids"
 )
 
-// mostTold is how many retries of one kind are told, so that a broken job does not flood the terminal.
-const mostTold = 5
+// maxRetriesShown is how many retries of one kind are printed,
+// so that a broken job does not flood the terminal.
+const maxRetriesShown = 5
 
 // A narrator says in words why a task is given out again.
 type narrator struct {
 	say  func(string)
-	told map[ids.ReasonKind]int
+	told map[ids.ReasonKind]int // how many retries of each kind there have been
 }
 
 func (n narrator) tell(e schedule.Launch) {
@@ -23,7 +24,8 @@ func (n narrator) tell(e schedule.Launch) {
 	case ids.Stalled:
 		story = fmt.Sprintf("no progress for %s on worker %d; also given", display.Duration(r.After), r.Worker)
 	case ids.Straggling:
-		story = fmt.Sprintf("far slower than its peers, after %s on worker %d; also given", display.Duration(r.After), r.Worker)
+		story = fmt.Sprintf("far slower than its peers, after %s on worker %d; also given",
+			display.Duration(r.After), r.Worker)
 	case ids.WorkerLost:
 		story = fmt.Sprintf("lost with worker %d; given", r.Worker)
 	case ids.Failed:
@@ -35,10 +37,12 @@ func (n narrator) tell(e schedule.Launch) {
 	default:
 		return // It is the task's first attempt.
 	}
-	switch n.told[e.Reason.Kind]++; {
-	case n.told[e.Reason.Kind] < mostTold:
-		n.say(fmt.Sprintf("%v: %s to worker %d", e.Attempt.Task, story, e.Worker))
-	case n.told[e.Reason.Kind] == mostTold:
-		n.say(fmt.Sprintf("%v: %s to worker %d (more like this are only in mr report)", e.Attempt.Task, story, e.Worker))
+	line := fmt.Sprintf("%v: %s to worker %d", e.Attempt.Task, story, e.Worker)
+	n.told[e.Reason.Kind]++
+	switch count := n.told[e.Reason.Kind]; {
+	case count < maxRetriesShown:
+		n.say(line)
+	case count == maxRetriesShown:
+		n.say(line + " (more like this are only in mr report)")
 	}
 }

@@ -22,11 +22,11 @@ import (
 )
 
 const (
-	// farewell is how long workers get to hear that the job has ended, and to leave.
-	farewell = 500 * time.Millisecond
-	// stuckAfter is how long a supervised worker gets to stop an attempt.
-	stuckAfter = time.Second
-	// minSilence is the least time without a heartbeat that makes a supervised worker frozen.
+	// dismissalGrace is how long workers get to hear that the job has ended, and to leave.
+	dismissalGrace = 500 * time.Millisecond
+	// abortGrace is how long a supervised worker gets to stop an aborted attempt, before it is replaced.
+	abortGrace = time.Second
+	// A supervised worker that sends no heartbeat for -timeout is replaced, but never sooner than minSilence.
 	minSilence = 3 * time.Second
 )
 
@@ -49,8 +49,18 @@ type server struct {
 	sessions map[schedule.WorkerID]*session
 }
 
-func newServer(config Config, a *admission, now func() time.Duration, post func(event.Event), fail func(error)) *server {
-	s := &server{config: config, admission: a, now: now, post: post, fail: fail, dismissed: make(chan struct{}), sessions: map[schedule.WorkerID]*session{}}
+func newServer(
+	config Config, a *admission, now func() time.Duration, post func(event.Event), fail func(error),
+) *server {
+	s := &server{
+		config:    config,
+		admission: a,
+		now:       now,
+		post:      post,
+		fail:      fail,
+		dismissed: make(chan struct{}),
+		sessions:  map[schedule.WorkerID]*session{},
+	}
 	s.Lifecycle = service.New("server", service.Hooks{
 		Init: func(context.Context) (err error) {
 			s.listener, err = config.Listen()
@@ -62,8 +72,11 @@ func newServer(config Config, a *admission, now func() time.Duration, post func(
 	return s
 }
 
+// accept serves each connection on a goroutine of its own, until ctx ends.
 func (s *server) accept(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { _ = s.listener.Close() })() // That is the only way to end an Accept.
+	// Closing the listener is the only way to interrupt an Accept.
+	stopWatching := context.AfterFunc(ctx, func() { _ = s.listener.Close() })
+	defer stopWatching()
 	for id := schedule.WorkerID(1); ; id++ {
 		conn, err := s.listener.Accept()
 		if err != nil {
@@ -75,7 +88,8 @@ func (s *server) accept(ctx context.Context) error {
 				continue
 			}
 		}
-		session, handler := newSession(s, id, conn), rpc.NewServer()
+		session := newSession(s, id, conn)
+		handler := rpc.NewServer()
 		if err := handler.RegisterName(protocol.Service, session); err != nil {
 			return err
 		}
@@ -84,7 +98,7 @@ func (s *server) accept(ctx context.Context) error {
 		s.mu.Unlock()
 		s.serving.Go(func() {
 			handler.ServeConn(watchedConn{conn, session.hangUp})
-			session.clearUp()
+			session.removeAbandonedFiles()
 			s.mu.Lock()
 			delete(s.sessions, id)
 			s.mu.Unlock()
@@ -92,8 +106,8 @@ func (s *server) accept(ctx context.Context) error {
 	}
 }
 
-// A watchedConn tells of a closed connection at once. ServeConn would not: it
-// first waits for the calls in progress, which are long polls.
+// A watchedConn calls closed as soon as a read fails. Waiting for ServeConn to return would not do:
+// it first waits for the calls in progress, and a call to Next waits until there is work or the worker has gone.
 type watchedConn struct {
 	net.Conn
 	closed func()
@@ -113,17 +127,19 @@ func (s *server) dismiss(reason string) {
 	close(s.dismissed)
 }
 
+// close stops listening, and waits for every session to end. Dismissed workers get time to hang up first.
 func (s *server) close() error {
 	if s.listener == nil {
 		return nil
 	}
-	err, deadline := s.listener.Close(), time.Now()
+	err := s.listener.Close()
 	if errors.Is(err, net.ErrClosed) {
 		err = nil
 	}
+	deadline := time.Now()
 	select {
 	case <-s.dismissed:
-		deadline = deadline.Add(farewell)
+		deadline = deadline.Add(dismissalGrace)
 	default:
 	}
 	for _, session := range s.all() {
@@ -158,7 +174,8 @@ func (s *server) abort(id schedule.WorkerID, attempt ids.AttemptID) {
 	}
 }
 
-// replaceStuck is the only cure for job code that never returns, since Go cannot stop a goroutine.
+// replaceStuck has the supervisor replace every stuck worker. That is the only cure
+// for job code that never returns, since Go cannot stop a goroutine.
 func (s *server) replaceStuck(tick schedule.Tick) error {
 	for _, session := range s.all() {
 		if pid, stuck := session.isStuck(tick.At); stuck && s.config.Supervisor != nil {

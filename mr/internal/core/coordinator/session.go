@@ -21,20 +21,20 @@ type session struct {
 	server *server
 	id     schedule.WorkerID
 	conn   net.Conn
-	work   chan *task.Spec // answers Next
-	orders chan struct{}   // wakes Beat
+	work   chan *task.Spec // carries the next attempt to the waiting call of Next
+	orders chan struct{}   // makes the waiting call of Beat return early
 
-	// connected ends, under mu, when the worker hangs up.
+	// connected ends when the worker hangs up. disconnect is called only while mu is held.
 	connected  context.Context
 	disconnect context.CancelFunc
 
 	mu        sync.Mutex   // protects the following
-	pid       protocol.PID // 0 until it has joined
-	orphan    *task.Spec   // the attempt that it had when it went
-	current   *task.Spec   // until it is reported
-	aborted   bool         // current is not wanted
+	pid       protocol.PID // 0 until the worker has joined
+	abandoned *task.Spec   // the attempt that the worker had when it hung up
+	current   *task.Spec   // the attempt that the worker was given and has not yet reported on
+	aborted   bool         // the worker should stop the current attempt
 	abortedAt time.Duration
-	heardAt   time.Duration
+	heardAt   time.Duration // when the worker joined, or last sent a heartbeat
 }
 
 func newSession(server *server, id schedule.WorkerID, conn net.Conn) *session {
@@ -51,15 +51,19 @@ func (s *session) Join(args *protocol.JoinArgs, reply *protocol.JoinReply) error
 	}
 	jobID, refusal := s.server.admission.admit(s.connected, args)
 	if refusal != nil {
-		if reply.Dismissal = (&protocol.Dismissal{Reason: refusal.Error()}); supervisor != nil {
-			supervisor.Retire() // Every other worker of its would be refused too.
+		reply.Dismissal = &protocol.Dismissal{Reason: refusal.Error()}
+		if supervisor != nil {
+			supervisor.Retire() // Any other worker that the supervisor started would be refused too.
 			s.server.fail(refusal)
 		}
 		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pid, s.heardAt, reply.JobID, reply.Worker = args.PID, s.server.now(), jobID, s.id
+	s.pid = args.PID
+	s.heardAt = s.server.now()
+	reply.JobID = jobID
+	reply.Worker = s.id
 	return nil
 }
 
@@ -73,12 +77,14 @@ func (s *session) Next(report *protocol.Report, reply *protocol.NextReply) error
 	}
 	now := s.server.now()
 	if s.isCurrent(report.Attempt) && !s.aborted {
-		if report.Reading.Note != "" { // No heartbeat may have had time to bring it.
+		// The attempt may have set its note after the last heartbeat.
+		if report.Reading.Note != "" {
 			s.post(progressed{report.Attempt, now, report.Reading})
 		}
 		s.post(reported{report.Attempt, now, &report.Result, report.Failure})
 	}
-	s.current, s.aborted = nil, false
+	s.current = nil
+	s.aborted = false
 	s.post(schedule.WorkerEvent{Worker: s.id, At: now})
 	s.mu.Unlock()
 
@@ -97,7 +103,7 @@ func (s *session) Beat(args *protocol.BeatArgs, reply *protocol.BeatReply) error
 	if s.isCurrent(args.Attempt) && args.Reading.Moved {
 		s.post(progressed{args.Attempt, s.heardAt, args.Reading})
 	}
-	// The order to stop may have overtaken the attempt itself, and must then be given again.
+	// The order to stop may have reached the worker before the attempt did, and must then be given again.
 	if s.isCurrent(args.Attempt) && s.aborted {
 		s.wakeBeat()
 	}
@@ -118,13 +124,14 @@ func (s *session) Beat(args *protocol.BeatArgs, reply *protocol.BeatReply) error
 	return nil
 }
 
-// isCurrent needs s.mu.
+// isCurrent reports whether id is the worker's current attempt. The caller must hold s.mu.
 func (s *session) isCurrent(id ids.AttemptID) bool {
 	return s.current != nil && s.current.Attempt == id
 }
 
-// post needs s.mu. It drops the event of a call that was slow to start, and
-// would otherwise reach the scheduler after the news that the worker is gone.
+// post sends an event to the dispatcher, unless the worker has hung up. A call that was slow to start could
+// otherwise tell the scheduler that a worker is free after it has heard that the worker is gone.
+// The caller must hold s.mu.
 func (s *session) post(e event.Event) {
 	if s.connected.Err() == nil {
 		s.server.post(e)
@@ -134,15 +141,16 @@ func (s *session) post(e event.Event) {
 func (s *session) wakeBeat() {
 	select {
 	case s.orders <- struct{}{}:
-	default: // It is due to wake anyway.
+	default: // A wake-up is already waiting.
 	}
 }
 
 func (s *session) assign(spec *task.Spec) protocol.PID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current, s.aborted = new(*spec), false
-	s.current.Segments = nil // Only the worker needs them, and there is one for each map.
+	s.aborted = false
+	s.current = new(*spec)
+	s.current.Segments = nil // The copy need not keep this list, which has an entry for every map.
 	select {
 	case s.work <- spec:
 	default: // Only a worker that breaks the protocol has work waiting.
@@ -154,7 +162,8 @@ func (s *session) abort(id ids.AttemptID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.isCurrent(id) && !s.aborted {
-		s.aborted, s.abortedAt = true, s.server.now()
+		s.aborted = true
+		s.abortedAt = s.server.now()
 		s.wakeBeat()
 	}
 }
@@ -169,17 +178,17 @@ func (s *session) hangUp() {
 	if s.pid != 0 {
 		s.post(schedule.WorkerEvent{Worker: s.id, Gone: true, At: s.server.now()})
 	}
-	s.orphan = s.current
+	s.abandoned = s.current
 	s.disconnect()
 }
 
-// clearUp frees the room of an attempt whose worker died, which would otherwise add up over retries.
-func (s *session) clearUp() {
+// removeAbandonedFiles removes the files of an attempt whose worker died, so that retries do not fill the disk.
+func (s *session) removeAbandonedFiles() {
 	s.mu.Lock()
-	orphan := s.orphan
+	abandoned := s.abandoned
 	s.mu.Unlock()
-	if orphan != nil {
-		orphan.RemoveFiles()
+	if abandoned != nil {
+		abandoned.RemoveFiles()
 	}
 }
 
@@ -187,7 +196,7 @@ func (s *session) clearUp() {
 func (s *session) isStuck(now time.Duration) (pid protocol.PID, stuck bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	deaf := s.aborted && now-s.abortedAt > stuckAfter
+	ignoresAbort := s.aborted && now-s.abortedAt > abortGrace
 	silent := now-s.heardAt > max(s.server.config.Timeout, minSilence)
-	return s.pid, (deaf || silent) && s.pid != 0 && s.connected.Err() == nil
+	return s.pid, (ignoresAbort || silent) && s.pid != 0 && s.connected.Err() == nil
 }

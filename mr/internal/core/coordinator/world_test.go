@@ -77,7 +77,8 @@ type worker struct {
 
 func newWorld(t *testing.T, shape ids.Shape) *world {
 	return &world{
-		t: t, random: rand.New(rand.NewPCG(1, 1)), seen: map[string]int{}, shape: shape, repeatable: true, duration: func() int { return 1 },
+		t: t, random: rand.New(rand.NewPCG(1, 1)), seen: map[string]int{},
+		shape: shape, repeatable: true, duration: func() int { return 1 },
 		policy: schedule.Policy{Timeout: timeout, GiveUp: 1000 * timeout}, files: map[string]*file{},
 		journal: journal.Record{Header: &journal.Header{Version: journal.Version}}.Append(nil),
 	}
@@ -85,7 +86,8 @@ func newWorld(t *testing.T, shape ids.Shape) *world {
 
 func (w *world) failf(format string, args ...any) {
 	w.t.Helper()
-	w.t.Fatalf("seed %d, at %v: %s\nreplay it: go test ./mr/internal/core/coordinator -run Simulation -v -seed %[1]d", w.seed, w.now, fmt.Sprintf(format, args...))
+	w.t.Fatalf("seed %d, at %v: %s\nreplay it: go test ./mr/internal/core/coordinator -run Simulation -v -seed %[1]d",
+		w.seed, w.now, fmt.Sprintf(format, args...))
 }
 
 func (w *world) say(format string, args ...any) {
@@ -103,7 +105,10 @@ func (w *world) startCoordinator(workers int) {
 		w.failf("%v", err)
 	}
 	w.journal, w.run, w.workers = past.Encode(), &run{observations: w.observe(past)}, nil
-	tasks := &plan.Plan{Settings: task.Settings{Options: task.Options{Reduces: w.shape[ids.Reduce]}}, Maps: make([]input.Split, w.shape[ids.Map])}
+	tasks := &plan.Plan{
+		Settings: task.Settings{Options: task.Options{Reduces: w.shape[ids.Reduce]}},
+		Maps:     make([]input.Split, w.shape[ids.Map]),
+	}
 	if !past.HasRanges {
 		tasks.Samples = make([]input.Split, w.shape[ids.Sample])
 	}
@@ -215,7 +220,8 @@ func (w *world) finish(wk *worker) reported {
 	}
 	var damaged []shuffle.DamageError
 	for segment := range wk.spec.Segments.All() {
-		if f.read = append(f.read, w.files[segment.Path].content); w.files[segment.Path].lost {
+		f.read = append(f.read, w.files[segment.Path].content)
+		if w.files[segment.Path].lost {
 			damaged = append(damaged, shuffle.DamageError{Path: segment.Path, Cause: "is missing"})
 		}
 	}
@@ -229,7 +235,8 @@ func (w *world) finish(wk *worker) reported {
 		report.result.Sample = shuffle.Sample{Keys: []string{"a", "b", "c" + name, "d" + name}, Seen: 4}
 	case ids.Map:
 		for partition := range wk.spec.Reduces {
-			report.result.Intermediate.Spans = append(report.result.Intermediate.Spans, shuffle.Span{Partition: partition, Checksum: f.content})
+			span := shuffle.Span{Partition: partition, Checksum: f.content}
+			report.result.Intermediate.Spans = append(report.result.Intermediate.Spans, span)
 		}
 	}
 	return report

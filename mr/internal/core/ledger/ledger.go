@@ -1,7 +1,7 @@
-// Package ledger gives a job's tasks their meaning in files: what an attempt
-// reads, and what each task's winner left.
+// Package ledger keeps track of a job's files: what the winning attempt of each task
+// wrote, and therefore what a new attempt must read.
 //
-// An engine decides which attempt wins, and says so here. Nothing else holds a
+// An engine decides which attempt wins, and calls [Ledger.Win]. Nothing else holds a
 // winner's result. The ledger does no I/O of its own, so the same code serves
 // the coordinator, Spark and the simulation.
 package ledger
@@ -35,46 +35,54 @@ type Job struct {
 	ScratchDir, StageDir string
 }
 
-// A Recorder keeps what happens, for a later run and for people. Its methods must not wait for the disk.
+// A Recorder stores the journal, from which a later run resumes, and the history and progress,
+// which people read. Its methods must not wait for the disk.
 type Recorder interface {
 	Journal(journal.Record)
 	History(status.Record)
 	Progress(ids.AttemptID, progress.Reading)
 }
 
-// A Ledger is used by one goroutine at a time.
+// A Ledger holds the results of one job's finished tasks. It is used by one goroutine at a time.
 type Ledger struct {
 	Job
 	Recorder
 	// Repair makes the job's folders again, in case an attempt failed because somebody had deleted them.
 	Repair func()
 
-	winners [ids.PhaseCount][]winner // by phase and index
-	ranges  []string                 // of a sorted job, once its samples are done
-	sampled int
-	skipped int     // lines, in the winners
-	sizes   []int64 // of each partition, in the winning maps
-	// sized says that the history has the present sizes.
-	sized bool
+	winners        [ids.PhaseCount][]winner // by phase and index
+	ranges         []string                 // the boundaries between a sorted job's partitions
+	samplesDone    int
+	skippedLines   int     // how many bad lines the winners have skipped
+	partitionBytes []int64 // the size of each partition, summed over the winning maps
+	// sizesRecorded says that partitionBytes has not changed since it was last written to the history.
+	sizesRecorded bool
 }
 
 // A winner is what later steps need of an attempt's result. The rest has gone to the recorder.
 type winner struct {
 	done   bool
-	number int // of the attempt, or 0 for an earlier run's
-	files  shuffle.Index
-	other  *task.Result // nil for most maps, which have only files
+	number int           // the number of the attempt, or 0 if an earlier run finished the task
+	files  shuffle.Index // its intermediate files, packed to save memory
+	other  *task.Result  // its output, skipped lines and sample; nil for most maps, which have only files
 }
 
+// resultOf unpacks a winner into a result.
 func (l *Ledger) resultOf(w winner) *task.Result {
 	result := *cmp.Or(w.other, &task.Result{})
 	result.Intermediate = w.files.File(l.ScratchDir)
 	return &result
 }
 
-// New returns the ledger of a job that goes on from a journal's state.
+// New returns the ledger of a job in which the tasks that past lists are already finished.
 func New(job Job, past *journal.State, recorder Recorder) *Ledger {
-	l := &Ledger{Job: job, Recorder: recorder, Repair: func() {}, ranges: past.Ranges, sizes: make([]int64, job.Plan.Settings.Reduces)}
+	l := &Ledger{
+		Job:            job,
+		Recorder:       recorder,
+		Repair:         func() {},
+		ranges:         past.Ranges,
+		partitionBytes: make([]int64, job.Plan.Settings.Reduces),
+	}
 	for phase, count := range job.Plan.Shape() {
 		l.winners[phase] = make([]winner, count)
 	}
@@ -84,7 +92,7 @@ func New(job Job, past *journal.State, recorder Recorder) *Ledger {
 	return l
 }
 
-// Finished returns the tasks that are done, as a scheduler takes them.
+// Finished returns the tasks that are done, each with the digest of its output, to start a scheduler with.
 func (l *Ledger) Finished() map[ids.TaskID]ids.Digest {
 	digests := map[ids.TaskID]ids.Digest{}
 	for phase, winners := range l.winners {
@@ -99,17 +107,26 @@ func (l *Ledger) Finished() map[ids.TaskID]ids.Digest {
 
 // Spec returns all that an attempt needs. Every earlier phase must be done.
 func (l *Ledger) Spec(id ids.AttemptID) *task.Spec {
-	spec := &task.Spec{Settings: l.Plan.Settings, Attempt: id, RunID: l.RunID, ScratchDir: l.ScratchDir, StageDir: l.StageDir}
+	spec := &task.Spec{
+		Settings:   l.Plan.Settings,
+		Attempt:    id,
+		RunID:      l.RunID,
+		ScratchDir: l.ScratchDir,
+		StageDir:   l.StageDir,
+	}
 	if id.Task.Phase != ids.Reduce {
-		spec.Split, spec.Ranges = l.Plan.Split(id.Task), l.ranges
+		spec.Split = l.Plan.Split(id.Task)
+		spec.Ranges = l.ranges
 		return spec
 	}
+	// A reduce reads its own partition from the output of every map.
 	for _, w := range l.winners[ids.Map] {
 		spec.Segments = w.files.AppendSegments(spec.Segments, id.Task.Index)
 	}
-	if spec.NoRecords = slices.Max(l.sizes) == 0; !l.sized {
-		l.History(status.Record{Partitions: slices.Clone(l.sizes)})
-		l.sized = true
+	spec.NoRecords = slices.Max(l.partitionBytes) == 0
+	if !l.sizesRecorded {
+		l.History(status.Record{Partitions: slices.Clone(l.partitionBytes)})
+		l.sizesRecorded = true
 	}
 	return spec
 }
@@ -117,17 +134,18 @@ func (l *Ledger) Spec(id ids.AttemptID) *task.Spec {
 // Ranges returns the boundaries between a sorted job's partitions, once its samples are done.
 func (l *Ledger) Ranges() []string { return l.ranges }
 
-// count adds a result to the job's totals, or takes it out.
-func (l *Ledger) count(id ids.TaskID, result *task.Result, sign int) {
-	if l.skipped += sign * len(result.Skipped); id.Phase != ids.Map {
+// updateTotals adds a result to the job's totals if sign is 1, and subtracts it if sign is -1.
+func (l *Ledger) updateTotals(id ids.TaskID, result *task.Result, sign int) {
+	l.skippedLines += sign * len(result.Skipped)
+	if id.Phase != ids.Map {
 		return
 	}
 	for file := range result.Intermediate.All() {
 		for _, span := range file.Spans {
-			l.sizes[span.Partition] += int64(sign) * span.Length
+			l.partitionBytes[span.Partition] += int64(sign) * span.Length
 		}
 	}
-	l.sized = false
+	l.sizesRecorded = false
 }
 
 // Win makes an attempt's result the one that counts for its task.
@@ -140,26 +158,38 @@ func (l *Ledger) Win(id ids.AttemptID, result *task.Result) {
 	l.enter(id, result)
 }
 
+// enter stores a task's winner and tells the history, but does not write to the journal.
 func (l *Ledger) enter(id ids.AttemptID, result *task.Result) {
 	w := winner{done: true, number: id.Number, files: result.Intermediate.Index(l.ScratchDir)}
 	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil {
 		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample}
 	}
 	l.winners[id.Task.Phase][id.Task.Index] = w
-	l.count(id.Task, result, 1)
-	l.History(status.Record{Done: &status.Done{Task: id.Task, Restored: id.Number == 0, Counters: result.Counters, Skipped: result.Skipped, Notes: result.Notes, Stderr: result.Stderr, Hot: result.Hot}})
+	l.updateTotals(id.Task, result, 1)
+	l.History(status.Record{Done: &status.Done{
+		Task:     id.Task,
+		Restored: id.Number == 0,
+		Counters: result.Counters,
+		Skipped:  result.Skipped,
+		Notes:    result.Notes,
+		Stderr:   result.Stderr,
+		Hot:      result.Hot,
+	}})
 }
 
-// enterSample drops the attempt's counters, since the maps read those lines again.
+// enterSample stores a sample, and after the last one computes the boundaries between the partitions.
+// It drops the attempt's counters, since the maps read those lines again.
 // Only the boundaries are journalled: they are all that a later run needs of the samples.
 func (l *Ledger) enterSample(id ids.AttemptID, sample shuffle.Sample) {
 	l.enter(id, &task.Result{Sample: sample})
-	if l.sampled++; l.sampled < len(l.Plan.Samples) {
+	l.samplesDone++
+	if l.samplesDone < len(l.Plan.Samples) {
 		return
 	}
 	var samples []shuffle.Sample
 	for i, w := range l.winners[ids.Sample] {
-		samples, l.winners[ids.Sample][i].other = append(samples, l.resultOf(w).Sample), nil
+		samples = append(samples, l.resultOf(w).Sample)
+		l.winners[ids.Sample][i].other = nil // The sampled keys are not needed again.
 	}
 	l.ranges = shuffle.Ranges(samples, l.Plan.Settings.Reduces)
 	l.Journal(journal.RangesRecord(l.ranges))
@@ -168,7 +198,7 @@ func (l *Ledger) enterSample(id ids.AttemptID, sample shuffle.Sample) {
 // Undo says that a task's result no longer counts.
 func (l *Ledger) Undo(id ids.TaskID) {
 	w := &l.winners[id.Phase][id.Index]
-	l.count(id, l.resultOf(*w), -1)
+	l.updateTotals(id, l.resultOf(*w), -1)
 	*w = winner{}
 	// A map stays in the journal. Finished reduces have read its old output, and
 	// a later run must know that output to tell whether the next one differs.
@@ -210,7 +240,7 @@ func (l *Ledger) Results(phase ids.Phase) iter.Seq[*task.Result] {
 // CheckSkipped applies -skip-bad to the whole job, since each attempt knows only its own lines.
 func (l *Ledger) CheckSkipped() error {
 	allowed := l.Plan.Settings.SkipBad
-	if l.skipped <= allowed {
+	if l.skippedLines <= allowed {
 		return nil
 	}
 	var lines []string

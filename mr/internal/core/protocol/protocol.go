@@ -7,7 +7,7 @@
 //
 //	Join  once, to be admitted to the job
 //	Next  whenever the worker is free: it reports on one attempt and gets the next
-//	Beat  at all times, to show progress and to hear that it should stop or exit
+//	Beat  at all times, to show progress and to hear whether to stop the attempt or to exit
 //
 // Errors travel as fields, since net/rpc would make strings of them. Each call
 // needs a new reply value, since gob leaves out zero fields.
@@ -26,7 +26,7 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// Version changes with the meaning of any message.
+// Version is raised whenever the meaning of a message changes. A coordinator refuses a worker with another.
 const Version = 3
 
 // The service and its methods.
@@ -42,10 +42,11 @@ type Message interface {
 	JoinArgs | JoinReply | Report | NextReply | BeatArgs | BeatReply
 }
 
-// LongestBeat is how long a coordinator holds a Beat at most.
+// LongestBeat is the longest that a coordinator waits before it answers a Beat.
 const LongestBeat = 250 * time.Millisecond
 
-// A PID is what a supervisor knows a worker by: its process id, or a number of the supervisor's own for a goroutine.
+// A PID identifies a worker to its supervisor. It is the worker's process id or,
+// if the worker is a goroutine, a number that the supervisor chose.
 type PID int
 
 // A Dismissal tells a worker to exit.
@@ -58,7 +59,7 @@ type JoinArgs struct {
 	Version int
 	PID     PID
 	Traits  job.Traits
-	JobID   journal.JobID // of the job that it has served, if any
+	JobID   journal.JobID // the job that the worker served before it reconnected, if any
 	// Broken is why a supervised worker could not load the job.
 	Broken string
 }
@@ -75,10 +76,10 @@ type Report struct {
 	Attempt ids.AttemptID // zero if there is nothing to report
 	Result  task.Result
 	Failure *task.Failure
-	Reading progress.Reading // its last
+	Reading progress.Reading // the attempt's progress when it ended
 }
 
-// String says it in a line.
+// String describes the report in one line.
 func (r Report) String() string {
 	if r.Failure == nil {
 		return fmt.Sprintf("finished %v", r.Attempt.Task)
@@ -86,19 +87,19 @@ func (r Report) String() string {
 	return fmt.Sprintf("did not finish %v: %s", r.Attempt.Task, display.Line(r.Failure.Cause))
 }
 
-// NextReply comes only with work. The end of the job is told in a BeatReply.
+// NextReply carries the worker's next attempt. A worker learns of the job's end from a BeatReply instead.
 type NextReply struct {
 	Spec *task.Spec
 }
 
 // BeatArgs show that a worker lives, and how far its attempt is.
 type BeatArgs struct {
-	Attempt ids.AttemptID // zero if it runs none that is wanted
+	Attempt ids.AttemptID // zero if the worker is idle, or has aborted its attempt
 	Reading progress.Reading
 }
 
 // BeatReply carries the coordinator's orders.
 type BeatReply struct {
-	Abort     ids.AttemptID
-	Dismissal *Dismissal
+	Abort     ids.AttemptID // the attempt to stop, or zero
+	Dismissal *Dismissal    // set if the worker should exit
 }

@@ -29,7 +29,7 @@ func DefaultSocket() string {
 	return cmp.Or(os.Getenv("MR_SOCKET"), "/var/tmp/5840-mr-"+strconv.Itoa(os.Getuid()))
 }
 
-// PrivateSocket returns a path for a socket in a new folder of its own, and what removes that.
+// PrivateSocket returns a path for a socket in a new folder, and a function that removes the folder.
 func PrivateSocket() (path string, remove func() error, err error) {
 	parent := os.TempDir()
 	if len(parent) > maxSocketPath/2 || !filepath.IsAbs(parent) {
@@ -42,7 +42,8 @@ func PrivateSocket() (path string, remove func() error, err error) {
 	return filepath.Join(dir.Path, "socket"), dir.Remove, nil
 }
 
-// address keeps a name from being taken for an abstract socket, which has no owner or mode.
+// address returns the address of the socket file at path. A path that starts with "@" gets "./" in front,
+// since it would otherwise name an abstract socket, which has no owner or mode to keep other users out.
 func address(path string) (*net.UnixAddr, error) {
 	if strings.HasPrefix(path, "@") {
 		path = "./" + path
@@ -53,8 +54,8 @@ func address(path string) (*net.UnixAddr, error) {
 	return &net.UnixAddr{Net: "unix", Name: path}, nil
 }
 
-// Listen makes a socket that only this user can reach. It replaces one that a
-// dead coordinator left, and nothing else.
+// Listen makes a socket that only this user can reach. It replaces a socket that a dead
+// coordinator left behind, but never a live socket or another kind of file.
 func Listen(path string) (net.Listener, error) {
 	addr, err := address(path)
 	if err != nil {
@@ -69,18 +70,22 @@ func Listen(path string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Until now the mode was the umask's; the server also checks each peer.
+	// Another user might connect before this Chmod, so the server also checks who each peer is.
 	if err := os.Chmod(path, 0o600); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	return listener, nil
 }
 
+// removeStale removes a socket on which nobody listens.
 func removeStale(path string) error {
-	for range 2 { // A coordinator that is starting refuses connections between bind and listen.
+	// Dial twice, because a coordinator that is starting refuses connections between its bind and its listen.
+	for range 2 {
 		client, err := Dial(path)
 		if err == nil {
-			return errors.Join(fmt.Errorf("socket %s: another coordinator is using it; choose another with -socket or MR_SOCKET", path), client.Close())
+			const advice = "choose another with -socket or MR_SOCKET"
+			inUse := fmt.Errorf("socket %s: another coordinator is using it; %s", path, advice)
+			return errors.Join(inUse, client.Close())
 		}
 		if !errors.Is(err, ErrAbsent) {
 			return err

@@ -7,33 +7,37 @@ import (
 	"mapreduce/mr/internal/task/ids"
 )
 
-// Inputs are the event types that a scheduler must be given. It posts all but
-// Tick and WorkerEvent to itself as well.
-var Inputs = []event.Type{JobEvent{}.Type(), taskEvent{}.Type(), AttemptEvent{}.Type(), WorkerEvent{}.Type(), Tick{}.Type()}
+// Inputs are the event types that must be passed to [Scheduler.Handle]. Ticks and worker events
+// come only from outside. The scheduler also posts the other types to itself, through the same queue.
+var Inputs = []event.Type{
+	JobEvent{}.Type(), taskEvent{}.Type(), AttemptEvent{}.Type(), WorkerEvent{}.Type(), Tick{}.Type(),
+}
 
-// Outputs are the types of its decisions, which somebody else must carry out.
-var Outputs = []event.Type{Launch{}.Type(), AttemptEnded{}.Type(), TaskDone{}.Type(), TaskUndone{}.Type(), JobEnded{}.Type()}
+// Outputs are the types of the scheduler's decisions, which its user must carry out.
+var Outputs = []event.Type{
+	Launch{}.Type(), AttemptEnded{}.Type(), TaskDone{}.Type(), TaskUndone{}.Type(), JobEnded{}.Type(),
+}
 
 // A JobEvent drives the job's state machine.
 type JobEvent struct {
 	Kind     JobEventKind
 	Shape    ids.Shape                 // for JobInit
-	Finished map[ids.TaskID]ids.Digest // for JobInit: what an earlier run left
+	Finished map[ids.TaskID]ids.Digest // for JobInit: the tasks that an earlier run finished
 	Cause    string
-	Culprit  *ids.TaskID // the task that Cause speaks of, if any
+	Culprit  *ids.TaskID // the task that made the job fail, if any
 	// WorkerGone says that the culprit's last attempt was lost with its worker.
 	WorkerGone bool
 }
 
 // A taskEvent drives a task's state machine.
 type taskEvent struct {
-	Kind    taskEventKind
-	Task    ids.TaskID
-	Attempt int // the number of the attempt that it speaks of
-	Digest  ids.Digest
-	Cause   string
-	Final   bool
-	Witness ids.TaskID // for taskOutputLost: the reduce that could not read it
+	Kind     taskEventKind
+	Task     ids.TaskID
+	Attempt  int // the number of the attempt that the event is about
+	Digest   ids.Digest
+	Cause    string
+	Final    bool       // a retry would fail in the same way
+	BlamedBy ids.TaskID // for taskOutputLost: the reduce that could not read the map's output
 }
 
 // An AttemptEvent drives an attempt's state machine.
@@ -42,14 +46,14 @@ type AttemptEvent struct {
 	Attempt ids.AttemptID
 	At      time.Duration
 	Digest  ids.Digest // for AttemptSucceed
-	Cause   string     // for the other ends
-	Final   bool       // for AttemptFail: no other attempt could do better
+	Cause   string     // for every way of ending but success
+	Final   bool       // for AttemptFail: a retry would fail in the same way
 	Damaged []Damage   // for AttemptBlame
 }
 
 // Damage is a map output that a reduce could not read.
 type Damage struct {
-	Output ids.AttemptID // its Number is 0 if an earlier run made it
+	Output ids.AttemptID // the attempt that wrote it, whose Number is 0 if it belongs to an earlier run
 	Cause  string
 }
 
@@ -76,12 +80,12 @@ type Launch struct {
 // A Reason is why a task is given out again.
 type Reason struct {
 	Kind   ids.ReasonKind
-	Worker WorkerID      // that had it
-	After  time.Duration // for Stalled and Straggling
+	Worker WorkerID      // the worker that had the task before
+	After  time.Duration // for Stalled and Straggling: how long the scheduler waited
 }
 
-// AttemptEnded says that an attempt's work, if it goes on, is not wanted. An
-// attempt that succeeded too late ends a second time, as killed.
+// AttemptEnded says that an attempt is over. If its worker is still running it, the worker should stop.
+// An attempt that succeeds after another has won ends twice: first as succeeded, and then as killed.
 type AttemptEnded struct {
 	Attempt ids.AttemptID
 	Worker  WorkerID
@@ -95,7 +99,7 @@ type TaskDone struct{ Winner ids.AttemptID }
 // TaskUndone says that a task has lost its winner, and will run again.
 type TaskUndone struct{ Task ids.TaskID }
 
-// JobEnded is posted once.
+// JobEnded says how the job ended, and is posted once. Its other fields are those of the JobEvent that ended it.
 type JobEnded struct {
 	State      JobState
 	Cause      string

@@ -12,7 +12,7 @@ type JobState string
 const (
 	JobNew       JobState = "new"
 	JobRunning   JobState = "running"
-	JobSucceeded JobState = "succeeded" // every task has
+	JobSucceeded JobState = "succeeded" // every task has succeeded
 	JobFailed    JobState = "failed"
 	JobKilled    JobState = "killed"
 )
@@ -34,20 +34,26 @@ type (
 )
 
 var jobTransitions = event.NewTable([]event.Row[JobState, JobEventKind, jobStep]{
-	{From: jobStates{JobNew}, On: jobKinds{JobInit}, To: jobStates{JobRunning}, Do: jobStep.scheduleTasks},
-	{From: jobStates{JobRunning}, On: jobKinds{jobAdvance}, To: jobStates{JobRunning, JobSucceeded}, Choose: jobStep.advance},
-	{From: jobStates{JobRunning}, On: jobKinds{JobFail}, To: jobStates{JobFailed}, Do: endJob(JobFailed)},
-	{From: jobStates{JobRunning}, On: jobKinds{JobKill}, To: jobStates{JobKilled}, Do: endJob(JobKilled)},
+	{From: jobStates{JobNew}, On: jobKinds{JobInit},
+		To: jobStates{JobRunning}, Do: jobStep.scheduleTasks},
+	{From: jobStates{JobRunning}, On: jobKinds{jobAdvance},
+		To: jobStates{JobRunning, JobSucceeded}, Choose: jobStep.advance},
+	{From: jobStates{JobRunning}, On: jobKinds{JobFail},
+		To: jobStates{JobFailed}, Do: endJob(JobFailed)},
+	{From: jobStates{JobRunning}, On: jobKinds{JobKill},
+		To: jobStates{JobKilled}, Do: endJob(JobKilled)},
 
-	// Late events.
+	// Events that come after the job has ended change nothing.
 	{From: jobStates{JobSucceeded, JobFailed, JobKilled}, On: jobKinds{jobAdvance, JobFail, JobKill}},
 })
 
+// A jobStep is what a transition of the job works on: the scheduler and the event.
 type jobStep struct {
 	*Scheduler
 	event JobEvent
 }
 
+// scheduleTasks makes every task, and queues all that an earlier run has not finished.
 func (s jobStep) scheduleTasks() {
 	for p, count := range s.event.Shape {
 		s.phases[p].tasks = make([]task, count)
@@ -64,6 +70,7 @@ func (s jobStep) scheduleTasks() {
 	s.post(JobEvent{Kind: jobAdvance})
 }
 
+// advance ends the job if every task of every phase has succeeded.
 func (s jobStep) advance() JobState {
 	if s.current() < ids.PhaseCount {
 		return JobRunning
@@ -72,6 +79,7 @@ func (s jobStep) advance() JobState {
 	return JobSucceeded
 }
 
+// endJob returns the transition that kills every unfinished task, and ends the job in a state.
 func endJob(state JobState) func(jobStep) {
 	return func(s jobStep) {
 		for _, p := range s.phases {

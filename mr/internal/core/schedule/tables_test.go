@@ -32,7 +32,8 @@ var (
 // newRig starts a job of some maps and one reduce.
 func newRig(t *testing.T, maps, workers int) *rig {
 	r := &rig{t: t}
-	r.Scheduler = New(Policy{Timeout: 10 * time.Second, GiveUp: time.Minute}, func(e event.Event) { r.queue = append(r.queue, e) })
+	policy := Policy{Timeout: 10 * time.Second, GiveUp: time.Minute}
+	r.Scheduler = New(policy, func(e event.Event) { r.queue = append(r.queue, e) })
 	r.send(JobEvent{Kind: JobInit, Shape: ids.Shape{ids.Map: maps, ids.Reduce: 1}})
 	for w := range workers {
 		r.send(WorkerEvent{Worker: WorkerID(w + 1)})
@@ -84,7 +85,8 @@ func checkPairs[S, K ~string](t *testing.T, arcs []event.Arc[S, K], matrix strin
 			if err != nil && got == "." {
 				got = "!"
 			}
-			if tested[state+cells[0]] = true; got != cells[i+1] {
+			tested[state+cells[0]] = true
+			if got != cells[i+1] {
 				t.Errorf("%s in state %s gave %s (%v), want %s", cells[0], state, got, err, cells[i+1])
 			}
 		}
@@ -130,7 +132,7 @@ func TestEveryTaskPair(t *testing.T) {
 			r := newRig(t, 1, 2)
 			task := r.task(firstMap)
 			task.state, task.winner = state, 1
-			err := r.Handle(taskEvent{Kind: kind, Task: firstMap, Attempt: 1, Witness: ids.TaskID{Phase: ids.Reduce, Index: 0}})
+			err := r.Handle(taskEvent{Kind: kind, Task: firstMap, Attempt: 1, BlamedBy: ids.TaskID{Phase: ids.Reduce}})
 			return task.state, err
 		})
 }
@@ -170,9 +172,13 @@ func TestAStallGetsOneMoreAttemptEachTimeout(t *testing.T) {
 }
 
 func TestAStragglerGetsASecondAttemptOnlyOnceItIsOldAndSlow(t *testing.T) {
-	for peerTook, backupAt := range map[time.Duration]time.Duration{time.Second: 11 * time.Second, 8 * time.Second: 25 * time.Second} {
+	for peerTook, backupAt := range map[time.Duration]time.Duration{
+		time.Second:     11 * time.Second,
+		8 * time.Second: 25 * time.Second,
+	} {
 		r := newRig(t, 2, 2)
-		r.send(AttemptEvent{Kind: AttemptSucceed, Attempt: ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: 1}, Number: 1}, At: peerTook}, WorkerEvent{Worker: 2})
+		peer := ids.AttemptID{Task: ids.TaskID{Phase: ids.Map, Index: 1}, Number: 1}
+		r.send(AttemptEvent{Kind: AttemptSucceed, Attempt: peer, At: peerTook}, WorkerEvent{Worker: 2})
 		for at := peerTook; at <= backupAt; at += time.Second {
 			r.wantLaunches(map[bool][]string{true: {"map 0.1", "map 1.1"}}[at == peerTook]...)
 			r.send(AttemptEvent{Kind: AttemptProgress, Attempt: firstAttempt, At: at}, Tick{at})
@@ -182,13 +188,19 @@ func TestAStragglerGetsASecondAttemptOnlyOnceItIsOldAndSlow(t *testing.T) {
 }
 
 func TestFailuresAndLossesHaveSeparateCaps(t *testing.T) {
-	for last, want := range map[AttemptEventKind]string{AttemptFail: "failed 4 times", AttemptLose: "was lost 20 times"} {
+	for last, want := range map[AttemptEventKind]string{
+		AttemptFail: "failed 4 times",
+		AttemptLose: "was lost 20 times",
+	} {
 		r := newRig(t, 1, 1)
-		for i, kind := range slices.Concat(slices.Repeat(attemptKinds{AttemptFail}, 3), slices.Repeat(attemptKinds{AttemptLose}, 19), attemptKinds{last}) {
+		failures := slices.Repeat(attemptKinds{AttemptFail}, 3)
+		losses := slices.Repeat(attemptKinds{AttemptLose}, 19)
+		for i, kind := range slices.Concat(failures, losses, attemptKinds{last}) {
 			if r.ended.State != "" {
 				t.Fatalf("the job ended after %d attempts", i)
 			}
-			r.send(AttemptEvent{Kind: kind, Attempt: ids.AttemptID{Task: firstMap, Number: i + 1}}, WorkerEvent{Worker: 1})
+			id := ids.AttemptID{Task: firstMap, Number: i + 1}
+			r.send(AttemptEvent{Kind: kind, Attempt: id}, WorkerEvent{Worker: 1})
 		}
 		if r.ended.State != JobFailed || !strings.HasPrefix(r.ended.Cause, want) {
 			t.Errorf("the job ended as %+v, want %q", r.ended, want)
@@ -202,7 +214,8 @@ func diagram[S, K ~string](title string, arcs []event.Arc[S, K]) string {
 	labels := map[string][]string{}
 	for _, arc := range arcs {
 		if edge := fmt.Sprintf("%s --> %s", arc.From, arc.To); arc.From != arc.To {
-			if labels[edge] = append(labels[edge], string(arc.On)); len(labels[edge]) == 1 {
+			labels[edge] = append(labels[edge], string(arc.On))
+			if len(labels[edge]) == 1 {
 				edges = append(edges, edge)
 			}
 		}
@@ -215,13 +228,15 @@ func diagram[S, K ~string](title string, arcs []event.Arc[S, K]) string {
 }
 
 func TestTheDocsDrawTheTables(t *testing.T) {
-	const path, marker = "../../../../docs/guarantees.md", "<!-- The rest is drawn by: go test ./mr/internal/core/schedule -run Docs -update -->\n"
+	const path = "../../../../docs/guarantees.md"
+	const marker = "<!-- The rest is drawn by: go test ./mr/internal/core/schedule -run Docs -update -->\n"
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	prose, _, _ := strings.Cut(string(text), marker)
-	want := prose + marker + diagram("Job", jobTransitions.Arcs()) + diagram("Task", taskTransitions.Arcs()) + diagram("Attempt", attemptTransitions.Arcs())
+	want := prose + marker + diagram("Job", jobTransitions.Arcs()) +
+		diagram("Task", taskTransitions.Arcs()) + diagram("Attempt", attemptTransitions.Arcs())
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o666); err != nil {
 			t.Fatal(err)

@@ -14,9 +14,9 @@ const (
 	taskNew     taskState = "new"
 	taskPending taskState = "pending"
 	taskRunning taskState = "running"
-	// A map whose new output differs from its old is not done until every reduce
-	// has been undone. So no journal, wherever it is cut off, holds the new output
-	// beside a reduce that read the old one.
+	// A map is replacing when it has run again and its new output differs from the old. It is not done
+	// until every reduce has been undone. So wherever a crash cuts the journal off, the journal never
+	// holds the new output together with a reduce that read the old one.
 	taskReplacing taskState = "replacing"
 	taskSucceeded taskState = "succeeded"
 	taskFailed    taskState = "failed"
@@ -29,10 +29,10 @@ const (
 	taskSchedule   taskEventKind = "schedule"
 	taskRestore    taskEventKind = "restore" // an earlier run finished it
 	taskAssign     taskEventKind = "assign"
-	taskBackUp     taskEventKind = "back-up"
-	taskOutputLost taskEventKind = "output-lost"
-	taskRedo       taskEventKind = "redo" // a reduce's input has changed
-	taskReplaced   taskEventKind = "replaced"
+	taskBackUp     taskEventKind = "back-up"     // another worker should run it too
+	taskOutputLost taskEventKind = "output-lost" // a reduce could not read this map's output
+	taskRedo       taskEventKind = "redo"        // a reduce's input has changed
+	taskReplaced   taskEventKind = "replaced"    // every reduce that read this map's old output has been undone
 	taskKill       taskEventKind = "kill"
 
 	taskAttemptSucceeded taskEventKind = "attempt-succeeded"
@@ -41,13 +41,14 @@ const (
 	taskAttemptKilled    taskEventKind = "attempt-killed"
 )
 
+// A task is one sample, map or reduce. Of its attempts, the first to succeed is the winner.
 type task struct {
 	id       ids.TaskID
 	state    taskState
 	attempts []*attempt // all of them, by number
-	live     []*attempt // those that may yet win; not empty exactly while running
-	winner   int        // the attempt's number, or 0 for an earlier run's
-	digest   ids.Digest // of the last winner's output; kept when that is lost
+	live     []*attempt // the attempts that may yet win; there are some if and only if the task is running
+	winner   int        // the number of the winning attempt, or 0 if an earlier run finished the task
+	digest   ids.Digest // identifies the last winner's output; kept if that is lost, to compare with the next
 
 	failures, losses int
 }
@@ -58,19 +59,29 @@ type (
 )
 
 var taskTransitions = event.NewTable([]event.Row[taskState, taskEventKind, taskStep]{
-	{From: taskStates{taskNew}, On: taskKinds{taskSchedule}, To: taskStates{taskPending}, Do: taskStep.enqueue},
-	{From: taskStates{taskNew}, On: taskKinds{taskRestore}, To: taskStates{taskSucceeded}, Do: taskStep.restore},
-	{From: taskStates{taskPending}, On: taskKinds{taskAssign}, To: taskStates{taskRunning, taskPending}, Choose: taskStep.assign},
+	{From: taskStates{taskNew}, On: taskKinds{taskSchedule},
+		To: taskStates{taskPending}, Do: taskStep.enqueue},
+	{From: taskStates{taskNew}, On: taskKinds{taskRestore},
+		To: taskStates{taskSucceeded}, Do: taskStep.restore},
+	{From: taskStates{taskPending}, On: taskKinds{taskAssign},
+		To: taskStates{taskRunning, taskPending}, Choose: taskStep.assign},
 	{From: taskStates{taskRunning}, On: taskKinds{taskBackUp}, Do: taskStep.backUp},
-	{From: taskStates{taskRunning}, On: taskKinds{taskAttemptSucceeded}, To: taskStates{taskSucceeded, taskReplacing, taskRunning}, Choose: taskStep.win},
-	{From: taskStates{taskRunning}, On: taskKinds{taskAttemptFailed, taskAttemptLost}, To: taskStates{taskPending, taskRunning, taskFailed}, Choose: taskStep.dropAttempt},
-	{From: taskStates{taskRunning}, On: taskKinds{taskAttemptKilled}, To: taskStates{taskPending, taskRunning}, Choose: taskStep.dropAttempt},
-	{From: taskStates{taskReplacing}, On: taskKinds{taskReplaced}, To: taskStates{taskSucceeded}, Do: taskStep.finish},
-	{From: taskStates{taskSucceeded}, On: taskKinds{taskOutputLost}, To: taskStates{taskPending, taskSucceeded, taskFailed}, Choose: taskStep.loseOutput},
-	{From: taskStates{taskRunning, taskSucceeded}, On: taskKinds{taskRedo}, To: taskStates{taskPending}, Do: taskStep.redo},
-	{From: taskStates{taskPending, taskRunning, taskReplacing}, On: taskKinds{taskKill}, To: taskStates{taskKilled}, Do: taskStep.kill},
+	{From: taskStates{taskRunning}, On: taskKinds{taskAttemptSucceeded},
+		To: taskStates{taskSucceeded, taskReplacing, taskRunning}, Choose: taskStep.win},
+	{From: taskStates{taskRunning}, On: taskKinds{taskAttemptFailed, taskAttemptLost},
+		To: taskStates{taskPending, taskRunning, taskFailed}, Choose: taskStep.dropAttempt},
+	{From: taskStates{taskRunning}, On: taskKinds{taskAttemptKilled},
+		To: taskStates{taskPending, taskRunning}, Choose: taskStep.dropAttempt},
+	{From: taskStates{taskReplacing}, On: taskKinds{taskReplaced},
+		To: taskStates{taskSucceeded}, Do: taskStep.finish},
+	{From: taskStates{taskSucceeded}, On: taskKinds{taskOutputLost},
+		To: taskStates{taskPending, taskSucceeded, taskFailed}, Choose: taskStep.loseOutput},
+	{From: taskStates{taskRunning, taskSucceeded}, On: taskKinds{taskRedo},
+		To: taskStates{taskPending}, Do: taskStep.redo},
+	{From: taskStates{taskPending, taskRunning, taskReplacing}, On: taskKinds{taskKill},
+		To: taskStates{taskKilled}, Do: taskStep.kill},
 
-	// Late and duplicate events.
+	// Late and duplicate events change nothing.
 	{From: taskStates{taskPending, taskReplacing, taskSucceeded, taskFailed, taskKilled},
 		On: taskKinds{taskBackUp, taskAttemptSucceeded, taskAttemptFailed, taskAttemptLost, taskAttemptKilled}},
 	{From: taskStates{taskPending, taskRunning, taskReplacing, taskFailed, taskKilled}, On: taskKinds{taskOutputLost}},
@@ -79,6 +90,7 @@ var taskTransitions = event.NewTable([]event.Row[taskState, taskEventKind, taskS
 	{From: taskStates{taskKilled}, On: taskKinds{taskAssign, taskReplaced}},
 })
 
+// A taskStep is what a transition of a task works on: the scheduler, the task and the event.
 type taskStep struct {
 	*Scheduler
 	t     *task
@@ -100,6 +112,8 @@ func (s taskStep) restore() {
 	s.phase().done++
 }
 
+// assign launches a pending task. If the worker has gone since the event was posted, or an earlier
+// phase has work again, the task goes back in the queue.
 func (s taskStep) assign() taskState {
 	reason := s.reasons[s.t.id]
 	if !s.mayLaunch(s.t) {
@@ -115,14 +129,20 @@ func (s taskStep) backUp() {
 	}
 }
 
+// launch starts a new attempt on the worker that has been idle longest.
 func (s taskStep) launch(reason Reason) {
 	a := &attempt{
-		id: ids.AttemptID{Task: s.t.id, Number: len(s.t.attempts) + 1}, state: ids.AttemptRunning,
-		worker: s.idle[0], started: s.now, moved: s.now,
+		id:           ids.AttemptID{Task: s.t.id, Number: len(s.t.attempts) + 1},
+		state:        ids.AttemptRunning,
+		worker:       s.idle[0],
+		started:      s.now,
+		lastProgress: s.now,
 	}
-	s.idle, s.running = s.idle[1:], append(s.running, a)
-	s.t.attempts, s.t.live = append(s.t.attempts, a), append(s.t.live, a)
-	s.post(Launch{a.id, a.worker, reason})
+	s.idle = s.idle[1:]
+	s.running = append(s.running, a)
+	s.t.attempts = append(s.t.attempts, a)
+	s.t.live = append(s.t.live, a)
+	s.post(Launch{Attempt: a.id, Worker: a.worker, Reason: reason})
 }
 
 // takeLive removes the event's attempt from the live ones. It returns nil if
@@ -146,6 +166,8 @@ func (s taskStep) killLive(cause string) {
 
 func (s taskStep) kill() { s.killLive(s.event.Cause) }
 
+// win makes the event's attempt the winner, and kills the task's other attempts.
+// If the task is a map whose output has changed, every reduce must run again.
 func (s taskStep) win() taskState {
 	a := s.takeLive()
 	if a == nil {
@@ -154,14 +176,16 @@ func (s taskStep) win() taskState {
 	s.killLive("another attempt won")
 	s.phase().wins++
 	s.phase().winTime += s.now - a.started
-	differs := s.t.id.Phase == ids.Map && s.t.digest != "" && s.t.digest != s.event.Digest
-	s.t.winner, s.t.digest = a.id.Number, s.event.Digest
-	if !differs {
+	outputChanged := s.t.id.Phase == ids.Map && s.t.digest != "" && s.t.digest != s.event.Digest
+	s.t.winner = a.id.Number
+	s.t.digest = s.event.Digest
+	if !outputChanged {
 		s.finish()
 		return taskSucceeded
 	}
+	cause := fmt.Sprintf("%v ran again, with another output", s.t.id)
 	for i := range s.phases[ids.Reduce].tasks {
-		s.post(taskEvent{Kind: taskRedo, Task: ids.TaskID{Phase: ids.Reduce, Index: i}, Cause: fmt.Sprintf("%v ran again, with another output", s.t.id)})
+		s.post(taskEvent{Kind: taskRedo, Task: ids.TaskID{Phase: ids.Reduce, Index: i}, Cause: cause})
 	}
 	s.post(taskEvent{Kind: taskReplaced, Task: s.t.id})
 	return taskReplacing
@@ -180,21 +204,31 @@ func (s taskStep) undo() {
 	s.post(TaskUndone{s.t.id})
 }
 
-func (s taskStep) dropAttempt() taskState {
-	switch {
-	case s.takeLive() == nil:
-		return taskRunning
-	case s.charge():
-		return taskFailed
-	case len(s.t.live) > 0:
-		return taskRunning
-	}
-	kind := map[taskEventKind]ids.ReasonKind{taskAttemptFailed: ids.Failed, taskAttemptLost: ids.WorkerLost, taskAttemptKilled: ids.InputChanged}[s.event.Kind]
-	return s.retry(Reason{Kind: kind, Worker: s.t.attempts[s.event.Attempt-1].worker})
+// retryReasons says why a task runs again, for each way in which its last live attempt can end without winning.
+var retryReasons = map[taskEventKind]ids.ReasonKind{
+	taskAttemptFailed: ids.Failed,
+	taskAttemptLost:   ids.WorkerLost,
+	taskAttemptKilled: ids.InputChanged,
 }
 
-// charge counts the event against the task's caps, and fails the job if it reaches one.
-func (s taskStep) charge() (failed bool) {
+// dropAttempt handles an attempt that ended without winning. The task is retried once it has no live attempt left.
+func (s taskStep) dropAttempt() taskState {
+	a := s.takeLive()
+	if a == nil {
+		return taskRunning
+	}
+	if failed := s.countSetback(); failed {
+		return taskFailed
+	}
+	if len(s.t.live) > 0 {
+		return taskRunning
+	}
+	return s.retry(Reason{Kind: retryReasons[s.event.Kind], Worker: a.worker})
+}
+
+// countSetback counts a failure or a loss. It fails the job if the task has reached
+// MaxFailures or MaxLosses, or if the failure is one that a retry would repeat.
+func (s taskStep) countSetback() (failed bool) {
 	switch s.event.Kind {
 	case taskAttemptFailed:
 		s.t.failures++
@@ -213,21 +247,28 @@ func (s taskStep) charge() (failed bool) {
 		return false
 	}
 	s.killLive("the task failed")
-	s.post(JobEvent{Kind: JobFail, Culprit: &s.t.id, Cause: verdict + ":\n" + s.event.Cause, WorkerGone: s.event.Kind == taskAttemptLost})
+	s.post(JobEvent{
+		Kind:       JobFail,
+		Culprit:    &s.t.id,
+		Cause:      verdict + ":\n" + s.event.Cause,
+		WorkerGone: s.event.Kind == taskAttemptLost,
+	})
 	return true
 }
 
+// loseOutput runs a finished map again, because a reduce could not read its output.
 func (s taskStep) loseOutput() taskState {
-	if s.event.Attempt != s.t.winner || s.task(s.event.Witness).state == taskSucceeded {
-		return taskSucceeded // That output has been replaced, or was read after all.
+	if s.event.Attempt != s.t.winner || s.task(s.event.BlamedBy).state == taskSucceeded {
+		return taskSucceeded // The map has run again since, or another attempt of that reduce did read the output.
 	}
 	s.undo()
-	if s.charge() {
+	if failed := s.countSetback(); failed {
 		return taskFailed
 	}
 	return s.retry(Reason{Kind: ids.OutputLost})
 }
 
+// redo starts a reduce over, because a map that it reads now has another output.
 func (s taskStep) redo() {
 	if s.t.state == taskSucceeded {
 		s.undo()

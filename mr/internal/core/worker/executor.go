@@ -14,17 +14,20 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// lastGrace is how long a leaving worker waits for its attempt to stop, and so
-// to end its commands and remove its files.
-const lastGrace = 100 * time.Millisecond
+// exitGrace is how long a worker that is about to exit waits for its attempt to stop.
+// That gives the attempt time to end its commands and remove its files.
+const exitGrace = 100 * time.Millisecond
 
-// NewBallast returns heap that is never touched, and so never resident. A worker's
-// real heap is so small that it would be collected every few blocks of input.
-// Unlike a higher GOGC, ballast does not multiply the heap of a job that has a large one.
+// NewBallast returns a worker's ballast: an eighth of its memory budget, between 12 and 32 MiB.
+//
+// The ballast is an allocation whose only purpose is to make the garbage collector run less often. Go collects
+// when the heap has doubled, and a worker's real heap is so small that it would double every few blocks of input.
+// The ballast is never touched, so it takes no physical memory. A higher GOGC would have the same effect,
+// but would also multiply the heap of a job that has a large one.
 func NewBallast(memory int64) []byte { return make([]byte, min(max(memory/8, 12<<20), 32<<20)) }
 
 // An executor runs one attempt at a time. Each gets a goroutine of its own, so
-// that the worker can leave one whose job code never returns.
+// that the worker can abandon an attempt whose job code never returns.
 type executor struct {
 	runner  task.Runner
 	ballast []byte
@@ -32,12 +35,16 @@ type executor struct {
 
 	mu      sync.Mutex // protects the following
 	attempt ids.AttemptID
-	meter   *progress.Meter // nil unless an attempt runs that is still wanted
+	meter   *progress.Meter // nil if no attempt runs, or if the running one has been aborted
 }
 
 func newExecutor(code job.Job, config Config) (*executor, error) {
 	memory, err := shuffle.NewMemory(config.Memory, config.Peers)
-	x := &executor{runner: task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk}, ballast: config.Ballast, idle: make(chan struct{})}
+	x := &executor{
+		runner:  task.Runner{Job: code, Store: input.Disk{}, Memory: memory, Disk: config.Disk},
+		ballast: config.Ballast,
+		idle:    make(chan struct{}),
+	}
 	if x.ballast == nil {
 		x.ballast = NewBallast(config.Memory)
 	}
@@ -45,14 +52,18 @@ func newExecutor(code job.Job, config Config) (*executor, error) {
 	return x, err
 }
 
-// run returns the attempt's report. If ctx ends first, it tells the attempt to stop and returns the cause.
+// run runs an attempt and returns its report. If ctx ends first, it tells the attempt to stop and returns the cause.
 func (x *executor) run(ctx context.Context, spec *task.Spec) (protocol.Report, error) {
 	if ctx.Err() != nil {
-		return protocol.Report{}, context.Cause(ctx) // The coordinator that sent it is gone.
+		return protocol.Report{}, context.Cause(ctx) // The coordinator that sent the attempt is gone.
 	}
-	report, meter, idle := &protocol.Report{Attempt: spec.Attempt}, progress.NewMeter(), make(chan struct{})
+	report := &protocol.Report{Attempt: spec.Attempt}
+	meter := progress.NewMeter()
+	idle := make(chan struct{})
 	x.mu.Lock()
-	x.attempt, x.meter, x.idle = spec.Attempt, meter, idle
+	x.attempt = spec.Attempt
+	x.meter = meter
+	x.idle = idle
 	x.mu.Unlock()
 	defer x.abort(spec.Attempt)
 	go func() {
@@ -85,6 +96,7 @@ func (x *executor) abort(id ids.AttemptID) {
 	}
 }
 
+// beat returns the next heartbeat, which says how far the running attempt has got.
 func (x *executor) beat() protocol.BeatArgs {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -94,15 +106,15 @@ func (x *executor) beat() protocol.BeatArgs {
 	return protocol.BeatArgs{Attempt: x.attempt, Reading: x.meter.Read()}
 }
 
-// close releases the memory: now, or else whenever job code that is stuck returns.
+// close releases the shuffle's memory. If stuck job code is still using it, it is released when that code returns.
 func (x *executor) close() error {
 	select {
 	case <-x.idle:
 		return x.runner.Memory.Close()
-	case <-time.After(lastGrace):
+	case <-time.After(exitGrace):
 		go func() {
 			<-x.idle
-			_ = x.runner.Memory.Close() // Nobody is left to tell.
+			_ = x.runner.Memory.Close() // The worker has returned, so there is nobody to report an error to.
 		}()
 		return nil
 	}

@@ -28,66 +28,73 @@ var (
 type link struct {
 	config   Config
 	executor *executor
-	waited   time.Duration // for a coordinator, since one last answered
+	waited   time.Duration // the time spent redialling since a coordinator last answered a heartbeat
 
 	client *rpc.Client
-	beats  sync.WaitGroup
+	beats  sync.WaitGroup // waits for the goroutine that sends heartbeats
 	// ctx ends when the connection is of no more use, and its cause says why.
 	ctx context.Context
 	end context.CancelCauseFunc
 }
 
-// connect waits for a coordinator, and starts the heartbeats.
-func (l *link) connect(ctx context.Context) (err error) {
+// connect closes any earlier connection, waits for a coordinator, and starts the heartbeats.
+func (l *link) connect(ctx context.Context) error {
 	if l.client != nil {
-		err = errDisconnected
-	}
-	for l.hangUp(); l.client == nil; {
-		if err != nil {
-			if l.waited += redialInterval; l.waited > l.config.Wait {
-				return fmt.Errorf("%w; gave up after %v (-wait)", l.absence(err), l.config.Wait)
-			}
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(redialInterval):
-			}
-		}
-		if l.client, err = l.config.Dial(); err != nil && !errors.Is(err, protocol.ErrAbsent) {
+		l.hangUp()
+		if err := l.pauseBeforeRedial(ctx, protocol.ErrAbsent); err != nil {
 			return err
 		}
 	}
+	client, err := l.config.Dial()
+	for errors.Is(err, protocol.ErrAbsent) {
+		if err := l.pauseBeforeRedial(ctx, err); err != nil {
+			return err
+		}
+		client, err = l.config.Dial()
+	}
+	if err != nil {
+		return err
+	}
+	l.client = client
 	l.ctx, l.end = context.WithCancelCause(ctx)
 	l.beats.Go(func() { l.end(l.sendBeats()) })
 	return nil
 }
 
-// absence words the reason for giving up so that it is not taken for one more broken connection.
-func (l *link) absence(err error) error {
-	if errors.Is(err, errDisconnected) {
-		return protocol.ErrAbsent
+// pauseBeforeRedial sleeps for one interval. Once Config.Wait is used up, it returns an error that wraps cause.
+func (l *link) pauseBeforeRedial(ctx context.Context, cause error) error {
+	l.waited += redialInterval
+	if l.waited > l.config.Wait {
+		return fmt.Errorf("%w; gave up after %v (-wait)", cause, l.config.Wait)
 	}
-	return err
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(redialInterval):
+		return nil
+	}
 }
 
 func (l *link) hangUp() {
 	if l.client != nil {
 		l.end(errDisconnected)
-		_ = l.client.Close() // Nothing that is still wanted can be lost.
+		_ = l.client.Close() // An error does not matter, since no reply on this connection is wanted any more.
 		l.beats.Wait()
 		l.client = nil
 	}
 }
 
-// send starts a call on a goroutine, since even sending blocks if a frozen coordinator's socket is full.
+// send starts a call, and returns the channel on which it completes. It uses a goroutine
+// because even [rpc.Client.Go] blocks when the socket of a suspended coordinator is full.
 func send[Args, Reply protocol.Message](client *rpc.Client, method string, args Args, reply *Reply) <-chan *rpc.Call {
 	answered := make(chan *rpc.Call, 1)
 	go client.Go(method, args, reply, answered)
 	return answered
 }
 
-// await returns nil once a call has succeeded, or else the cause of the link's end. It leaves
-// a broken connection to the heartbeat, whose last reply may have been a dismissal.
+// await returns nil once a call has succeeded, or else the cause of the link's end.
+// If the connection breaks, it lets sendBeats end the link. The last reply to a heartbeat
+// may have been a dismissal, and then the worker must exit instead of reconnecting.
 func (l *link) await(answered <-chan *rpc.Call) error {
 	select {
 	case call := <-answered:
@@ -102,6 +109,7 @@ func (l *link) await(answered <-chan *rpc.Call) error {
 	return l.ended()
 }
 
+// ended waits for the link to end, and returns the cause.
 func (l *link) ended() error {
 	<-l.ctx.Done()
 	return context.Cause(l.ctx)
@@ -109,7 +117,8 @@ func (l *link) ended() error {
 
 func (l *link) join(intro protocol.JoinArgs) (*protocol.JoinReply, error) {
 	reply := &protocol.JoinReply{}
-	switch err := l.await(send(l.client, protocol.Join, intro, reply)); {
+	err := l.await(send(l.client, protocol.Join, intro, reply))
+	switch {
 	case err != nil:
 		return nil, err
 	case reply.Dismissal != nil:
@@ -131,6 +140,7 @@ func (l *link) next(report protocol.Report) (*task.Spec, error) {
 	return reply.Spec, nil
 }
 
+// dismissed turns a dismissal into the cause of the link's end.
 func dismissed(d *protocol.Dismissal) error {
 	if d.Reason == "" {
 		return errSucceeded
@@ -138,7 +148,7 @@ func dismissed(d *protocol.Dismissal) error {
 	return fmt.Errorf("%w: %s", ErrDismissed, d.Reason)
 }
 
-// sendBeats keeps one heartbeat open at all times, and returns why the link should end.
+// sendBeats sends each heartbeat as soon as the last is answered. It returns why the link should end.
 func (l *link) sendBeats() error {
 	// Silence is counted in ticks, so a suspension of this process counts as one tick, however long it was.
 	const ticks = 10
@@ -163,7 +173,9 @@ func (l *link) sendBeats() error {
 				return dismissed(reply.Dismissal)
 			}
 			l.executor.abort(reply.Abort)
-			missed, l.waited, reply = 0, 0, &protocol.BeatReply{}
+			missed = 0
+			l.waited = 0
+			reply = &protocol.BeatReply{}
 			answered = send(l.client, protocol.Beat, l.executor.beat(), reply)
 		}
 	}

@@ -49,11 +49,12 @@ type Config struct {
 
 // On completes the config of a worker that is a process of its own, and reaches its coordinator by a socket.
 func (c Config) On(socket string) Config {
-	c.Dial, c.PID = func() (*rpc.Client, error) { return protocol.Dial(socket) }, protocol.PID(os.Getpid())
+	c.Dial = func() (*rpc.Client, error) { return protocol.Dial(socket) }
+	c.PID = protocol.PID(os.Getpid())
 	return c
 }
 
-// ErrDismissed is wrapped by the error of a worker that was sent away without a success.
+// ErrDismissed is wrapped by the error of a worker that its coordinator refused, or whose job failed or was killed.
 var ErrDismissed = errors.New("dismissed")
 
 type worker struct {
@@ -62,7 +63,7 @@ type worker struct {
 	executor *executor
 }
 
-// work is the lab's loop. It ends when ctx does, which is when the link to the coordinator does.
+// work is the lab's loop. It runs until the link to the coordinator ends, which also ends ctx.
 func (w *worker) work(ctx context.Context, next func(protocol.Report) (*task.Spec, error)) error {
 	var report protocol.Report // The first request has nothing to report.
 	for {
@@ -72,33 +73,40 @@ func (w *worker) work(ctx context.Context, next func(protocol.Report) (*task.Spe
 			return err
 		}
 		w.say("took %s", spec)
-		// Run it.
-		if report, err = w.executor.run(ctx, spec); err != nil {
+		// Run the attempt. A failure of the job's code goes into the report, and does not end the loop.
+		report, err = w.executor.run(ctx, spec)
+		if err != nil {
 			return err
 		}
 		w.say("%s", report)
 	}
 }
 
-// Run serves one job, through any number of its coordinators, and returns nil if it
-// succeeded. It returns at the job's end, or ctx's, even if job code is still running.
+// Run serves one job, and reconnects if the job's coordinator is restarted. It returns nil if the job
+// succeeded. It returns as soon as the job or ctx ends, even if job code is still running.
 func Run(ctx context.Context, config Config, code job.Job) (err error) {
-	w := &worker{Config: config, intro: protocol.JoinArgs{Version: protocol.Version, PID: config.PID, Traits: code.Traits()}}
+	intro := protocol.JoinArgs{Version: protocol.Version, PID: config.PID, Traits: code.Traits()}
+	w := &worker{Config: config, intro: intro}
 	if w.executor, err = newExecutor(code, config); err != nil {
 		return err
 	}
 	l := &link{config: config, executor: w.executor}
 	// The link closes last. A coordinator takes that to mean that the attempt's processes are gone.
 	defer l.hangUp()
-	for err = errDisconnected; errors.Is(err, errDisconnected); {
-		if err = l.connect(ctx); err == nil {
+	for {
+		err = l.connect(ctx)
+		if err == nil {
 			err = w.serve(l)
+		}
+		if !errors.Is(err, errDisconnected) {
+			break
 		}
 	}
 	if errors.Is(err, errSucceeded) {
 		err = nil
 	}
-	if err = errors.Join(err, w.executor.close()); w.Leaving != nil {
+	err = errors.Join(err, w.executor.close())
+	if w.Leaving != nil {
 		w.Leaving()
 	}
 	return err
@@ -125,7 +133,8 @@ func (w *worker) say(format string, args ...any) {
 	}
 }
 
-// ReportBroken fails a supervised job whose code this worker could not load.
+// ReportBroken tells the coordinator that this worker could not load the job's code.
+// A coordinator with a supervisor then fails the job, since its other workers have the same code.
 func ReportBroken(config Config, cause error) error {
 	client, err := config.Dial()
 	if err != nil {

@@ -39,7 +39,8 @@ func loseCoordinator(t *testing.T, beforeTheAnswerIsRead bool) (begun bool) {
 		}
 		return &task.Spec{}, nil
 	})
-	if err = errors.Join(err, executor.awaitIdle(t.Context()), executor.close()); err.Error() != errDisconnected.Error() {
+	err = errors.Join(err, executor.awaitIdle(t.Context()), executor.close())
+	if err.Error() != errDisconnected.Error() {
 		t.Fatal(err)
 	}
 	select {

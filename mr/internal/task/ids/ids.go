@@ -4,7 +4,7 @@ package ids
 
 import "fmt"
 
-// A Phase is a kind of task. One starts only when all before it are done.
+// A Phase is a kind of task. A phase starts only when all the phases before it are done.
 type Phase uint8
 
 // The phases. Only a sorted job has samples.
@@ -53,5 +53,5 @@ type AttemptID struct {
 
 func (id AttemptID) String() string { return fmt.Sprintf("%v.%d", id.Task, id.Number) }
 
-// A Digest is equal for two outputs of a map only if they hold the same bytes.
+// A Digest is a hash of a map's output. It shows whether a map that ran again wrote the same bytes.
 type Digest string

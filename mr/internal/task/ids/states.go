@@ -7,9 +7,9 @@ type AttemptState string
 const (
 	AttemptRunning   AttemptState = "running"
 	AttemptSucceeded AttemptState = "succeeded"
-	AttemptFailed    AttemptState = "failed" // the job's fault
-	AttemptLost      AttemptState = "lost"   // its worker's
-	AttemptKilled    AttemptState = "killed" // nobody's: it is not wanted, or its input is damaged
+	AttemptFailed    AttemptState = "failed" // the job's code or input is at fault
+	AttemptLost      AttemptState = "lost"   // its worker went away
+	AttemptKilled    AttemptState = "killed" // it is no longer wanted, or its input is damaged
 )
 
 // CauseJobEnded is the cause given for an attempt which was still running at the end of its job.
@@ -18,7 +18,7 @@ const CauseJobEnded = "the job ended"
 // A ReasonKind says why a task is given out again. The history stores it by its name.
 type ReasonKind string
 
-// The reasons. For the first two, the earlier attempt goes on as a rival.
+// The reasons. For the first two, the earlier attempt keeps running beside the new one.
 const (
 	Stalled      ReasonKind = "timeout"
 	Straggling   ReasonKind = "straggler"
