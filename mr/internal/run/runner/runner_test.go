@@ -14,6 +14,7 @@ import (
 	"mapreduce/mr/internal/core/coordinator"
 	"mapreduce/mr/internal/engine/local"
 	"mapreduce/mr/internal/jobs/gojob"
+	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/job"
@@ -32,6 +33,7 @@ type resumable struct{ job.Job }
 func (r resumable) Traits() job.Traits {
 	traits := r.Job.Traits()
 	traits.Code.Digest = "constant"
+	traits.Code.Sealed = true
 	return traits
 }
 
@@ -40,6 +42,7 @@ type site struct {
 	*testing.T
 	inputs, root string
 	updates      bool
+	isFlow       bool // a second step passes on the first one's lines
 }
 
 const outputPath = "new/out" // neither of which exists at first
@@ -65,7 +68,29 @@ func (s site) run(d disk.Disk, overwrite bool, reduces int, inputs ...string) er
 	}, func(_ string, names []string) string { return strings.Join(names, " ") })
 	check(s.T, err)
 	here := local.Config{Job: config, Coordinator: coordinator.Config{Policy: coordinator.DefaultPolicy, Console: console}, Workers: 1}
+	if s.isFlow {
+		return s.runFlow(here, resumable{index})
+	}
 	_, err = here.RunGoroutines(s.Context(), resumable{index}, 64<<10)
+	return err
+}
+
+func (s site) runFlow(here local.Config, index job.Job) error {
+	passOn, err := gojob.FromLab(func(_, text string) (records []gojob.KeyValue) {
+		for line := range strings.Lines(text) {
+			word, names, _ := strings.Cut(strings.TrimSpace(line), " ")
+			records = append(records, gojob.KeyValue{Key: word, Value: names})
+		}
+		return records
+	}, func(_ string, names []string) string { return names[0] })
+	check(s.T, err)
+	first := flow.Job{Code: flow.Code{Job: index}, Inputs: []flow.Input{{Names: here.Job.Inputs}}}
+	first.Options.Reduces = 1
+	second := flow.Job{Code: flow.Code{Job: resumable{passOn}}, Options: here.Job.Options, Inputs: []flow.Input{{Step: 1}}}
+	_, err = flow.Run(s.Context(), here.Job, here.NewPool(64<<10), []flow.Step{
+		{Plan: func(flow.Facts) (flow.Job, error) { return first, nil }},
+		{After: []flow.StepID{1}, Plan: func(flow.Facts) (flow.Job, error) { return second, nil }},
+	})
 	return err
 }
 
@@ -108,12 +133,12 @@ func (s site) checkAndRerun(im image, after string) {
 	}
 }
 
-// onEachDisk tries an empty disk, and one with an earlier result of another shape, which may be an update's.
+// onEachDisk tries an empty disk, and one with an earlier result of another shape, which may be an update's or a flow's.
 func onEachDisk(t *testing.T, test func(s site, start image)) {
-	for _, name := range []string{"empty", "with a result", "updated"} {
+	for _, name := range []string{"empty", "with a result", "updated", "a flow"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := site{t, t.TempDir(), t.TempDir(), name == "updated"}
+			s := site{t, t.TempDir(), t.TempDir(), name == "updated", name == "a flow"}
 			for name, text := range map[string]string{"old": "a b", "one": "a b c", "two": "b a"} {
 				check(t, os.WriteFile(filepath.Join(s.inputs, name), []byte(text), 0o666))
 			}
