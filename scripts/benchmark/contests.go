@@ -21,7 +21,7 @@ type contest struct {
 }
 
 var (
-	usual = []string{"wc", "logsum", "sort", "gzip-8", "gzip-1", "classicwc", "cat", "one-file", "cores", "tiny", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted",
+	usual = []string{"wc", "logsum", "sort", "gzip-8", "gzip-1", "classicwc", "cat", "one-file", "cores", "tiny", "steps", "tasks", "watch", "typed", "library", "struct-csv", "struct-json", "quoted",
 		"q1", "q2", "q3", "q4", "q5", "q6", "q10", "json", "access", "other"}
 	onRequest = []string{"update-query", "update-logsum", "many-tasks", "many-reduces", "sql-memory", "scale-wc", "scale-sort", "scale-csv", "wc-spark", "sort-spark", "tiny-spark"}
 )
@@ -48,6 +48,17 @@ var contests = map[string]func(*bench) contest{
 	"update-query": func(b *bench) contest {
 		const text = "select substr(time, 12, 5), status, count(*), sum(bytes) group by all"
 		return b.updates(func(name string, args ...string) contestant { return b.sql(name, withJob(text, args)...) })
+	},
+	"steps": func(b *bench) contest {
+		c := contest{repeats: 4}
+		for _, steps := range []string{"20", "1"} {
+			c.entrants = append(c.entrants, contestant{
+				name: "a chain of " + steps, outputs: "out/mr-out-*",
+				before:  []string{"sh", "-c", "echo word 1 >in"},
+				command: []string{filepath.Join(b.bin, "chain"), steps, "in", "out"},
+			})
+		}
+		return c
 	},
 	"many-tasks": func(b *bench) contest {
 		c := contest{inputsDiffer: true}
