@@ -32,7 +32,15 @@ func startCluster(u *user, sparkClass string) string {
 	for range 2 {
 		u.start(append(append([]string{sparkClass, "org.apache.spark.deploy.worker.Worker", "--cores", "1", "--memory", "1g", "--work-dir", u.TempDir()}, listen...), url)...)
 	}
-	u.await("two workers", func() bool { return strings.Count(master.said(), "Registering worker") == 2 })
+	// A worker that gets no answer in time asks again, and the master logs each request.
+	registering := regexp.MustCompile(`Registering worker (\S+) with`)
+	u.await("two workers", func() bool {
+		addresses := map[string]bool{}
+		for _, match := range registering.FindAllStringSubmatch(master.said(), -1) {
+			addresses[match[1]] = true
+		}
+		return len(addresses) == 2
+	})
 	return url
 }
 
