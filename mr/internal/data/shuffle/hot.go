@@ -11,6 +11,14 @@ type Hot struct {
 	Sum   uint32 // of the whole key
 	Count int64  // at least
 	Rival int64  // no other key has more than so many
+	// Rows is not 0 if the job has counted rows of its input instead of values. It is how many all keys have together.
+	Rows int64 `json:",omitempty"`
+}
+
+// NewHot returns the Hot of a key, which it does not keep.
+func NewHot(key string, count, rival int64) Hot {
+	start := key[:min(len(key), maxSampledKey)]
+	return Hot{Key: strings.Clone(start), Sum: crc32.Checksum([]byte(key), castagnoli), Count: count, Rival: rival}
 }
 
 // Hottest returns the Hot of several files together, from that of each.
@@ -22,6 +30,7 @@ func Hottest(parts []Hot) (all Hot) {
 		}
 	}
 	for _, part := range parts {
+		all.Rows += part.Rows
 		if part.Sum == all.Sum {
 			all.Rival += part.Rival
 		} else {
@@ -53,7 +62,7 @@ func (c *census) enter(key string) {
 
 func (c *census) leave() {
 	if c.values > c.Count {
-		c.Hot = Hot{strings.Clone(c.current[:min(len(c.current), maxSampledKey)]), crc32.Checksum([]byte(c.current), castagnoli), c.values, c.Count}
+		c.Hot = NewHot(c.current, c.values, c.Count)
 	} else {
 		c.Rival = max(c.Rival, c.values)
 	}

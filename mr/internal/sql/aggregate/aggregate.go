@@ -71,6 +71,11 @@ func (g *Grouping) HasSubkeys() bool {
 	return false
 }
 
+// pilesUp reports whether a group's values go to its reduce, and not only a summary from each map.
+func (g *Grouping) pilesUp() bool {
+	return slices.ContainsFunc(g.Aggregates, func(a Aggregate) bool { return a.Function == CountDistinct || a.Function == Quantile })
+}
+
 // AppendKey adds bytes that sort as the cells do, and are the same only if the
 // cells' texts are. Cells past the end of descending go upwards.
 func AppendKey(dst []byte, cells []value.Cell, descending []bool) []byte {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/sql/value"
 	"mapreduce/mr/internal/task/job"
 )
@@ -19,6 +20,9 @@ type Combiner struct {
 	rows   int // since the last flush
 	// scattered says that groups hardly repeat. Each batch is then flushed by itself, while it is in the cache.
 	scattered bool
+	// sizes counts each group's rows. It is nil unless a large group is a burden to its reduce.
+	sizes   *state
+	largest []shuffle.Hot // of each flush
 
 	// These are for flushing.
 	cells      []value.Cell
@@ -42,6 +46,10 @@ func (g *Grouping) NewCombiner(emit func(key, value []byte)) (*Combiner, error) 
 			s.samples, s.sorted = reserve[sample](&c.memory, room), reserve[sample](&c.memory, room)
 		}
 		c.states, offset = append(c.states, s), offset+stateWords[s.Function]
+	}
+	if len(g.Keys) > 0 && g.pilesUp() {
+		c.sizes = newState(&Aggregate{Function: CountRows}, offset)
+		offset += stateWords[CountRows]
 	}
 	if c.table = newTable(&c.memory, len(g.Keys), max(offset, 1)-len(g.Keys)*tagWords, g.Budget); c.memory.err != nil {
 		return nil, errors.Join(c.memory.err, c.Close())
@@ -87,6 +95,9 @@ func (c *Combiner) Add(n int) error {
 		}
 		size += 2 * len(s.samples) * sampleSize
 	}
+	if c.sizes != nil {
+		c.sizes.update(c.table, found)
+	}
 	c.tables(func(t *table) { size, full = size+t.size(), full || t.isFull() })
 	// So few repeats among the first groups mean more of them than any table would hold.
 	const trialGroups = 1 << 16
@@ -128,9 +139,39 @@ func (c *Combiner) Flush() error {
 			c.emitDistinct(i, s.distinct)
 		}
 	}
+	if c.sizes != nil && t.groups > 0 {
+		c.largest = append(c.largest, c.largestGroup())
+	}
 	c.tables(func(t *table) { t.empty(c.scattered) })
 	c.rows = 0
 	return nil
+}
+
+// largestGroup returns the one with the most rows since the last flush.
+func (c *Combiner) largestGroup() shuffle.Hot {
+	var largest []uint64
+	var most, rival int64
+	for group := 1; group <= c.table.groups; group++ {
+		row := c.table.row(group)
+		if size := int64(row[c.sizes.offset]); size > most {
+			largest, most, rival = row, size, most
+		} else {
+			rival = max(rival, size)
+		}
+	}
+	c.spellKey(c.table, largest)
+	hot := shuffle.NewHot(string(c.key), most, rival)
+	hot.Rows = int64(c.rows)
+	return hot
+}
+
+// Hot returns the group with the most rows among those flushed.
+// It is nil if there is none, or if a large group costs its reduce no more than a small one.
+func (c *Combiner) Hot() *shuffle.Hot {
+	if c.largest == nil {
+		return nil
+	}
+	return new(shuffle.Hottest(c.largest))
 }
 
 // appendKeyWords adds what a reduce needs to know the cells: only their forms if the key spells them out.

@@ -139,13 +139,14 @@ func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {
 	return s, nil
 }
 
-// A firstStep reads the records. It implements job.Steps and job.SplitMapper.
+// A firstStep reads the records. It implements job.Steps, job.SplitMapper and job.HotFinder.
 type firstStep struct {
 	*stepJob
 	program *program
 	attempt *job.Attempt
 	layout  output.Layout
 	rowWriter
+	hotGroup *shuffle.Hot // of the map, once it has ended
 }
 
 // Rules has no combine function, since a map's own table has done that.
@@ -156,14 +157,25 @@ func (s *firstStep) Direct(out *output.Writer) job.Sink {
 	return job.Sink{String: func(_, row string) { out.WriteLine(row) }}
 }
 
+// Hot counts the user's rows. The shuffle's records are those only if the map has neither folded nor dropped any.
+func (s *firstStep) Hot(ofRecords *shuffle.Hot) *shuffle.Hot {
+	switch {
+	case s.grouped:
+		return s.hotGroup
+	case s.limit != syntax.NoLimit:
+		return nil
+	}
+	return ofRecords
+}
+
 // NameKey gives the value of the first term that the step sorts by.
-func (j *stepJob) NameKey(key string) string {
-	terms := j.order
-	if j.Number == 1 && j.grouped {
-		terms = j.keys
+func (s *firstStep) NameKey(key string) string {
+	terms := s.order
+	if s.grouped {
+		terms = s.keys
 	}
 	if len(terms) == 0 {
 		return ""
 	}
-	return display.Line(j.source(terms[0].Expr)) + " = " + value.DescribeOrder(key, terms[0].Descending)
+	return display.Line(s.source(terms[0].Expr)) + " = " + value.DescribeOrder(key, terms[0].Descending)
 }

@@ -56,6 +56,7 @@ func (s *firstStep) MapSplit(pieces []input.Reader, sink job.Sink) (err error) {
 	}
 	if s.grouped {
 		err = failure(m.combiner.Flush())
+		s.hotGroup = m.combiner.Hot()
 	}
 	sink.EndBlock()
 	return err

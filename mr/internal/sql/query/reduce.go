@@ -63,6 +63,12 @@ type secondStep struct {
 
 func (s *secondStep) Rules() shuffle.Rules { return shuffle.Rules{} }
 
+// Hot names no key, since this step's records are the first one's results, and not the user's rows.
+func (s *secondStep) Hot(*shuffle.Hot) *shuffle.Hot { return nil }
+
+// NameKey is never called, since no key is hot.
+func (s *secondStep) NameKey(string) string { return "" }
+
 func (s *secondStep) Map(in input.Reader, sink job.Sink) error {
 	return in.Blocks(func(b input.Block) error {
 		for _, line := range in.Ends.All(b.Text) {

@@ -42,6 +42,10 @@ func (p *step) hotKey() string {
 	}
 	s, hot := &p.summary, shuffle.Hottest(parts)
 	records, reduces := s.Counters[task.MapRecordsOut], int64(s.Reduces.Total)
+	unit := "record"
+	if hot.Rows > 0 {
+		records, unit = hot.Rows, "row"
+	}
 	isMost := 2*hot.Count > records && 2*hot.Count > dominance*hot.Rival
 	isFarMore := hot.Count*reduces >= dominance*records && hot.Count >= dominance*hot.Rival
 	if s.Maps.Done < s.Maps.Total || reduces < 2 || hot.Count < notableRecords || !isMost && !isFarMore {
@@ -56,7 +60,7 @@ func (p *step) hotKey() string {
 		share = "all"
 	}
 	return fmt.Sprintf("%s has %s of the %s, and all of those go to one reduce. %s",
-		subject, share, display.Count(int(records), "record"), p.planned.SkewAdvice)
+		subject, share, display.Count(int(records), unit), p.planned.SkewAdvice)
 }
 
 func dominantPartition(sizes []int64) string {

@@ -53,6 +53,12 @@ type SplitMapper interface {
 	MapSplit([]input.Reader, Sink) error
 }
 
+// A HotFinder is Steps whose records need not stand for one of the user's each, or whose keys need not be the user's.
+type HotFinder interface {
+	// Hot is called after a map, with the hot key of its records. It returns the one to tell the user of. Either may be nil.
+	Hot(ofRecords *shuffle.Hot) *shuffle.Hot
+}
+
 // A Sink takes records, by the function that suits the job's values. One that
 // fails stops the attempt's meter.
 type Sink struct {

@@ -95,6 +95,11 @@ func (a *attempt) mapAndSort() (err error) {
 	}
 	if hot != nil {
 		a.result.Hot = new(shuffle.Hottest(hot))
+	}
+	if finder, ok := a.steps.(job.HotFinder); ok {
+		a.result.Hot = finder.Hot(a.result.Hot)
+	}
+	if a.result.Hot != nil {
 		a.result.Hot.Key = a.steps.NameKey(a.result.Hot.Key)
 	}
 	return err
