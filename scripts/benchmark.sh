@@ -4,5 +4,5 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 "$root/scripts/build.sh"
 go -C "$root" build -o bin/benchmark ./scripts/benchmark
-go -C "$root" build -o bin/chain ./mr/internal/run/flow/flowtest/chain
+go -C "$root" build -o bin/chain ./mr/internal/e2e/chain
 exec "$root/bin/benchmark" -bin "$root/bin" "$@"

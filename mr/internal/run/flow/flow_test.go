@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"mapreduce/mr/internal/e2e/flowtest"
 	"mapreduce/mr/internal/engine/spark"
 	"mapreduce/mr/internal/run/flow"
-	"mapreduce/mr/internal/run/flow/flowtest"
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/status"

@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"mapreduce/mr/internal/core/coordinator"
+	"mapreduce/mr/internal/e2e/flowtest"
 	"mapreduce/mr/internal/engine/local"
 	"mapreduce/mr/internal/run/flow"
-	"mapreduce/mr/internal/run/flow/flowtest"
 	"mapreduce/mr/internal/state/status"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"mapreduce/mr/internal/core/coordinator"
 	"mapreduce/mr/internal/core/worker"
+	"mapreduce/mr/internal/e2e/flowtest"
 	"mapreduce/mr/internal/engine/local"
 	"mapreduce/mr/internal/run/flow"
-	"mapreduce/mr/internal/run/flow/flowtest"
 	"mapreduce/mr/internal/state/status"
 )
 
