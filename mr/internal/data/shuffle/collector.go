@@ -15,8 +15,8 @@ const (
 	// trialGroups is how many keys are seen before judging whether they repeat. Unless
 	// values combine, little is lost by judging wrongly, and so it is done sooner.
 	trialGroups, shortTrialGroups = 1 << 16, 1 << 13
-	// hopelessKeys are more than any table would hold.
-	hopelessKeys = 1 << 21
+	// tooManyKeys is the number of distinct keys at which a hash table stops paying, since few records would find their key in it.
+	tooManyKeys = 1 << 21
 	// largeRecord bytes are too many to keep a ring full of.
 	largeRecord = 64 << 10
 )
@@ -46,7 +46,7 @@ type Collector struct {
 	turned  uint              // those of them that turnRing has taken
 	offsets [batchSize]uint64 // of the newest batch's slots
 	waiting []pair            // the batch that is being prefetched
-	keyBuf  [16]byte          // spells a short key that needs more than its tag
+	keyBuf  [16]byte          // room to put together a short key that does not fit in its tag
 	table   table
 	buffer  buffer
 	ws      *Workspace
@@ -230,7 +230,7 @@ func (c *Collector) add(p *pair) {
 			return
 		}
 		if c.table.combine != nil {
-			value = c.table.spell(p.number)
+			value = c.table.formatNumber(p.number)
 		}
 		if c.table.slots == nil && c.buffer.add(key, value) {
 			c.held++
@@ -261,7 +261,7 @@ func (c *Collector) addGrouped(p *pair) bool {
 	}
 	c.held++
 	// Among n keys drawn from k, about n*n/2k repeat.
-	if n := int64(t.groups); n == c.trial && int64(c.held)-n < n*n/(2*hopelessKeys) {
+	if n := int64(t.groups); n == c.trial && int64(c.held)-n < n*n/(2*tooManyKeys) {
 		t.drain()
 	} else if t.crowded() {
 		t.grow()

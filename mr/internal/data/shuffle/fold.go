@@ -13,7 +13,7 @@ type fold struct {
 	count  int
 	text   string
 	number Number
-	// packed is set if the values come as Packed bytes, and buf then holds the value so far and its spelling.
+	// packed is set if the values come as Packed bytes, and buf then holds the value so far and then its JSON.
 	packed *Packed
 	buf    []byte
 }
@@ -62,7 +62,7 @@ func (f *fold) add(value string) error {
 func (f *fold) result() string {
 	switch size := len(f.buf); {
 	case f.packed != nil:
-		f.buf = f.packed.Spell(f.buf, sys.String(f.buf))
+		f.buf = f.packed.AppendJSON(f.buf, sys.String(f.buf))
 		f.text = sys.String(f.buf[size:])
 	case f.count > 1 && f.rules.CombineNumbers != nil:
 		f.text = f.rules.Values.Format(f.number)

@@ -9,7 +9,7 @@
 // A [Stream] merges one partition's [Segment] from each of those files. Sorts
 // and merges are stable, so a key's values stay in input order.
 //
-// Between the two, a value is text: a number travels as its decimal spelling.
+// Between the two, a value is text: a number travels as its decimal digits.
 package shuffle
 
 import (
@@ -29,13 +29,13 @@ const (
 	String ValueType = iota
 	Int64
 	Float64
-	JSON // any other value, which the job spells as JSON itself
+	JSON // any other value, which the job encodes as JSON itself
 )
 
 // A Number is an int64, or the bits of a float64.
 type Number = int64
 
-// Append spells n so that Parse gives it back exactly.
+// Append formats n so that Parse gives it back exactly.
 func (t ValueType) Append(dst []byte, n Number) []byte {
 	if t == Int64 {
 		return strconv.AppendInt(dst, n, 10)
@@ -49,10 +49,10 @@ func (t ValueType) Format(n Number) string {
 	return string(t.Append(buf[:0], n))
 }
 
-// maxNumberLength is more than the length of any number's spelling.
+// maxNumberLength is more than the length of any number's text.
 const maxNumberLength = 26
 
-// Parse reads a number's spelling.
+// Parse reads what Append wrote.
 func (t ValueType) Parse(text string) (Number, error) {
 	if t == Int64 {
 		return strconv.ParseInt(text, 10, 64)
@@ -93,8 +93,8 @@ type Accumulator interface {
 // Packed is for values that a job emits as bytes of one length, which are
 // combined where they lie, and become JSON only when they are written.
 type Packed struct {
-	Combine func(into []byte, next string)
-	Spell   func(dst []byte, value string) []byte
+	Combine    func(into []byte, next string)
+	AppendJSON func(dst []byte, value string) []byte
 }
 
 // Combines reports whether each key's values are folded into one.

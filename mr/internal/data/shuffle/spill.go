@@ -78,7 +78,7 @@ func (c *Collector) spill() {
 func (c *Collector) spillAlone(key, value string) {
 	rules := c.buffer.rules
 	if c.spilled++; rules.Packed != nil {
-		value = string(rules.Packed.Spell(nil, value))
+		value = string(rules.Packed.AppendJSON(nil, value))
 	}
 	c.keep(c.ws.writeFile(c.ws.tempPath(), rules, func(w *writer) error {
 		w.key(rules.partitionOf(key)+rangeOf(rules.Ranges, key), key)

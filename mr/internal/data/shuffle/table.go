@@ -232,7 +232,7 @@ func (t *table) drain() {
 			key = shortKey(s.tag, &t.keyBuf)
 		}
 		if t.combine != nil {
-			value := t.spell(s.value)
+			value := t.formatNumber(s.value)
 			if s.Hi != longKey {
 				b.add(key, value) // groupCost kept the room.
 				continue
@@ -245,7 +245,7 @@ func (t *table) drain() {
 	t.slots, t.groups = nil, 0
 }
 
-// spell returns a number's text, valid until the next call.
-func (t *table) spell(n Number) string {
+// formatNumber returns a number's text, valid until the next call.
+func (t *table) formatNumber(n Number) string {
 	return sys.String(t.buffer.rules.Values.Append(t.numberBuf[:0], n))
 }

@@ -77,7 +77,7 @@ func (s *steps) addCombine(rules *shuffle.Rules) {
 				second.At(next)
 				inPlace.Do()
 			},
-			Spell: func(dst []byte, value string) []byte {
+			AppendJSON: func(dst []byte, value string) []byte {
 				copy(aBytes, value)
 				return s.value.Append(dst, a)
 			},

@@ -120,7 +120,7 @@ func (c *Combiner) Flush() error {
 	}
 	for group := 1; group <= t.groups; group++ {
 		row := t.row(group)
-		words, ok := c.appendKeyWords(c.words[:0], c.spellKey(t, row)), true
+		words, ok := c.appendKeyWords(c.words[:0], c.encodeKey(t, row)), true
 		for _, s := range c.states {
 			if words, ok = s.appendWords(words, t, row); !ok {
 				return s.overflow()
@@ -159,7 +159,7 @@ func (c *Combiner) largestGroup() shuffle.Hot {
 			rival = max(rival, size)
 		}
 	}
-	c.spellKey(c.table, largest)
+	c.encodeKey(c.table, largest)
 	hot := shuffle.NewHot(string(c.key), most, rival)
 	hot.Rows = int64(c.rows)
 	return hot
@@ -174,13 +174,13 @@ func (c *Combiner) Hot() *shuffle.Hot {
 	return new(shuffle.Hottest(c.largest))
 }
 
-// appendKeyWords adds what a reduce needs to know the cells: only their forms if the key spells them out.
-func (c *Combiner) appendKeyWords(words []byte, spelt bool) []byte {
-	if spelt {
+// appendKeyWords adds what a reduce needs to know the cells: only their forms if their values can be read from the key.
+func (c *Combiner) appendKeyWords(words []byte, decodable bool) []byte {
+	if decodable {
 		words = append(words, speltOut)
 	}
 	for _, cell := range c.cells[:len(c.Keys)] {
-		if spelt {
+		if decodable {
 			words = append(words, cell.Form.Mark())
 		} else {
 			words = cell.AppendWord(words)
@@ -189,15 +189,15 @@ func (c *Combiner) appendKeyWords(words []byte, spelt bool) []byte {
 	return words
 }
 
-// spellKey sets cells to a row's keys, and key to its group's. It reports whether [value.CutOrder] can read them from that.
-func (c *Combiner) spellKey(t *table, row []uint64) (spelt bool) {
+// encodeKey sets cells to a row's keys, and key to its group's. It reports whether [value.CutOrder] can read them from that.
+func (c *Combiner) encodeKey(t *table, row []uint64) (decodable bool) {
 	for k := range t.keys {
 		c.cells[k] = t.cell(row[k*tagWords:], &c.rooms[k])
 	}
-	if c.key, spelt = appendKey(c.key[:0], c.cells[:len(c.Keys)], c.Descending); c.HasSubkeys() {
+	if c.key, decodable = appendKey(c.key[:0], c.cells[:len(c.Keys)], c.Descending); c.HasSubkeys() {
 		c.key = append(c.key, job.JoinGrouped("", "")...) // The key has no zero byte to escape.
 	}
-	return spelt
+	return decodable
 }
 
 func (c *Combiner) emitSamples(index int, samples []sample) {
@@ -213,7 +213,7 @@ func (c *Combiner) emitSamples(index int, samples []sample) {
 
 func (c *Combiner) emitDistinct(index int, t *table) {
 	for group := 1; group <= t.groups; group++ {
-		c.spellKey(t, t.row(group))
+		c.encodeKey(t, t.row(group))
 		if cell := c.cells[len(c.Keys)]; cell.Form != value.Null {
 			c.key = append(appendIndex(c.key, index), cell.Text...)
 			c.emit(c.key, nil)

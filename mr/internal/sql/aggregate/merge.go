@@ -169,7 +169,7 @@ func (m *Merger) finish() error {
 			}
 			result = value.Inexact(quantile)
 		}
-		results[i] = m.Env.Spell(result)
+		results[i] = m.Env.Format(result)
 	}
 	return nil
 }

@@ -147,7 +147,7 @@ func (m *moments) add(other moments) {
 	*m = moments{m.count + other.count, m.mean + step, m.squares + other.squares + float64(distance*float64(step*m.count))}
 }
 
-// appendWords spells a row's state for [total.addWords]. It returns false after an overflow.
+// appendWords encodes a row's state for [total.addWords]. It returns false after an overflow.
 func (s *state) appendWords(dst []byte, t *table, row []uint64) ([]byte, bool) {
 	switch w := row[s.offset:]; s.Function {
 	case CountRows, Count:
@@ -168,7 +168,7 @@ func (s *state) appendWords(dst []byte, t *table, row []uint64) ([]byte, bool) {
 	return dst, true
 }
 
-// A sample is one value of a quantile's argument. It stays a decimal if it is one, since that is quicker to spell.
+// A sample is one value of a quantile's argument. It stays a decimal if it is one, since that is quicker to format.
 type sample struct {
 	bits  uint64
 	row   uint32 // its offset in the table

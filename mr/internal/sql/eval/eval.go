@@ -74,8 +74,10 @@ func (env *Env) arenaCell(extended []byte, form value.Form) value.Cell {
 	return value.Cell{Text: sys.String(extended[start:]), Form: form}
 }
 
-// Spell formats a number as a cell, which is valid until Reset.
-func (env *Env) Spell(n value.Number) value.Cell { return env.arenaCell(n.Append(env.arena), n.Form()) }
+// Format returns a number as a cell, which is valid until Reset.
+func (env *Env) Format(n value.Number) value.Cell {
+	return env.arenaCell(n.Append(env.arena), n.Form())
+}
 
 // An Expr is a compiled expression.
 type Expr struct {
@@ -133,7 +135,7 @@ func (e *Expr) givesCells(t Type, cell func() value.Cell) *Expr {
 
 // givesNumbers completes an expression that computes a number.
 func (e *Expr) givesNumbers(number func() value.Number) *Expr {
-	e.givesCells(Number, func() value.Cell { return e.env.Spell(number()) })
+	e.givesCells(Number, func() value.Cell { return e.env.Format(number()) })
 	e.number = number
 	return e
 }

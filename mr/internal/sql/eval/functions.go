@@ -164,7 +164,7 @@ var errNotInteger = errors.New("is not a whole number of at most 32 bits")
 func (e *Expr) integer(n value.Number) int {
 	f := n.Float()
 	if f != math.Trunc(f) || math.Abs(f) > math.MaxInt32 {
-		e.fail(e.env.Spell(n).Text, errNotInteger)
+		e.fail(e.env.Format(n).Text, errNotInteger)
 		return 0
 	}
 	return int(f)

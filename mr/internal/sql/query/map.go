@@ -170,7 +170,7 @@ func (m *mapper) use() error {
 		return failure(m.combiner.Add(len(m.rows)))
 	}
 	for i := 0; i < len(m.rows) && !m.hasRows(); i++ {
-		key, line, err := m.spell(func(k int) value.Cell { return m.order[k][i] }, func(k int) value.Cell { return m.items[k][i] })
+		key, line, err := m.formatRow(func(k int) value.Cell { return m.order[k][i] }, func(k int) value.Cell { return m.items[k][i] })
 		if err != nil {
 			return err
 		}

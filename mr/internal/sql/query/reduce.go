@@ -24,7 +24,7 @@ func (s *firstStep) Reduce(stream *shuffle.Stream, out *output.Writer) error {
 	err := merger.Merge(stream, func() (more bool, err error) {
 		var key, line []byte
 		if c.having == nil || c.having.Holds() {
-			key, line, err = s.spell(order, item)
+			key, line, err = s.formatRow(order, item)
 		}
 		switch {
 		case len(c.env.Faults) > 0:

@@ -10,7 +10,7 @@ import (
 	"mapreduce/mr/internal/sql/value"
 )
 
-// A rowWriter is the memory in which an attempt spells the result's rows.
+// A rowWriter is the memory in which an attempt formats the result's rows.
 type rowWriter struct {
 	key, line []byte
 	cells     []value.Cell
@@ -19,9 +19,9 @@ type rowWriter struct {
 	bound     []byte   // if set, enough keys have been seen that are not above it
 }
 
-// spell returns one row of the result as it is printed, and the key that sorts it.
+// formatRow returns one row of the result as it is printed, and the key that sorts it.
 // The line is nil for a row that cannot be among the first LIMIT. Both are valid until the next call.
-func (s *firstStep) spell(order, item func(int) value.Cell) (key, line []byte, err error) {
+func (s *firstStep) formatRow(order, item func(int) value.Cell) (key, line []byte, err error) {
 	s.key = s.key[:0]
 	for i := range s.program.order {
 		s.key, _ = order(i).AppendOrder(s.key, s.order[i].Descending)
