@@ -36,7 +36,7 @@ type Change struct {
 
 // A Disk makes changes to this machine's files. The zero Disk is ready for use.
 type Disk struct {
-	// Volatile says that nothing written through it need survive a power cut, so nothing is synced.
+	// Volatile says that nothing written through this Disk need survive a power cut, so nothing is synced.
 	Volatile bool
 	// Intercept, if set, is called in place of each change. The change happens only if Intercept calls apply. It is
 	// for tests.

@@ -39,7 +39,7 @@ func BytesOf(reflect.Value) []byte { panic("sys: BytesOf needs package unsafe") 
 // An Aim must not be used here.
 type Aim struct{}
 
-// AimOf must not be called here.
+// AimOf panics: it needs package unsafe, which this portable build does not use.
 func AimOf(reflect.Value) Aim { panic("sys: AimOf needs package unsafe") }
 
 // At is never called here.

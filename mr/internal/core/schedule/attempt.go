@@ -71,7 +71,8 @@ func endAttempt(state ids.AttemptState, kind taskEventKind) func(attemptStep) {
 		e := s.event
 		s.running = slices.DeleteFunc(s.running, func(a *attempt) bool { return a == s.a })
 		s.post(AttemptEnded{Attempt: id, Worker: s.a.worker, State: state, Cause: e.Cause})
-		// The blamed maps are told before the reduce's task is, so that the reduce is not retried on the same input.
+		// The maps whose output this reduce could not read get their events before the reduce's task does, so that
+		// the reduce is not retried on the same input.
 		for _, d := range e.Damaged {
 			s.post(taskEvent{
 				Kind: taskOutputLost, Task: d.Output.Task, Attempt: d.Output.Number,

@@ -25,8 +25,8 @@ func (f File) guessedSize() int64 {
 	return f.Size
 }
 
-// A foreign describes a binary format that must be refused, because reading it as lines would give a wrong result
-// with no error.
+// foreign describes a binary file format that is refused as input, because reading it as lines would give a wrong
+// result with no error.
 type foreign struct {
 	what       string
 	magic      string

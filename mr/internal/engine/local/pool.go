@@ -43,7 +43,7 @@ func (c Config) NewPool(memory int64) *Pool {
 
 func (p *Pool) newPID() protocol.PID { return protocol.PID(p.lastPID.Add(1)) }
 
-// Width returns the number of workers, since a step needs at least one.
+// Width returns how many steps may run at once: the number of workers, since a step needs at least one.
 func (p *Pool) Width() int { return p.config.Workers }
 
 // Engine returns an engine that borrows as many workers as its step has tasks for.

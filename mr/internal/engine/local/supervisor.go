@@ -23,7 +23,8 @@ const (
 // A starter starts one worker, which the end of ctx kills. wait returns when the worker has ended, and says how.
 type starter func(ctx context.Context) (pid protocol.PID, wait func() string, err error)
 
-// A hirer waits until there is room for one more worker, or ctx ends. Its starter must then be used.
+// A hirer waits until there is room for one more worker, or ctx ends. The caller must call the starter that it
+// returns.
 type hirer func(ctx context.Context) (starter, error)
 
 // A supervisor keeps a number of workers running. It implements coordinator.Supervisor.

@@ -127,7 +127,7 @@ func (e *engine) runTasks(l *ledger.Ledger, phase ids.Phase, splits []input.Spli
 	return reports, nil
 }
 
-// mostRounds is how often a job is run in the hope that no map has to run twice.
+// mostRounds limits how many times a job is run when Spark reran a map and its output changed; see mixesRuns.
 const mostRounds = 3
 
 func (e *engine) askForReports(request message, tasks int) ([]report, error) {
@@ -175,7 +175,8 @@ func (e *engine) adopt(part *output.Part) error {
 	return part.NoteChangeTime()
 }
 
-// showPrinted is often the only sign of a file that did not reach the executors, since a pipeline hides its failure.
+// showPrinted shows what the tasks' code printed. That is often the only sign of a file that did not reach the
+// executors, since a shell pipeline hides its failure.
 func (e *engine) showPrinted(reports []report) {
 	printed := slices.DeleteFunc(slices.Clone(reports), func(task report) bool { return task.Printed == "" })
 	if len(printed) > 0 {

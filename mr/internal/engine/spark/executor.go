@@ -43,7 +43,7 @@ type attempt struct {
 	sent, received segmentSum
 }
 
-// A Loader makes a job of the fragment that a step of a flow has for its code.
+// A Loader builds a job from a fragment, which is the serialised code of one step of a flow.
 type Loader func(fragment []byte) (job.Job, error)
 
 // Execute serves one Spark task over descriptors 3 and 4, with dir for its files.

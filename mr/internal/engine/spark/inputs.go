@@ -49,7 +49,8 @@ func (c *Cluster) ListInputs(ctx context.Context, lister *input.Lister, names []
 	return lister.Finish(), nil
 }
 
-// NameOf spells out that an adopted output is on this machine, whatever the default file system is.
+// NameOf returns the name by which a later step reads a staged output. One on this machine is marked as local,
+// whatever Hadoop's default file system is.
 func (c *Cluster) NameOf(part output.Part) string {
 	if c.outputURI == "" {
 		return fileScheme + part.Path

@@ -32,7 +32,7 @@ type order struct {
 	Files map[string][]byte
 }
 
-// packFiles takes along the files that the commands' words and the parameters' values name.
+// packFiles copies into o.Files the files that the commands or the parameters' values name, for the executors.
 func (o *order) packFiles(console *status.Console) (err error) {
 	o.Files, o.Code.Watched, o.Code.Checked = map[string][]byte{}, nil, nil // Copies cannot change.
 	here, err := os.Getwd()

@@ -22,7 +22,8 @@ const (
 	reportRecord = 'r'
 )
 
-// recordSize keeps records from being what the JVM's collector calls humongous, which fill its heap with holes.
+// recordSize caps the size of a shuffle record. The JVM's collector treats very large objects as "humongous", and
+// those fragment its heap.
 const recordSize = 64 << 10
 
 // A segmentID tells a partition's segments apart, and orders them.

@@ -108,7 +108,8 @@ func (s storage) List(dir string) (names []string, err error) {
 	return names, err
 }
 
-// Holds can check only the size, short of reading the whole part back.
+// Holds reports whether a staged output is still there. It checks only the size, to avoid reading the whole part
+// back.
 func (s storage) Holds(part output.Part) bool {
 	found, _ := s.find("stat", part.Path)
 	return len(found) == 1 && found[0].size == part.Size

@@ -12,8 +12,8 @@ import (
 	"mapreduce/mr/internal/state/status"
 )
 
-// Config is what the user asked for, but for the job's code, which the engine reports.
-// Each step of a flow has options and inputs of its own; only Update and Compress hold for the whole.
+// Config is all that the user asked for except the job's code, which the engine reports. Each step of a flow has
+// options and inputs of its own; only Update and Compress apply to the whole flow.
 type Config struct {
 	plan.Options
 	Inputs []string
@@ -40,7 +40,8 @@ type Reuse struct {
 	Fresh bool
 	// IgnoresNames is the user's word that the job's code does not use the names of files.
 	IgnoresNames bool
-	// Resume is the user's word that nothing has changed that the job's code sees and the engine cannot.
+	// Resume is the user's promise that the files and variables that the job's code reads, and that the engine
+	// cannot watch, have not changed.
 	Resume bool
 	// Mentions, if set, finds files that the job's code may read, so that they are watched.
 	Mentions update.Mentions
@@ -92,8 +93,8 @@ func (s Site) List(ctx context.Context, lister *input.Lister, names []string) (i
 	})
 }
 
-// Abandonable returns when work does or ctx ends, for work that may block on a
-// pipe, which nothing can interrupt.
+// Abandonable runs work and returns its result, or returns early if ctx ends and leaves it running. It is for work
+// that may block on a pipe, which nothing can interrupt.
 func Abandonable[T input.Listing | struct{}](ctx context.Context, work func() (T, error)) (result T, err error) {
 	type outcome struct {
 		result T

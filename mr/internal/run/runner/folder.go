@@ -49,7 +49,8 @@ type folder struct {
 	lock           *jobdir.Lock        // nil if the folder is not on this machine
 	made           []string            // the folders that this run created, outermost first
 	access         output.ResultAccess // to the result that the folder had when it was claimed
-	// refused asks that the run leave things as it found them. It stands if the run never begins.
+	// refused makes cleanup leave the folder as the run found it. It starts true, and stays so if the run never
+	// begins.
 	refused bool
 }
 
@@ -187,8 +188,9 @@ func (f *folder) removeMadeIfRefused() {
 	}
 }
 
-// checkOverwrite refuses a folder that holds a result, unless that is what a
-// cut-off publication left. A whole result counts as such only if the job may resume.
+// checkOverwrite refuses a folder that already holds output files, unless overwriting is allowed or an interrupted
+// publication left them. If _SUCCESS is there too, they count as such leftovers only if mayResume is set and
+// _SUCCESS names the job in the journal.
 func (f *folder) checkOverwrite(mayResume bool) error {
 	listed, err := output.Results(f.volume, string(f.dir))
 	if err != nil || len(listed) == 0 || f.overwrite {

@@ -38,7 +38,7 @@ func failable(parent context.Context) (ctx context.Context, fail func(error)) {
 	return ctx, func(err error) { stop(); cancel(err) }
 }
 
-// outcome looks past an error to what caused it, such as an interruption.
+// outcome returns the final state of a run that ended with err, and the underlying cause, such as an interruption.
 func (s *Session) outcome(ctx context.Context, err error) (status.State, error) {
 	if err == nil {
 		return status.Succeeded, nil
@@ -79,7 +79,8 @@ func isRefusal(cause error) bool {
 	return wrongCall || wrongInput || wrongCode
 }
 
-// verdict is the last word on a job that did not succeed: the cause, and what the same command would do next.
+// verdict returns the error to show for a job that did not succeed: the cause and, where it helps, whether running
+// the same command again would resume or start over.
 func (r *run) verdict(state status.State, cause error) error {
 	if state == status.Succeeded || r.ledger == nil || r.folder.checkLock() != nil ||
 		state == status.Failed && r.recorder.summary().Maps.Done == 0 {

@@ -33,7 +33,7 @@ const (
 	unsealed = "the job's code may read files or variables that are not watched"
 )
 
-// choiceLabel is the name under which a journal keeps [Job.Choice], and under which a change of it is told.
+// choiceLabel is the key of [Job.Choice] in the journal's Watched map. Messages about a change use the same words.
 const choiceLabel = "the plan of the step"
 
 // A planned job has its tasks, and the state that its journal starts with.
@@ -85,7 +85,8 @@ func (r *run) plan(ctx context.Context) error {
 	return nil
 }
 
-// shareLayouts finds the layout of each file that several tasks will read, so that not each of them has to.
+// shareLayouts detects the record layout of each file that several tasks will read, so that they need not each do
+// it.
 func (r *run) shareLayouts(p planned) {
 	if !p.traits.Input.Records {
 		return
@@ -193,7 +194,8 @@ func (r *run) lateObstacle(ctx context.Context, past *journal.State, now *journa
 	return ""
 }
 
-// findScratches trusts a path in the journal only if this folder's job would have chosen it.
+// findScratches lists the job's scratch folders in r.scratches. It accepts a path from the journal only if a job
+// in this output folder would have chosen it.
 func (r *run) findScratches(state *journal.State) {
 	for _, scratch := range append([]string{r.folder.scratch}, state.Scratches...) {
 		if r.folder.isLocal() && r.folder.dir.OwnsScratch(scratch) && !slices.Contains(r.scratches, scratch) {
@@ -226,7 +228,8 @@ func (r *run) abandon(ctx context.Context, state *journal.State, reason string) 
 	return nil
 }
 
-// resume puts the stored tasks in the place of today's, and keeps in state the finished ones that are still of use.
+// resume replaces the newly planned tasks with those in the journal, and drops from state the finished tasks whose
+// files are no longer usable.
 func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) {
 	state.Header.Upgrade(traits, r.files, tasks.Samples)
 	tasks.Samples, tasks.Maps = journal.Load(state.Header.Samples, r.files), journal.Load(state.Header.Maps, r.files)
@@ -284,7 +287,7 @@ func (r *run) locate(name string) string {
 	return filepath.Join(r.folder.scratch, name)
 }
 
-// filesOf returns the set of all that some tasks left.
+// filesOf returns the paths of the output and intermediate files in some task results, as a set.
 func filesOf(results iter.Seq[*task.Result]) map[string]bool {
 	paths := map[string]bool{}
 	for result := range results {
@@ -301,7 +304,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// store makes the state the journal, and then frees the room of all files that it does not name.
+// store writes state as the new journal, and then deletes the working files that it does not name.
 func (r *run) store(state *journal.State) error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err

@@ -95,7 +95,8 @@ func (r *run) print() error {
 	return output.PrintFiles(r.Stdout, paths, layout)
 }
 
-// clearUp removes the journal last, so that a run that is killed here is finished by the next.
+// clearUp deletes the working files after a success. The journal goes last, so that if this run is killed midway,
+// the next one finishes the cleanup. An update keeps its journal.
 func (r *run) clearUp() error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err

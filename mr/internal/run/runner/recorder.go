@@ -17,8 +17,8 @@ import (
 	"mapreduce/mr/service"
 )
 
-// syncInterval bounds what a power cut can take from the journal. A killed
-// process loses only what it had not yet written.
+// syncInterval is how often the journal is synced, which bounds what a power cut can lose. A killed process loses
+// only what it had not yet written.
 const syncInterval = time.Second
 
 // A recorder appends to the journals and the history for callers that must not

@@ -22,8 +22,8 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// planUpdate makes today's plan, in which all that the last update left and that still holds is done.
-// Whether that one finished or was cut off makes no difference.
+// planUpdate plans an -update run, marking as done each task of the previous update whose result is still valid.
+// It makes no difference whether that update finished or was cut off.
 func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, err error) {
 	var p planned
 	if p.traits, err = r.job.Engine.Traits(ctx, ""); err != nil {
@@ -91,7 +91,8 @@ func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *jour
 		return now, "-fresh", nil
 	}
 	if first := r.Options; r.Reduces == plan.AutoReduces && stored.IsUpdate() {
-		// Another job in the same folder takes over neither a map-only run's 0, nor the 1 of a limit.
+		// Reuse the stored number of reduces. But 0 (map-only) and 1 (as with a limit) are reused only by the same
+		// job, not by another one in this folder.
 		first.Reduces, _ = strconv.Atoi(stored.Options["-reduces"]) // It is absent for 0.
 		inherited := *now
 		inherited.SetOptions(first.Fingerprint(r.files))
@@ -112,8 +113,8 @@ func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *jour
 	return now, obstacle, nil
 }
 
-// findKept is find for a task of the last update. It also looks at the size of
-// each intermediate file, since one that is gone would otherwise be missed only at a later update.
+// findKept reports whether the files of a task of the previous update are still usable. Unlike find, it also
+// checks the size of each intermediate file, since a lost one would otherwise be noticed only at a later update.
 func (r *run) findKept(past *journal.State, id ids.TaskID, needsTee bool) bool {
 	result := past.Finished[id]
 	if result == nil {
@@ -150,10 +151,11 @@ func (r *run) restage(part *output.Part, index int) bool {
 	if r.folder.disk.Link(from, part.Path) != nil {
 		return false // On a file system without links, the map runs again.
 	}
-	return part.NoteChangeTime() == nil // Linking has moved it.
+	return part.NoteChangeTime() == nil // Linking has changed the file's ctime.
 }
 
-// keepReduces is for an update whose maps are just those of the last. If its outputs all hold too, the result is up to date.
+// keepReduces reuses the previous update's reduces when no map has changed. If all the published files are intact
+// too, it marks the result up to date.
 func (r *run) keepReduces(past *journal.State, p planned) error {
 	p.state.Header.JobID, p.state.Publishing = past.Header.JobID, past.Publishing
 	for i := range p.tasks.Settings.Reduces {
@@ -176,7 +178,8 @@ func (r *run) keepReduces(past *journal.State, p planned) error {
 	return nil
 }
 
-// changeTimes returns those of each published output and then of _SUCCESS, or nil if one is missing.
+// changeTimes returns the change time (ctime) of each published output and then of _SUCCESS, or nil if one is
+// missing.
 func (r *run) changeTimes(outputs int) (times []int64) {
 	for n := range outputs + 1 {
 		path := r.folder.publishedPath(n)

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// Up to fewFiles get maps of their own, so that one of them can change or go at no cost to the others.
+	// If at most fewFiles pieces of input need mapping, files do not share maps, so that one can change or be
+	// removed without redoing the others.
 	fewFiles = 16
 	// mostSlivers is how many small maps in a row a file may have before they are redone as one. Each update of a growing file adds one.
 	mostSlivers = 8
@@ -106,7 +107,8 @@ func (p *planner) isScattered(k kept) bool {
 	return false
 }
 
-// dropSlivers keeps the number of maps in proportion to the input, however often it grows.
+// dropSlivers discards long runs of small kept maps of a growing file, so that their bytes are mapped again
+// together. That keeps the number of maps in proportion to the input, however often it grows.
 func (p *planner) dropSlivers(all []kept, grown map[int]bool) (left []kept) {
 	isSliver := func(k kept) bool {
 		return len(k.pieces) == 1 && grown[k.pieces[0].File] && k.pieces[0].End-k.pieces[0].Start < p.Fresh.Cutting.Size/4
@@ -126,8 +128,9 @@ func (p *planner) dropSlivers(all []kept, grown map[int]bool) (left []kept) {
 	return left
 }
 
-// groups cuts a gap into runs of pieces that may share maps. It parts what is
-// likely to change on its own: files that rotation has yet to compress, and a line that is still being written.
+// groups divides a gap (input that no kept map covers) into runs of pieces that may share maps. It separates what
+// is likely to change on its own: files that log rotation has yet to compress, and a line that is still being
+// written.
 func (p *planner) groups(gap journal.Split, mayShare func(file int) bool) (groups []input.Split) {
 	for i, stored := range gap {
 		piece := input.Piece{File: &p.Files[stored.File], Start: stored.Start, End: stored.End}

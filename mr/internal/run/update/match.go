@@ -7,7 +7,8 @@ import (
 	"mapreduce/mr/internal/state/journal"
 )
 
-// An heir is the file of today that may hold an earlier one's bytes. It is only a guess, unless it is untouched.
+// An heir is the current input file that probably holds the bytes of one of the previous run's, perhaps renamed or
+// grown. Unless it is untouched, that is a guess, which verify checks.
 type heir struct {
 	found     bool
 	file      int // its place in Files
@@ -23,8 +24,8 @@ func isUntouched(f input.File, old journal.Input) bool {
 		(f.Hash != "" || f.Inode == old.Stat.Inode && f.ChangeTime == old.ChangeTime && !old.Stat.TimesMayLie)
 }
 
-// seemsToContinue looks at two ends of the earlier file's bytes. That finds the
-// likely heir cheaply, whether it was renamed, or copied as by copytruncate.
+// seemsToContinue reports whether f seems to start with the earlier file's bytes, by checking only both ends of
+// them. That finds the likely heir cheaply, whether it was renamed, or copied as by logrotate's copytruncate.
 func seemsToContinue(f input.File, old journal.Input) bool {
 	return isUntouched(f, old) || old.Stat.Size > 0 && f.HadEnds(old.Stat.Size, old.Stat.Ends)
 }

@@ -23,24 +23,25 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// A Job is today's, beside what an earlier run of the same code and options left.
+// A Job is the job to plan, together with what an earlier run of the same code and options left.
 type Job struct {
 	Files  []input.File
 	Traits job.Traits
 	// Fresh is the plan of a run that reuses nothing.
 	Fresh *plan.Plan
 
-	// Past is the earlier plan, and Results has one for each of its maps, or nil. All may be empty.
+	// Past is the earlier plan. Results has the result of each of its maps, or nil for an unfinished one. Both may
+	// be empty.
 	Past    journal.Header
 	Results []*task.Result
 	// Holds reports whether an earlier map's output is still there.
 	Holds func(index int) bool
 }
 
-// A Map is one of the new plan.
+// A Map is a map task of the new plan.
 type Map struct {
 	input.Split
-	// Result is nil unless the earlier map of the index From serves.
+	// Result is the reused result of the earlier plan's map number From, or nil if this map must run.
 	Result *task.Result
 	From   int
 }
@@ -52,8 +53,8 @@ type planner struct {
 	reasons []string
 }
 
-// Plan returns the maps in input order, and says why any bytes that were mapped before must be again.
-// If ctx ends, it takes what it has not verified for changed.
+// Plan returns the maps in input order, and the reasons why any bytes must be mapped again. If ctx ends, input
+// that is not yet verified is treated as changed.
 func (j Job) Plan(ctx context.Context) (maps []Map, reasons []string, err error) {
 	p := &planner{Job: j}
 	p.match()

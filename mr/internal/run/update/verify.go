@@ -19,7 +19,7 @@ type kept struct {
 	from   int
 }
 
-// A claim is a piece of a file that may have changed, and what was seen of it.
+// A claim is a piece of a possibly changed file that must be checked against what its earlier map read.
 type claim struct {
 	journal.Piece
 	seen    *input.Seen // nil if its map never finished
@@ -55,7 +55,7 @@ func (p *planner) verify(ctx context.Context) (all []kept) {
 
 const sharedReason = "shared a map with a file that has changed, moved or gone"
 
-// A doubt is what is known of a file that has been touched.
+// A doubt is the result of checking a file that may have been written since the previous run.
 type doubt struct {
 	// trusted is how far its pieces agree with their checksums. A piece depends
 	// on all before it, which decide its line numbers and whether it starts in quotes.
@@ -87,7 +87,8 @@ func (p *planner) holds(piece journal.Piece, seen input.Seen, doubted map[int]do
 	return why == ""
 }
 
-// doubted reads the heirs that have been touched, with all processors. It is by the places of the past's inputs.
+// doubted checks the files that may have been written against the stored checksums, on all processors. The result
+// is keyed by index in Past.Inputs.
 func (p *planner) doubted(ctx context.Context) map[int]doubt {
 	var claims []*claim
 	last := map[int]*claim{}
@@ -128,7 +129,8 @@ func (p *planner) doubted(ctx context.Context) map[int]doubt {
 	return doubted
 }
 
-// followsADifference only spares reading. It looks back past the pieces that other readers may still be at.
+// followsADifference reports whether a recent earlier piece of the same file is known to differ, in which case c
+// need not be read. It looks back one piece for each reader, since the nearest may still be being checked.
 func (c *claim) followsADifference() bool {
 	for range runtime.GOMAXPROCS(0) {
 		if c = c.before; c == nil || c.differs.Load() {

@@ -31,9 +31,9 @@ const (
 // Mentions returns the files that a job's commands may read, given its parameters.
 type Mentions func(params map[string]string) []string
 
-// Watch sums up what shapes a job's result beside its input, its code and its flags: this program, the time zone,
-// and the files that the code or a parameter names. Each sum is under the words that name it in a message.
-// Those never hold a parameter's value. mentions may be nil.
+// Watch returns checksums of what shapes a job's result beside its input, its code and its flags: this program,
+// the time zone, and the files that the code or a parameter names. Each key is the phrase that names the thing in
+// a message, and never holds a parameter's value. mentions may be nil.
 func Watch(code job.Code, params map[string]string, mentions Mentions) (map[string]string, error) {
 	self, err := sys.ExecutableHash()
 	if err != nil {
@@ -84,8 +84,8 @@ func WatchSides(watched map[string]string, sides []input.File) {
 	}
 }
 
-// identify returns the same text again only if a file or a folder has the same contents.
-// For what cannot be read, it never does.
+// identify returns a checksum of a file or a folder. For one that it cannot read in full, it returns random text,
+// so that it always counts as changed.
 func identify(name string, info fs.FileInfo) string {
 	s := summer{Hash: sha256.New(), bytesLeft: mostHashed, entriesLeft: mostWalked}
 	if !s.add(name, info) {
@@ -137,8 +137,8 @@ func (s *summer) addFolder(folder string) bool {
 	return true
 }
 
-// Rewritten returns an input whose bytes are not those that the finished maps of a stored job saw, or nil.
-// The files are that job's by their sizes and times, so it reads only those whose times may lie.
+// Rewritten returns an input whose bytes differ from what the finished maps of a stored job read, or nil. The
+// files' sizes and times already match that job's, so it reads only those whose times cannot be trusted.
 func Rewritten(ctx context.Context, past *journal.State, files []input.File) *input.File {
 	for id, result := range past.Finished {
 		for i, seen := range result.Seen {

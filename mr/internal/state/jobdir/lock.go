@@ -35,7 +35,7 @@ func (d Dir) Lock() (*Lock, error) {
 		}
 		l := &Lock{d, file}
 		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil && l.Holds() == nil {
-			// A request to end was meant for an earlier holder.
+			// Clear any kill request, which was meant for an earlier holder.
 			if err = file.Truncate(0); err == nil {
 				return l, nil
 			}

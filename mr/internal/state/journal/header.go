@@ -23,7 +23,8 @@ type Header struct {
 	Code    string // the job's digest; empty if it may not be resumed
 	// Sealed says that the code can see nothing but its input and parameters, so the job resumes unasked.
 	Sealed bool `json:",omitempty"`
-	// Options are by the names of their flags. The value of a parameter may be a secret, so it is stored only as a hash, with Salt.
+	// Options are keyed by flag name. The value of a parameter may be a secret, so it is stored only as a hash,
+	// with Salt.
 	Options map[string]string
 	Salt    string `json:",omitempty"`
 	// Watched has a checksum of each other thing that shapes the result. Before version 3, only an update had any.
@@ -100,7 +101,8 @@ func (h *Header) upgradeOptions() {
 // IsUpdate reports whether the job was begun with -update.
 func (h *Header) IsUpdate() bool { return h.Options["-update"] != "" }
 
-// Store returns splits of the files, which are in input order, as a header holds them.
+// Store converts splits to the form that a header holds, in which a file is an index in files. The splits must be
+// in input order.
 func Store(splits []input.Split, files []input.File) []Split {
 	stored, place := make([]Split, len(splits)), 0
 	for i, split := range splits {

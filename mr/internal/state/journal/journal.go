@@ -42,7 +42,7 @@ type Record struct {
 	Published []int64 `json:",omitempty"`
 }
 
-// Finished is what a task's winner left. Files are named within their folders.
+// Finished records the result of a task's winning attempt. File names are relative to their folders.
 type Finished struct {
 	Task ids.TaskID
 
@@ -135,7 +135,7 @@ type State struct {
 	Scratches []string
 	Ranges    []string
 	HasRanges bool
-	// Finished names files without their folders, until somebody finds them.
+	// Finished has each finished task's result. Its files have bare names until the runner resolves them to paths.
 	Finished   map[ids.TaskID]*task.Result
 	Publishing bool
 	Published  []int64

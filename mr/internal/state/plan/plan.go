@@ -15,7 +15,7 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// The number of reduces: by default, at most, and when the input's size is to decide.
+// The default and the largest number of reduces, and the value that lets the input's size decide.
 const (
 	DefaultReduces = 10
 	MaxReduces     = 10_000

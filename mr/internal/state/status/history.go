@@ -82,7 +82,7 @@ type PassedOver struct {
 	First string `json:"first"`
 }
 
-// NewPlanned returns the record of a job over the files.
+// NewPlanned returns the history record that describes a newly planned job and its input files.
 func NewPlanned(jobID string, traits job.Traits, shape ids.Shape, listing input.Listing) *Planned {
 	p := &Planned{JobID: jobID, Name: traits.About.Name, Query: traits.About.Query, SkewAdvice: traits.About.SkewAdvice, Opaque: traits.About.Opaque, Shape: shape, InputFiles: len(listing.Files)}
 	if names := listing.PassedOver; len(names) > 0 {

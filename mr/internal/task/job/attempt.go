@@ -17,11 +17,12 @@ import (
 
 // An Attempt is what job code sees of one run of a task, and what it leaves behind.
 type Attempt struct {
-	ID     string // as Hadoop spells it
+	ID     string // in Hadoop's format
 	Task   int
 	IsMap  bool
 	Sample bool // it looks at part of the input, and only its keys are kept
-	// Idle says that it is a reduce with no records. If the whole job has none, the first reduce still is not.
+	// Idle says that this is a reduce with no records. If the whole job has no records, the first reduce is not
+	// marked idle.
 	Idle    bool
 	Params  map[string]string
 	Defines map[string]string // Hadoop's settings
@@ -85,8 +86,8 @@ func (a *Attempt) Count(name string, delta int64) {
 	counters[name] += delta
 }
 
-// Conceal puts the name of a parameter in the place of its value, in a text that the job's code has printed.
-// A value of only a few bytes is left, since it would be found in ordinary words too.
+// Conceal replaces each parameter's value, which may be a secret, with its name in text that the job's code
+// printed. A value of only a few bytes is left, since it would be found in ordinary words too.
 func (a *Attempt) Conceal(text string) string {
 	const shortestSecret = 6
 	longestFirst := func(x, y string) int { return cmp.Or(len(a.Params[y])-len(a.Params[x]), strings.Compare(x, y)) }

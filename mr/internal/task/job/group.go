@@ -10,7 +10,7 @@ const (
 	escapedZero = "\x00\x02"
 )
 
-// JoinGrouped returns a key as it travels.
+// JoinGrouped encodes a group and a key as the single key that the shuffle sorts.
 func JoinGrouped(group, key string) string {
 	return strings.ReplaceAll(group, "\x00", escapedZero) + groupEnd + key
 }
@@ -21,8 +21,8 @@ func SplitGrouped(joined string) (group, key string) {
 	return strings.ReplaceAll(group, escapedZero, "\x00"), key
 }
 
-// GroupPrefix returns the start that a key of a job with Group shares with the
-// rest of its group, and with no other key.
+// GroupPrefix returns the group part of a key made by JoinGrouped, with its terminator. All keys of that group
+// start with it, and no other key does.
 func GroupPrefix(joined string) string {
 	return joined[:strings.Index(joined, groupEnd)+len(groupEnd)]
 }

@@ -38,7 +38,7 @@ type Steps interface {
 	Reduce(*shuffle.Stream, *output.Writer) error
 	// Direct returns a sink that writes what Map emits as the output, for a job with no reduces.
 	Direct(*output.Writer) Sink
-	// NameKey spells the start of a key or a group of the shuffle for people. It returns "" if it cannot.
+	// NameKey formats the start of a shuffle key or group for a message. It returns "" if it cannot.
 	NameKey(key string) string
 }
 
@@ -53,7 +53,8 @@ type SplitMapper interface {
 	MapSplit([]input.Reader, Sink) error
 }
 
-// A HotFinder is Steps whose records need not stand for one of the user's each, or whose keys need not be the user's.
+// A HotFinder is Steps that translate a map's hot (most frequent) key for the user. It is for jobs whose shuffled
+// records or keys do not match the user's one to one.
 type HotFinder interface {
 	// Hot is called after a map, with the hot key of its records. It returns the one to tell the user of. Either may be nil.
 	Hot(ofRecords *shuffle.Hot) *shuffle.Hot
@@ -64,7 +65,7 @@ type HotFinder interface {
 type Sink struct {
 	String func(key, value string)
 	Number func(key string, value shuffle.Number)
-	// Settle, if set, makes the sink let go of the strings that it was given.
+	// Settle, if set, makes the sink drop its references to the strings that it was given.
 	Settle func()
 }
 

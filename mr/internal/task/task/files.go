@@ -21,8 +21,8 @@ func (s *Spec) mapPath() string  { return s.path(s.ScratchDir, "mr") }
 func (s *Spec) teePath() string  { return s.path(s.ScratchDir, "lines") }
 func (s *Spec) partPath() string { return s.path(s.StageDir, "part") }
 
-// RemoveFiles removes what an attempt that never reported has left. The end of
-// the job does that too, so it may fail.
+// RemoveFiles removes the files of an attempt that never reported. A failure does no harm, since the end of the
+// job removes them too.
 func (s *Spec) RemoveFiles() {
 	var paths []string
 	switch phase := s.Attempt.Task.Phase; {

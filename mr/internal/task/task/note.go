@@ -5,7 +5,7 @@ import "cmp"
 // A Note is something that the user should know about some input files.
 type Note struct {
 	Text  string `json:"text"`
-	Rows  int64  `json:"rows,omitempty"` // that it is about, if it counts any
+	Rows  int64  `json:"rows,omitempty"` // how many rows it concerns, if it counts any
 	Files int    `json:"files"`
 	First string `json:"first"`          // the name of the first file
 	Last  string `json:"last,omitempty"` // and of the last, if there are several

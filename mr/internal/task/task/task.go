@@ -39,7 +39,8 @@ type Options struct {
 // Settings are the same for all of a job's tasks: its options, and what planning has added.
 type Settings struct {
 	Options
-	// Tee makes each reduce keep its lines under their keys, for -stdout to merge.
+	// Tee makes each reduce also write its output lines, with their keys, to an intermediate file. -stdout merges
+	// those files to print the result in key order.
 	Tee bool
 	// Heavy, if not 0, is the size past which a compressed file gets a second core.
 	Heavy int64
