@@ -15,6 +15,7 @@ import (
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/status"
+	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 )
 
@@ -68,14 +69,12 @@ func (e *stepEngine) Traits(context.Context, journal.JobID) (job.Traits, error) 
 }
 
 func (e *stepEngine) Compute(ctx context.Context, l *ledger.Ledger) error {
-	left := l.Plan.Shape()
-	for id := range l.Finished() {
-		left[id.Phase]--
-	}
-	needed := min(slices.Max(left[:]), e.pool.config.Workers)
-	if needed == 0 {
+	shape := l.Plan.Shape()
+	if len(l.Finished()) == shape[ids.Sample]+shape[ids.Map]+shape[ids.Reduce] {
 		return nil
 	}
+	// Finished maps count too, since they run again if their files turn out to be gone.
+	needed := min(slices.Max(shape[:]), e.pool.config.Workers)
 	pipe := protocol.NewPipe()
 	config := e.pool.config.Coordinator
 	config.Listen = func() (net.Listener, error) { return pipe, nil }
