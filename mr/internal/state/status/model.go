@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/progress"
-	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/task/ids"
 )
 
@@ -134,9 +133,9 @@ func (m *Model) summarizeStep(p *step, now time.Duration) Summary {
 	if s.State != Pending {
 		s.Started = m.began.Time.Add(p.start)
 	}
-	s.Output = m.began.Output
-	if p != m.lastStep() {
-		s.Output = string(jobdir.Dir(s.Output).Step(int(s.Step)))
+	s.Output = ""
+	if p == m.lastStep() { // The others publish nothing.
+		s.Output = m.began.Output
 	}
 	return s
 }

@@ -128,10 +128,13 @@ func (s Summary) facts() []fact {
 	for _, name := range s.jobCounters() {
 		facts = append(facts, fact{counterFact, display.Line(name) + " = " + display.Number(s.Counters[name])})
 	}
-	if s.State == Succeeded {
-		facts = append(facts, fact{"output", s.outputText() + ", in " + display.Line(s.Output)})
+	if s.State != Succeeded {
+		return facts
 	}
-	return facts
+	if s.Output == "" {
+		return append(facts, fact{"output", s.outputText() + ", for a later step"})
+	}
+	return append(facts, fact{"output", s.outputText() + ", in " + display.Line(s.Output)})
 }
 
 const counterFact = "counter"
