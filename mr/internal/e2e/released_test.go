@@ -85,7 +85,8 @@ func TestTheQueriesOfVersion2StillOpen(t *testing.T) {
 			u.copyReleased("v2/" + name)
 			u.contains(u.ok("mr", "status", "out").out, query, "step 1", c.shown)
 			u.contains(u.ok("mr", "report", "out").out, "step 1")
-			u.ok(slices.Concat([]string{"mr", "sql", "-o", "out", "-reduces", "2", "-skip-bad", "1"}, c.flags, []string{query, "in"})...)
+			rerun := u.ok(slices.Concat([]string{"mr", "sql", "-o", "out", "-reduces", "2", "-skip-bad", "1"}, c.flags, []string{query, "in"})...)
+			u.lacks(rerun.err, "-resume") // A query has no such flag.
 			u.equal(u.rows("out", true), c.whole)
 		})
 	}

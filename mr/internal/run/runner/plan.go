@@ -123,7 +123,9 @@ func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned
 	if err := r.describeCode(header, p.traits); err != nil {
 		return p, err
 	}
-	if resumable != "" {
+	if past.Header != nil && past.Header.Version < 3 && p.traits.Input.Records {
+		obstacle = "it was begun by a release that found other rows in some tables"
+	} else if resumable != "" {
 		obstacle = r.lateObstacle(ctx, past, header, p.traits)
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -182,8 +184,7 @@ func (r *run) lateObstacle(ctx context.Context, past *journal.State, now *journa
 		return cmp.Or(traits.Code.Change, journal.CodeChange)
 	}
 	// A journal before version 3 watched nothing, so the user's -resume is all there is to go by.
-	// But the release that wrote it found other rows in some tables.
-	if stored.Watched != nil || traits.Input.Records {
+	if stored.Watched != nil {
 		if change := stored.ChangeOfWatched(now); change != "" {
 			return change
 		}
