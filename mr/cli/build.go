@@ -70,7 +70,7 @@ func build(name, target string) error {
 	return nil
 }
 
-// resolve returns the code of the job called name, or of the commands if that is empty.
+// resolve returns the code to run: the shell commands if -mapper was given, or else the plugin of the named job.
 func (f *workerFlags) resolve(ctx context.Context, name string, console *status.Console) (code load.Code, err error) {
 	if code = (load.Code{Name: name, Commands: f.commands}); f.commands.Mapper != "" {
 		err = code.Inspect()
@@ -80,7 +80,7 @@ func (f *workerFlags) resolve(ctx context.Context, name string, console *status.
 	return code, err
 }
 
-// findPlugin compiles the job if it is not a plugin already.
+// findPlugin returns the path of the named job's plugin, compiling the job first if necessary.
 func findPlugin(ctx context.Context, name string, console *status.Console) (plugin string, err error) {
 	defer func() {
 		if err != nil {
@@ -120,7 +120,8 @@ func holdsGo(dir string) bool {
 	return len(files) > 0
 }
 
-// examplePlugin prefers the plugin that an archive has beside its binaries, which needs no Go.
+// examplePlugin returns the path of an example's plugin. It prefers the prebuilt plugin of a release archive, which
+// needs no Go toolchain, and otherwise compiles source.
 func examplePlugin(ctx context.Context, name, source string, tell func(string)) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		packaged := filepath.Join(self, "../../libexec/mapreduce-"+version, name+".so")

@@ -147,8 +147,8 @@ func exitStatus(name string, err error) int {
 	return 1
 }
 
-// holdHeapDown is for a process that only coordinates, whose tables for very many tasks would
-// otherwise take twice their size. The limit is soft, so a job that needs more gets it.
+// holdHeapDown sets a soft memory limit for a process that only coordinates. Without a limit, the garbage collector
+// lets the heap grow to twice the size of the task tables. A job that needs more memory still gets it.
 func holdHeapDown() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 460<<20)) }
 
 func writeOut(text []byte) error {
@@ -156,8 +156,8 @@ func writeOut(text []byte) error {
 	return err
 }
 
-// interruptible returns a context that Ctrl-C, SIGTERM and a hang-up end. From
-// now on a reader that has left is an error from a write, not a fatal signal.
+// interruptible returns a context that is cancelled by Ctrl-C, SIGTERM or SIGHUP. It also catches SIGPIPE, so that a
+// write to a closed pipe returns an error instead of killing the process.
 func interruptible() (context.Context, context.CancelFunc) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -165,7 +165,8 @@ func interruptible() (context.Context, context.CancelFunc) {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	// If stopping is itself stuck, as on a full pipe, a later signal kills. That is safe at any step.
+	// Restore default signal handling after a second, so that another signal can kill a shutdown that is stuck, as on
+	// a full pipe. A job can safely be killed at any point.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx, stop
 }

@@ -26,7 +26,7 @@ import (
 	"mapreduce/mr/internal/state/status"
 )
 
-// jobFlags are those of mr run and mrcoordinator alike.
+// jobFlags holds the flags that mr run and mrcoordinator share.
 type jobFlags struct {
 	runner.Config
 	schedule.Policy
@@ -111,7 +111,7 @@ func parseAddress(text string) (string, error) {
 	return text, nil
 }
 
-// forCoordinator returns what the flags say of the coordinator.
+// forCoordinator builds the coordinator's configuration from the flags.
 func (f *jobFlags) forCoordinator(console *status.Console) coordinator.Config {
 	c := coordinator.Config{Policy: f.Policy, Console: console}
 	if f.verbose {
@@ -120,7 +120,7 @@ func (f *jobFlags) forCoordinator(console *status.Console) coordinator.Config {
 	return c
 }
 
-// config completes the flags with the inputs.
+// config builds the runner's configuration from the flags and the inputs. At least one input is required.
 func (f *jobFlags) config(inputs []string) (runner.Config, error) {
 	if len(inputs) == 0 {
 		return f.Config, usageError("name at least one input, or - for standard input")
@@ -141,7 +141,7 @@ func (f *jobFlags) withInputs(inputs []string) (runner.Config, error) {
 	return c, nil
 }
 
-// workerFlags are those of mr run and mrworker alike.
+// workerFlags holds the flags that mr run and mrworker share.
 type workerFlags struct {
 	memory   int64
 	profile  string
@@ -159,7 +159,7 @@ func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {
 	return f
 }
 
-// takeJob removes JOB from the arguments. It is empty for a command job.
+// takeJob splits the JOB argument from the rest. The name is empty for a job given by -mapper.
 func (f *workerFlags) takeJob(args []string) (name string, rest []string, err error) {
 	switch {
 	case f.commands.Mapper != "":

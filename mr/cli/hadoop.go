@@ -11,7 +11,7 @@ import (
 	"mapreduce/mr/internal/state/status"
 )
 
-// define takes the NAME=VALUE of a -D. Like a -param, it also becomes a variable.
+// define handles one -D NAME=VALUE. As with -param, the setting also reaches commands as an environment variable.
 func (f *jobFlags) define(text string) (err error) {
 	if err := f.addParam(text); err != nil {
 		return err
@@ -34,7 +34,7 @@ func (f *jobFlags) define(text string) (err error) {
 	return err
 }
 
-// allowJoinedDefines makes a flag of each -DNAME=VALUE among the arguments, since Hadoop takes that spelling too.
+// allowJoinedDefines registers a flag for each -DNAME=VALUE in args, since Hadoop accepts -D without a space too.
 func allowJoinedDefines(flags *flag.FlagSet, args []string) {
 	for _, arg := range args {
 		name, _, found := strings.Cut(strings.TrimPrefix(arg, "-"), "=")

@@ -90,7 +90,7 @@ var workerCommand = program{
 	},
 }
 
-// runWorker also writes a CPU profile, unless the path for one is empty.
+// runWorker runs a worker until it ends. If profile is not empty, a CPU profile is written to that path.
 func runWorker(config worker.Config, code job.Job, profile string) error {
 	var closeErr error
 	if profile != "" {

@@ -46,7 +46,7 @@ func parse(flags *flag.FlagSet, args []string) error {
 	return nil
 }
 
-// checkedFlag defines a flag whose text is read by parse. Help shows it as having the default shown.
+// checkedFlag defines a flag whose value is validated and converted by parse. The help gives shown as the default.
 func checkedFlag[T comparable](flags *flag.FlagSet, target *T, name, shown, usage string, parse func(string) (T, error)) {
 	flags.Func(name, usage, func(text string) (err error) {
 		*target, err = parse(text)
@@ -82,7 +82,7 @@ func notEmpty(text string) (string, error) {
 	return text, nil
 }
 
-// sizeFrom reads units as GNU tools do: K and KiB are 1024 bytes, and KB is 1000.
+// sizeFrom returns a parser of byte sizes no smaller than least. As in GNU tools, K and KiB are 1024, and KB is 1000.
 func sizeFrom(least int64) func(string) (int64, error) {
 	return func(text string) (int64, error) {
 		parts := regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?) ?(?:B?|([KMGT])(I?B?))$`).FindStringSubmatch(strings.ToUpper(text))

@@ -70,7 +70,7 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if r.worker.commands.Reducer != "" && config.Reduces == plan.AutoReduces {
 		config.Reduces = 1 // A reducer may print a grand total, which is right only if it sees every pair.
 	}
-	if name == "" { // It is a command job.
+	if name == "" { // Only a job made of shell commands has no name.
 		if err := r.checkDefines(config.Console); err != nil {
 			return err
 		}
@@ -105,8 +105,9 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	}
 	config.Mentions = code.Mentions
 	here := r.onThisMachine(config)
-	// Many threads for its collector would only take cores from other workers. But it needs one to spare: with none
-	// idle, Go's runtime hands the processor to another thread at every read and write, and polls for the next.
+	// Share the CPUs among the workers, so that one worker's garbage collector does not take cores from the others.
+	// Add one spare: with no idle processor, Go's runtime hands the processor to another thread at every read and
+	// write.
 	threads := max(runtime.GOMAXPROCS(0)/here.Workers, 1) + 1
 	var order bytes.Buffer
 	if err := gob.NewEncoder(&order).Encode(workerOrder{Memory: r.worker.memory, Profile: r.worker.profile, Code: code, Threads: threads}); err != nil {
@@ -129,7 +130,7 @@ type workerOrder struct {
 	Threads int
 }
 
-// supervisedCommand is the worker that mr run starts. It is no part of the interface.
+// supervisedCommand is the hidden subcommand that mr run starts for each worker. Users do not call it.
 var supervisedCommand = program{
 	name: "mr worker",
 	define: func(*flag.FlagSet) func([]string) error {

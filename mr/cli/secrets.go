@@ -16,7 +16,7 @@ type masking struct {
 }
 
 var (
-	// settingFlags take NAME=VALUE. No name tells a secret from anything else, so no value is ever stored or shown.
+	// settingFlags are the flags that take NAME=VALUE. Any value may be a secret, so none is stored or shown.
 	settingFlags = masking{[]string{"param", "D", "spark-conf"}, maskSetting}
 	commandFlags = masking{[]string{"mapper", "combiner", "reducer"}, command.WithoutArguments}
 )
@@ -45,7 +45,7 @@ func (m masking) apply(before, arg string) string {
 	return arg
 }
 
-// commandLine returns a call as a shell would take it, with some values hidden.
+// commandLine formats args as a shell command line, hiding the flag values that the maskings cover.
 func commandLine(args []string, maskings ...masking) string {
 	words := []string{filepath.Base(args[0])}
 	for i, arg := range args[1:] {
@@ -62,7 +62,7 @@ func commandLine(args []string, maskings ...masking) string {
 	return line
 }
 
-// refusedSetting matches the start of what package flag says of a setting that it refuses, which quotes the value.
+// refusedSetting matches the start of package flag's error for an invalid NAME=VALUE, which quotes the value.
 var refusedSetting = regexp.MustCompile(`^invalid value "(?:[^"\\]|\\.)*" for flag -(param|D\S*|spark-conf):`)
 
 // withoutSetting takes any setting's value out of an error of package flag.

@@ -55,7 +55,7 @@ func (r *runFlags) checkSpark(flags *flag.FlagSet, inputs []string) (err error) 
 	return err
 }
 
-// executorCommand is the process beside a Spark task. It is no part of the interface.
+// executorCommand is the hidden subcommand that Spark starts to run each task. Users do not call it.
 var executorCommand = program{
 	name: "mr executor",
 	define: func(*flag.FlagSet) func([]string) error {

@@ -15,9 +15,9 @@ const (
 // crash. Go's runtime tells of a fatal error on standard error alone.
 type crashWatcher struct {
 	out  io.Writer
-	line []byte // the start of the one that is being printed
+	line []byte // the start of the line that is being printed
 	kept []string
-	room int // for more lines in kept
+	room int // how many more lines to add to kept
 }
 
 func (w *crashWatcher) Write(text []byte) (int, error) {

@@ -32,13 +32,14 @@ type Config struct {
 	Workers     int
 }
 
-// DefaultWorkers returns as many as there are CPUs, unless a container has memory for fewer with that budget.
+// DefaultWorkers returns one worker for each CPU, or fewer if a container's memory limit cannot give each worker
+// memory bytes.
 func DefaultWorkers(memory int64) int {
 	return workersFor(runtime.GOMAXPROCS(0), memory, os.DirFS("/"))
 }
 
 func workersFor(cpus int, memory int64, root fs.FS) int {
-	const overhead = 64 << 20 // of each process, the coordinator's too
+	const overhead = 64 << 20 // bytes that each process needs beyond its budget, the coordinator included
 	return int(max(min(int64(cpus), (sys.MemoryLimit(root)-overhead)/(memory+overhead)), 1))
 }
 
@@ -49,8 +50,8 @@ func (c Config) run(ctx context.Context, listen func() (net.Listener, error), st
 	return runner.Run(ctx, c.Job, coordinator.New(c.Coordinator))
 }
 
-// RunProcesses runs a job whose workers are a command. It is given the socket
-// as one more argument, and reads stdin. No worker is left when this returns.
+// RunProcesses runs a job with worker processes started from command. Each gets the coordinator's socket as its last
+// argument, and stdin as its standard input. All workers have exited when RunProcesses returns.
 func (c Config) RunProcesses(ctx context.Context, command []string, stdin []byte) (_ status.Summary, err error) {
 	socket, removeSocket, err := protocol.PrivateSocket()
 	if err != nil {
@@ -68,7 +69,7 @@ func (c Config) RunProcesses(ctx context.Context, command []string, stdin []byte
 			return 0, nil, err
 		}
 		return protocol.PID(cmd.Process.Pid), func() string {
-			_ = cmd.Wait() // ProcessState tells more.
+			_ = cmd.Wait() // ProcessState describes the exit better than the error does.
 			return cmd.ProcessState.String() + said.crash()
 		}, nil
 	})

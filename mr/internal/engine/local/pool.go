@@ -22,7 +22,7 @@ import (
 // A Pool is a fixed number of goroutine workers that the steps of a flow share. It implements flow.Workers.
 type Pool struct {
 	config  Config
-	memory  int64 // of each worker
+	memory  int64 // each worker's budget, in bytes
 	free    chan slot
 	lastPID atomic.Int64
 }
@@ -106,7 +106,8 @@ func (e *stepEngine) borrow(ctx context.Context, pipe *protocol.Pipe) (starter, 
 		return config.PID, func() string {
 			err := worker.Run(ctx, config, e.code)
 			if !e.stopping.Load() {
-				s.pid = p.newPID() // The coordinator must not take a replacement for the worker that it has lost.
+				// A new id keeps the coordinator from mistaking the replacement for the lost worker.
+				s.pid = p.newPID()
 			}
 			p.free <- s
 			return fmt.Sprint(err)

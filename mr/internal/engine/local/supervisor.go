@@ -20,7 +20,8 @@ const (
 	minLoadTime = 10 * time.Second
 )
 
-// A starter starts one worker, which the end of ctx kills. wait returns when the worker has ended, and says how.
+// A starter starts one worker, which is killed when ctx is cancelled. wait blocks until the worker has ended, and
+// describes how it ended.
 type starter func(ctx context.Context) (pid protocol.PID, wait func() string, err error)
 
 // A hirer waits until there is room for one more worker, or ctx ends. The caller must call the starter that it
@@ -96,7 +97,7 @@ func (s *supervisor) runOne(ctx context.Context) bool {
 	return true
 }
 
-// noteEnd returns what to tell the user, or "" if no worker should follow.
+// noteEnd records a worker's exit. It returns a message for the user, or "" if the worker should not be replaced.
 func (s *supervisor) noteEnd(pid protocol.PID, how string) (news string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -12,9 +12,8 @@ import (
 	"mapreduce/mr/internal/jobs/compile"
 )
 
-// classArchive returns the options that let a JVM map Spark's classes, ready made, from the
-// cache, which nearly halves its start. They are empty if this Java cannot archive this Spark.
-// A JVM passes over an archive that no longer fits it.
+// classArchive returns JVM options that load Spark's classes from a cached class data sharing archive, which nearly
+// halves startup time. The options are empty if this Java cannot archive this Spark. A JVM ignores a stale archive.
 func (c Config) classArchive(ctx context.Context, submit, jar string) (options string, err error) {
 	cache, err := compile.OpenCache()
 	if err != nil {
@@ -37,7 +36,8 @@ func (c Config) classArchive(ctx context.Context, submit, jar string) (options s
 		if _, err := os.Stat(path); failure == nil && err == nil {
 			return nil
 		}
-		return cmp.Or(context.Cause(ctx), os.RemoveAll(path), os.WriteFile(path, nil, 0o666)) // An empty one spares the next run the attempt.
+		// An empty archive records the failure, so that later runs do not try again.
+		return cmp.Or(context.Cause(ctx), os.RemoveAll(path), os.WriteFile(path, nil, 0o666))
 	})
 	if info, statErr := os.Stat(archive); err != nil || statErr != nil || info.Size() == 0 {
 		return "", cmp.Or(err, statErr)

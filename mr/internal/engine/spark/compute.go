@@ -60,9 +60,9 @@ func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
 	})
 }
 
-// makeStage makes a run's folder within .mr-job/staged, which an interim step has in a folder of its own.
-// Executors may run as another user. So if others may write to the output folder, they may write here too,
-// but only if they are told the name.
+// makeStage creates the run's staging folder within .mr-job/staged, which for an interim step lies inside the step's
+// folder. Executors may run as another user. So if other users may write to the output folder, they may write to the
+// staging folder too, provided that they know its random name.
 func makeStage(path string, interim bool) error {
 	depth := 2 // staged and .mr-job
 	if interim {
@@ -157,7 +157,7 @@ func mixesRuns(reports []report) bool {
 	return balance != 0
 }
 
-// adopt makes an output that an executor staged into one that the runner can publish.
+// adopt checks that an output staged by an executor exists, and prepares it for the runner to publish.
 func (e *engine) adopt(part *output.Part) error {
 	if !e.Holds(*part) {
 		return fmt.Errorf("an executor wrote %s, but it is not there; the output folder must be one that all machines share", part.Path)
@@ -165,7 +165,7 @@ func (e *engine) adopt(part *output.Part) error {
 	if e.outputURI != "" {
 		return nil
 	}
-	// It gets the mode that a local run's would have, in place of Hadoop's, unless it is another user's.
+	// Replace Hadoop's file mode with the mode that a local run would give, unless another user owns the file.
 	part.Path = PathOf(part.Path)
 	umask := syscall.Umask(0o077)
 	syscall.Umask(umask)

@@ -29,7 +29,7 @@ type report struct {
 	Result  task.Result
 	// Printed is the end of what the job's code printed.
 	Printed string
-	// Sent is the sum of a map's segments, and Received the sum of a reduce's.
+	// Sent is a hash of the segments that a map wrote, and Received is a hash of the segments that a reduce read.
 	Sent, Received segmentSum
 }
 
@@ -54,7 +54,7 @@ func Execute(dir, plugin string, loader Loader) error {
 	sys.WidenPipe(from)
 	sys.WidenPipe(to)
 	a := &attempt{storage: storage{newWire(from, to)}, dir: dir}
-	// As in a local worker, heap that is never touched keeps the collector from running every few blocks.
+	// Keep a ballast, as a local worker does: an untouched allocation that makes garbage collection less frequent.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	verdict := make(chan error, 2)
 	go func() { verdict <- a.run(plugin, loader, verdict) }()
@@ -126,7 +126,7 @@ func (a *attempt) run(plugin string, loader Loader, verdict chan<- error) error 
 	return err
 }
 
-// logTail reads the file that Driver.scala makes this process's standard output and error.
+// logTail returns the end of the log file to which Driver.scala redirects this process's standard output and error.
 func (a *attempt) logTail() (tail string, err error) {
 	const size = 500
 	err = withFile(filepath.Join(a.dir, "log"), func(file *os.File) error {
@@ -160,7 +160,8 @@ func (a *attempt) takeOrder() error {
 	return err
 }
 
-// watch applies -give-up, and wakes the JVM so that it can notice a cancelled task.
+// watch fails the attempt after -give-up without progress. It also sends heartbeats, which let the JVM notice a
+// cancelled task.
 func (a *attempt) watch(meter *progress.Meter, ran <-chan struct{}, verdict chan<- error) {
 	interval := min(a.order.GiveUp, time.Second)
 	for stalled := time.Duration(0); stalled < a.order.GiveUp; stalled += interval {

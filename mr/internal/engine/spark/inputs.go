@@ -21,7 +21,7 @@ var (
 	errNotFound = errors.New("no such file or directory")
 )
 
-// PathOf returns the path in a file: URI, and any other name as it is. As in Hadoop, % is no escape.
+// PathOf returns the path of a file: URI, and any other name unchanged. As in Hadoop, % escapes are not decoded.
 func PathOf(name string) string {
 	if parts := fileURI.FindStringSubmatch(name); parts != nil {
 		return parts[1]
@@ -35,7 +35,7 @@ func (c *Cluster) isLocal(name string) bool {
 	return fileURI.MatchString(name) || c.localByDefault && !anyURI.MatchString(name)
 }
 
-// ListInputs gives files the names and the order that a local run would.
+// ListInputs lists the input files, with the same names and in the same order as a local run would.
 func (c *Cluster) ListInputs(ctx context.Context, lister *input.Lister, names []string) (input.Listing, error) {
 	for _, name := range names {
 		add := c.addRemote

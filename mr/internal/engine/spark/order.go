@@ -28,7 +28,7 @@ type order struct {
 	Stage    string // the URI of the folder where outputs wait
 	Memory   int64
 	GiveUp   time.Duration
-	// Files stand in for the user's folder, by their paths within it.
+	// Files holds copies of the user's files that the job needs, keyed by path relative to the working directory.
 	Files map[string][]byte
 }
 
@@ -62,7 +62,7 @@ func (o *order) packFiles(console *status.Console) (err error) {
 	return nil
 }
 
-// unpackFiles makes dir, and moves this process there.
+// unpackFiles creates dir, writes o.Files into it, and makes it the working directory.
 func (o *order) unpackFiles(dir string) error {
 	for name, data := range o.Files {
 		path := filepath.Join(dir, name)

@@ -65,7 +65,8 @@ func (a *attempt) sendSpans(id segmentID, file *os.File, spans []shuffle.Span) e
 	for _, span := range spans {
 		a.sent.add(id, span)
 		for h := (chunkHeader{id, span.Length, int64(span.Longest), span.Checksum, 0}); h.Offset < h.Length; {
-			header, _ := binary.Append(append(buf[:0], chunkRecord), binary.BigEndian, h) // It has a fixed size.
+			// Encoding a fixed-size struct cannot fail.
+			header, _ := binary.Append(append(buf[:0], chunkRecord), binary.BigEndian, h)
 			record := buf[:min(recordSize, int64(len(header))+h.Length-h.Offset)]
 			n, err := file.ReadAt(record[len(header):], span.Offset+h.Offset)
 			if err == nil {
@@ -101,7 +102,7 @@ func (a *attempt) takeSegments() (reports [][]byte, err error) {
 		}
 		return err
 	}
-	for { // to the end even after an error, since the JVM listens only then
+	for { // Read to the end even after an error, since the JVM reads replies only after sending everything.
 		m, receiveErr := a.receive()
 		if err = cmp.Or(err, receiveErr); len(m) == 0 {
 			break

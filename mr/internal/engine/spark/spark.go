@@ -42,7 +42,7 @@ type Cluster struct {
 	*driver
 
 	localByDefault bool   // a name with no scheme is on this machine's file system
-	outputURI      string // empty if the output folder is on this machine's
+	outputURI      string // empty if the output folder is on this machine's file system
 }
 
 // An engine is one job on a cluster, as the runner sees it. It implements runner.Engine.
@@ -67,7 +67,7 @@ func Run(ctx context.Context, config Config) error {
 	})
 }
 
-// WithCluster starts a driver, and stops it after some work. The work gets the runner's config as it must be on Spark.
+// WithCluster starts a driver, calls work, and stops the driver. work gets the runner's config adapted for Spark.
 func WithCluster(ctx context.Context, config Config, work func(*Cluster, runner.Config) error) (err error) {
 	temp, err := tempdir.New(os.TempDir())
 	if err != nil {
@@ -116,7 +116,8 @@ func (c *Cluster) connect(job *runner.Config) error {
 	return nil
 }
 
-// Guard ends the driver if ctx ends during some work, and explains a driver that ended by itself.
+// Guard calls work, and stops the driver if ctx is cancelled meanwhile. If the driver exits unexpectedly, the error
+// includes the end of its log.
 func (c *Cluster) Guard(ctx context.Context, work func() error) error {
 	defer context.AfterFunc(ctx, func() { _ = c.stop() })() // The work then fails.
 	switch err := work(); {
@@ -132,7 +133,8 @@ func (c *Cluster) Guard(ctx context.Context, work func() error) error {
 // Width returns 1, since the driver serves one request at a time. Spark spreads each step over all executors.
 func (c *Cluster) Width() int { return 1 }
 
-// Engine returns an engine for one step. Executors load its fragment, or else the cluster's own Code.
+// Engine returns an engine for one step. Executors load code.Fragment, the step's serialised code, if it is set, and
+// otherwise the cluster's Code.
 func (c *Cluster) Engine(code flow.Code) runner.Engine { return &engine{Cluster: c, code: code} }
 
 func (e *engine) Start(func(error)) error { return nil }

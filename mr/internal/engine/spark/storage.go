@@ -25,7 +25,7 @@ type entry struct {
 	size, modTime int64
 }
 
-// find asks to "stat", "glob" or "list".
+// find asks the JVM to "stat", "glob" or "list" a URI, as how says, and returns the entries sorted by name.
 func (s storage) find(how, uri string) (found []entry, err error) {
 	reply, err := s.ask(say(how, uri))
 	for fields := range slices.Chunk(reply, 4) {
@@ -58,7 +58,8 @@ func (h handle) Close() error {
 	return h.checkUnchanged()
 }
 
-// isSameTime allows for a store whose listing gives milliseconds, and whose stat gives whole seconds.
+// isSameTime reports whether two modification times, in milliseconds, agree. It allows for stores whose listing gives
+// milliseconds but whose stat gives whole seconds.
 func isSameTime(a, b int64) bool {
 	const second = 1000
 	return a == b || (a%second == 0 || b%second == 0) && max(a-b, b-a) < second

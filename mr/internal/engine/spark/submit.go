@@ -80,13 +80,15 @@ type driver struct {
 	hangUp  func() error     // ends the application
 }
 
-// applicationName is short and plain, since Kubernetes makes the names of pods from it, which may have 63 characters.
+// applicationName returns a short, plain name for the Spark application, since Kubernetes derives pod names from it
+// and limits them to 63 characters.
 func applicationName(code load.Code) string {
 	name := regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString("mr "+filepath.Base(cmp.Or(code.Name, command.WithoutArguments(code.Mapper))), "-")
 	return strings.TrimRight(name[:min(len(name), 24)], "-")
 }
 
-// startDriver ships this binary and the plugin, by way of copies in dir.
+// startDriver starts spark-submit. It copies the driver's jar, this binary and the plugin into dir, for Spark to
+// ship.
 func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	submit, err := findSubmit()
 	if err != nil {
@@ -116,7 +118,7 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Spark knows a file by its last name, and may follow a link first, so these are copies.
+	// Spark identifies a file by its base name, and may resolve a link first, so ship copies and not links.
 	for _, shipped := range [][2]string{{"mr-driver.jar", jar}, {"mr-binary", self}, {"mr-job.so", c.Code.Plugin}} {
 		if path := filepath.Join(dir, shipped[0]); shipped[1] != "" {
 			data, err := os.ReadFile(shipped[1])
@@ -149,7 +151,7 @@ func (c Config) startDriver(ctx context.Context, dir string) (*driver, error) {
 	}
 	d.process = cmd.Process
 	go func() {
-		_ = cmd.Wait() // The wire tells whether it did its work, and the log why not.
+		_ = cmd.Wait() // A failure shows as a closed wire, and the log gives the cause.
 		_ = replies.Close()
 		d.state = cmd.ProcessState
 		close(d.exited)
@@ -178,7 +180,7 @@ func (t *logTail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String leaves out stack frames and routine lines.
+// String returns the last lines of the log, without stack frames and INFO lines.
 func (t *logTail) String() string {
 	lines := slices.DeleteFunc(slices.Collect(strings.Lines(string(t.text))), func(line string) bool {
 		return strings.HasPrefix(line, "\t") || strings.Contains(line, " INFO ")

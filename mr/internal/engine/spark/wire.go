@@ -113,13 +113,13 @@ func (w *wire) ask(request message) (message, error) {
 	return reply[1:], nil
 }
 
-// do asks for something whose answer has no fields.
+// do sends a request whose reply carries no data, and returns any error.
 func (w *wire) do(words ...string) error {
 	_, err := w.ask(say(words...))
 	return err
 }
 
-// A parcel is what one Go process tells another through the JVM.
+// A parcel is a value that one Go process sends to another through the JVM, encoded with gob.
 type parcel interface {
 	order | report | input.Split
 }

@@ -30,7 +30,8 @@ func seemsToContinue(f input.File, old journal.Input) bool {
 	return isUntouched(f, old) || old.Stat.Size > 0 && f.HadEnds(old.Stat.Size, old.Stat.Ends)
 }
 
-// match gives each earlier file one heir at most, trying the surest signs first.
+// match pairs each input of the previous run with at most one current file, trying the most reliable evidence first:
+// the name, then the inode, then the contents.
 func (p *planner) match() {
 	type ends struct {
 		size int64
@@ -83,6 +84,6 @@ func (p *planner) match() {
 
 // nameOf returns an earlier file's name as Map saw it.
 func nameOf(old journal.Input) string {
-	name, _ := strconv.Unquote(old.Name) // A program quoted it.
+	name, _ := strconv.Unquote(old.Name) // The journal always stores a validly quoted name.
 	return name
 }

@@ -49,7 +49,7 @@ type Map struct {
 // A planner is a Job, and what has been found out about it.
 type planner struct {
 	Job
-	heirs   []heir // of each of the past's inputs
+	heirs   []heir // the current file for each of Past.Inputs
 	reasons []string
 }
 
@@ -70,7 +70,7 @@ func (j Job) Plan(ctx context.Context) (maps []Map, reasons []string, err error)
 func (p *planner) explain(f input.File, why string) {
 	const most = 5
 	if f.FromStep {
-		return // The user knows nothing of such a file.
+		return // The file is an earlier step's output, whose name means nothing to the user.
 	}
 	if reason := display.Line(f.Name) + " " + why; len(p.reasons) < most && !slices.Contains(p.reasons, reason) {
 		p.reasons = append(p.reasons, reason)

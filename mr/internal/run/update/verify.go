@@ -13,7 +13,7 @@ import (
 	"mapreduce/mr/internal/state/journal"
 )
 
-// A kept map is an earlier one that would give the same output today. Its pieces name today's files.
+// A kept is a map of the previous run whose output is still valid. Its pieces refer to the current input files.
 type kept struct {
 	pieces journal.Split
 	from   int
@@ -24,7 +24,7 @@ type claim struct {
 	journal.Piece
 	seen    *input.Seen // nil if its map never finished
 	differs atomic.Bool
-	before  *claim // in the same file
+	before  *claim // the previous claim in the same file
 }
 
 // verify returns the maps that can be kept.
@@ -57,8 +57,8 @@ const sharedReason = "shared a map with a file that has changed, moved or gone"
 
 // A doubt is the result of checking a file that may have been written since the previous run.
 type doubt struct {
-	// trusted is how far its pieces agree with their checksums. A piece depends
-	// on all before it, which decide its line numbers and whether it starts in quotes.
+	// trusted is the offset up to which the file's pieces match their checksums. Nothing after a mismatch is trusted,
+	// since earlier bytes decide a piece's line numbers and whether it starts inside quotes.
 	trusted int64
 	layout  string
 }
@@ -140,7 +140,7 @@ func (c *claim) followsADifference() bool {
 	return false
 }
 
-// layoutOf returns what a map would give as Seen.Layout.
+// layoutOf returns the fingerprint of f's record format, as a map would store it in Seen.Layout.
 func (p *planner) layoutOf(f input.File) string {
 	if !p.Traits.Input.Records {
 		return ""
@@ -152,7 +152,7 @@ func (p *planner) layoutOf(f input.File) string {
 	return layout.Fingerprint()
 }
 
-// reuse returns a kept map, whose result now calls each file by today's name.
+// reuse turns a kept map into a map of the new plan, updating the file names in its notes and skipped lines.
 func (p *planner) reuse(k kept) Map {
 	m := Map{Split: journal.Load([]journal.Split{k.pieces}, p.Files)[0], Result: p.Results[k.from], From: k.from}
 	names := map[string]string{}

@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	// Once mostHashed bytes have been read for one name, its other files are known by their sizes and times alone.
+	// mostHashed limits the bytes hashed for one watched file or folder. A file that would exceed the limit is
+	// identified by its size and times alone.
 	mostHashed = 64 << 20
 	// A folder with more than mostWalked entries always counts as changed.
 	mostWalked = 10_000
@@ -69,7 +70,8 @@ func Watch(code job.Code, params map[string]string, mentions Mentions) (map[stri
 	return watched, nil
 }
 
-// WatchSides adds a sum of each side input to what [Watch] returned. Any task may read those, so a change redoes all.
+// WatchSides adds a checksum of each side input to the map that [Watch] returned. Any task may read a side input, so
+// a change to one reruns every task.
 func WatchSides(watched map[string]string, sides []input.File) {
 	for _, file := range sides {
 		contents := file.Hash
@@ -101,7 +103,7 @@ type summer struct {
 	entriesLeft int
 }
 
-// add reports whether it could sum up all that is under a name.
+// add hashes a file, or a folder and its contents, and reports whether it could cover everything.
 func (s *summer) add(name string, info fs.FileInfo) bool {
 	switch {
 	case info.IsDir():
@@ -120,7 +122,8 @@ func (s *summer) add(name string, info fs.FileInfo) bool {
 	return err == nil
 }
 
-// addFolder passes over what a job keeps beside its result, which changes though the result does not.
+// addFolder hashes a folder's contents, and reports whether it could cover everything. It skips .mr-job and _SUCCESS,
+// which can change while a job's result stays the same.
 func (s *summer) addFolder(folder string) bool {
 	entries, err := os.ReadDir(folder)
 	s.entriesLeft -= len(entries)

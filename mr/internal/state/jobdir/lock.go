@@ -22,12 +22,12 @@ type Lock struct {
 // ErrKilled is the error of a Check after somebody has asked the job to end.
 var ErrKilled = errors.New("the job was killed")
 
-// Lock fails if another job has the folder. The folder's State must exist.
+// Lock takes the output folder's lock, and fails if another job holds it. The folder .mr-job must already exist.
 func (d Dir) Lock() (*Lock, error) {
 	if !isRealFolder(d.State()) {
 		return nil, fmt.Errorf("%s is a link, and a job deletes nothing through one; remove it, and use -scratch to put intermediate files elsewhere", d.State())
 	}
-	// A status command holds the lock for an instant, and so does a killed job's last child.
+	// Retry briefly: mr status may hold the lock for an instant, and so may the last child process of a killed job.
 	for range 30 {
 		file, err := os.OpenFile(d.path("lock"), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 		if err != nil {
@@ -76,7 +76,7 @@ func (l *Lock) Release() (err error) {
 	return errors.Join(err, l.file.Close())
 }
 
-// IsLocked reports whether a job, even a frozen one, has the folder.
+// IsLocked reports whether a job holds the output folder's lock, even if the job's process is suspended.
 func (d Dir) IsLocked() (bool, error) {
 	file, err := os.Open(d.path("lock"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -113,7 +113,7 @@ func (d Dir) Kill() (err error) {
 		return cmp.Or(err, noJob)
 	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		// Any size but 0 is the request. Growing the file this way works on a full disk too.
+		// A non-empty lock file is the kill request. Extending the file with Truncate works even on a full disk.
 		if err := file.Truncate(1); err != nil {
 			return err
 		}

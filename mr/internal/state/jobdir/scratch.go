@@ -24,8 +24,8 @@ func (d Dir) Scratch(parent string) string {
 	return filepath.Join(parent, fmt.Sprintf("%s%.8x", names.ScratchPrefix, sha256.Sum256([]byte(d))))
 }
 
-// OwnsScratch reports whether a folder that a journal names may be deleted,
-// which is not so if the journal was copied from another output folder.
+// OwnsScratch reports whether path is this output folder's scratch folder, and so may be deleted. A journal copied
+// from another output folder names a scratch folder that belongs to another job.
 func (d Dir) OwnsScratch(path string) bool {
 	return path == d.Scratch("") || path == d.Scratch(filepath.Dir(path))
 }
@@ -37,10 +37,10 @@ var (
 )
 
 // Prune removes a job's working files from a folder, except the paths to keep.
-// It follows no link, and leaves whatever has a name that no job gives.
+// It does not follow symbolic links, and leaves any entry that is not named like a working file.
 func Prune(dir string, keep map[string]bool) error {
 	entries, err := workEntries(dir)
-	// Freeing a large file's pages is work for a processor, so several share it.
+	// Deleting a large file takes CPU time to free its cached pages, so several goroutines share the work.
 	errs := make([]error, 4)
 	var removers sync.WaitGroup
 	for first := range errs {
@@ -73,7 +73,7 @@ func workEntries(dir string) ([]fs.DirEntry, error) {
 	}), err
 }
 
-// isRealFolder is false for a link to a folder.
+// isRealFolder reports whether path is a folder itself, and not a symbolic link to one.
 func isRealFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()

@@ -21,17 +21,18 @@ type Header struct {
 	Version int
 	JobID   JobID
 	Code    string // the job's digest; empty if it may not be resumed
-	// Sealed says that the code can see nothing but its input and parameters, so the job resumes unasked.
+	// Sealed says that the code reads only its input and parameters, so the job can resume without -resume.
 	Sealed bool `json:",omitempty"`
 	// Options are keyed by flag name. The value of a parameter may be a secret, so it is stored only as a hash,
 	// with Salt.
 	Options map[string]string
 	Salt    string `json:",omitempty"`
-	// Watched has a checksum of each other thing that shapes the result. Before version 3, only an update had any.
+	// Watched has checksums of what else affects the result, such as the program, the time zone and files that the
+	// code names. Before version 3, only jobs run with -update stored these checksums.
 	Watched map[string]string `json:",omitempty"`
 	Inputs  []Input           `json:",omitempty"`
-	// Samples and Maps have the input of each task. A resumed job takes it from
-	// here, so that its remaining maps fit the finished ones whatever rule cut them.
+	// Samples and Maps hold the input split of each task. A resumed job reuses the stored splits, so that its
+	// remaining maps line up with the finished maps even if the rule for splitting has changed.
 	Samples, Maps []Split `json:",omitempty"`
 }
 
@@ -44,7 +45,7 @@ type Input struct {
 	Stat       Stat   `json:",omitzero"`
 }
 
-// A Stat is what an update needs to know a file again, after it has grown or got another name.
+// A Stat is the metadata by which an update recognises a file that has grown or been renamed.
 type Stat struct {
 	Size        int64
 	Inode       uint64
@@ -63,7 +64,8 @@ type Piece struct {
 	Every      int64 `json:",omitempty"`
 }
 
-// NewHeader returns a header that has yet to get its id, code and tasks. It can be compared with past, which may be nil.
+// NewHeader returns a header whose job id, code digest and tasks are not yet set. If past is not nil, its salt is
+// reused, so that the hashed options of the two headers can be compared.
 func NewHeader(options map[string]string, files []input.File, past *Header) *Header {
 	h := &Header{Version: Version, Salt: rand.Text()}
 	if past != nil {
@@ -91,7 +93,7 @@ func (h *Header) SetOptions(options map[string]string) {
 	}
 }
 
-// upgradeOptions migrates the options of versions 1 and 2, which stored parameters as they were, and some defaults too.
+// upgradeOptions migrates the options of versions 1 and 2, which stored default values and unhashed parameters.
 func (h *Header) upgradeOptions() {
 	maps.DeleteFunc(h.Options, func(_, value string) bool { return value == "" || value == "0" || value == "false" })
 	h.Salt = rand.Text()
@@ -116,7 +118,7 @@ func Store(splits []input.Split, files []input.File) []Split {
 	return stored
 }
 
-// Load undoes Store, for a later listing of the same files.
+// Load converts stored splits back to input splits. files must list the same files, in order, as Store was given.
 func Load(stored []Split, files []input.File) []input.Split {
 	splits := make([]input.Split, len(stored))
 	for i, split := range stored {
@@ -127,7 +129,7 @@ func Load(stored []Split, files []input.File) []input.Split {
 	return splits
 }
 
-// Change says how the options and inputs of now differ from those of h, or returns "".
+// Change describes the first difference in inputs or options between h and now, or returns "" if there is none.
 func (h *Header) Change(now *Header) string {
 	for i := range max(len(h.Inputs), len(now.Inputs)) {
 		switch {
@@ -146,13 +148,13 @@ func (h *Header) Change(now *Header) string {
 	return changeIn(h.Options, now.Options, "the option ")
 }
 
-// ChangeOfWatched says which of the watched things differs in now, or returns "".
+// ChangeOfWatched describes the first entry of Watched that differs between h and now, or returns "".
 func (h *Header) ChangeOfWatched(now *Header) string { return changeIn(h.Watched, now.Watched, "") }
 
 // CodeChange is what ChangeOfJob says if only the code differs.
 const CodeChange = "the job's code has changed"
 
-// ChangeOfJob says how now differs from h in all but its inputs, or returns "".
+// ChangeOfJob describes the first difference in options, Watched or code between h and now, or returns "".
 func (h *Header) ChangeOfJob(now *Header) string {
 	change := cmp.Or(changeIn(h.Options, now.Options, "the option "), h.ChangeOfWatched(now))
 	if change == "" && h.Code != now.Code {

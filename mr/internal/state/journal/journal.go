@@ -27,7 +27,7 @@ import (
 // Version is the format of the journal, and of the intermediate files that it refers to.
 const Version = 3
 
-// A Record has exactly one field set. The first is a Header.
+// A Record is one line of a journal, and has exactly one field set. A journal's first record holds the Header.
 type Record struct {
 	Header *Header `json:",omitempty"`
 	// Scratch is a folder that a run of the job has used.
@@ -101,11 +101,11 @@ func (r Record) Append(journal []byte) []byte {
 	journal = append(journal, "00000000 "...)
 	if h := r.Header; h == nil {
 		journal = appendJSON(journal, r)
-	} else { // Package json would hold several copies of the long lists at once.
+	} else { // Encode the long lists piecemeal, since package json would hold several copies of them.
 		rest := *h
 		rest.Inputs, rest.Maps = nil, nil
 		journal = bytes.TrimSuffix(appendJSON(journal, Record{Header: &rest}), []byte("}}"))
-		const usualInput, usualMap = 256, 48 // bytes; to grow by steps would leave several copies behind
+		const usualInput, usualMap = 256, 48 // typical encoded bytes; allocating once avoids copies
 		journal = slices.Grow(journal, usualInput*len(h.Inputs)+usualMap*len(h.Maps))
 		journal = append(appendList(appendList(journal, "Inputs", h.Inputs), "Maps", h.Maps), "}}"...)
 	}
@@ -191,7 +191,7 @@ func (s *State) apply(r Record) {
 	}
 }
 
-// Encode returns the shortest journal that replays to the state. Each run starts with such a one.
+// Encode returns the shortest journal that replays to the state. Each run starts from a journal compacted this way.
 func (s *State) Encode() []byte {
 	journal := Record{Header: s.Header}.Append(nil)
 	for _, scratch := range s.Scratches {

@@ -11,9 +11,9 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// A journal of version 1 left two things to the program that read it: how the
-// input was cut, and when a reduce was undone. This file keeps both rules as
-// they were. It must never change, and so shares no code with today's.
+// A journal of version 1 did not record how the input was split or when a reduce was undone; the reader worked both
+// out. This file preserves version 1's rules for both. They must never change, so they share no code with the current
+// rules.
 
 // undoAsVersion1Did drops every reduce when a map finishes again with another output.
 func (s *State) undoAsVersion1Did(f *Finished) {
@@ -22,11 +22,11 @@ func (s *State) undoAsVersion1Did(f *Finished) {
 	}
 }
 
-// Upgrade makes a replayed header of any version into one of today's, so that it can be stored again.
-// files must be the same inputs. samples may be any, since no map runs before they are all done.
+// Upgrade converts a replayed header to the current version, so that it can be stored again. files must be the inputs
+// that the header lists. Any sample splits will do, since no map runs until all samples are done.
 func (h *Header) Upgrade(traits job.Traits, files []input.File, samples []input.Split) {
 	if h.Version == 1 {
-		size, _ := strconv.ParseInt(h.Options["-split"], 10, 64) // It is absent for 0.
+		size, _ := strconv.ParseInt(h.Options["-split"], 10, 64) // A missing option means 0.
 		h.Samples, h.Maps = Store(samples, files), cutAsVersion1Did(traits, files, size)
 	}
 	h.Version = Version

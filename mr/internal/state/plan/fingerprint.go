@@ -40,7 +40,8 @@ func addOptions(flags map[string]string, options reflect.Value) {
 	}
 }
 
-// settingName names one setting of a repeatable flag, as every release has stored it.
+// settingName returns the fingerprint key for one setting of a repeatable flag. Journals store these keys, so the
+// format must not change.
 func settingName(flag, name string) string {
 	if flag == "-D" {
 		return flag + " " + display.Line(name)

@@ -22,8 +22,8 @@ const (
 	AutoReduces    = -1
 )
 
-// Options are the flags that shape a result: those for the tasks, and those that only planning reads.
-// Each field has one of two tags: see [Options.Fingerprint].
+// Options are the flags that shape a result: the task options, plus the options that only planning reads. Each field
+// is tagged either "flag" or "harmless"; see [Options.Fingerprint].
 type Options struct {
 	task.Options
 	Split int64 `flag:"-split"` // 0 chooses from the input's size
@@ -36,7 +36,7 @@ type Options struct {
 	Workers int `harmless:"it moves the cuts only for jobs whose result cannot show them"`
 }
 
-// A Refusal is the error for a wrong call, as opposed to a job that failed.
+// A Refusal is a usage error, such as conflicting flags, as opposed to the failure of a job.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
@@ -67,7 +67,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	if reduces > 0 && !traits.Input.SeesCuts && !traits.Shuffle.Rounds {
 		cutting.Workers = o.Workers
 	}
-	if o.Workers > 1 { // The others run out of work before a task of more than a fair share ends.
+	if o.Workers > 1 { // A task with more than a worker's share of the input would leave the others idle.
 		p.Settings.Heavy = input.TextSize(files) / int64(o.Workers) * 5 / 4
 	}
 	if o.OneMap {

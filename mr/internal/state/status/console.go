@@ -14,13 +14,13 @@ import (
 
 const (
 	redrawInterval = 100 * time.Millisecond
-	// Where the line cannot be redrawn, a short job prints none.
+	// Off a terminal, progress is first printed after plainDelay, so that a short job prints none.
 	plainDelay    = 10 * time.Second
 	plainInterval = 30 * time.Second
 	eraseLine     = "\r\x1b[K"
 )
 
-// unplanned is what a step does between its start and its plan.
+// unplanned is the progress text for a step that has started but has no plan yet.
 const unplanned = "listing the input and waiting for a worker"
 
 // A Console is standard error, shared by the progress line and all else that is
@@ -34,7 +34,7 @@ type Console struct {
 
 	mu      sync.Mutex
 	drawn   bool // the progress line is on the screen
-	midLine bool // somebody's text lacks its line end
+	midLine bool // the last write did not end with a newline
 }
 
 // NewConsole returns a console that, if quiet, shows no progress and no summary.
@@ -135,7 +135,7 @@ func (st stage) line(colours palette, withBar bool) string {
 	return strings.Join(append(fields, st.pace()...), "  ")
 }
 
-// Caution tells only what a reader of the result must know: what was not read, or was assumed.
+// Caution prints only the summary's warnings: input that was skipped, and assumptions made in reading it.
 func (c *Console) Caution(s Summary) {
 	for _, line := range s.gather(Summary.passedOverLines) {
 		c.Inform(line)

@@ -16,8 +16,8 @@ type doneTasks struct {
 	packed  [ids.PhaseCount][]string // a byte for Restored, then each counter's place in names and its value; "" if not done
 	names   []string
 	places  map[string]int
-	wordier map[ids.TaskID]*Done // those with more to tell, without their counters
-	hot     []*shuffle.Hot       // of each map
+	wordier map[ids.TaskID]*Done // tasks with skipped lines, notes or stderr; Counters is nil
+	hot     []*shuffle.Hot       // each map's most frequent key, by task index
 }
 
 func (t *doneTasks) add(d *Done) {
@@ -44,14 +44,14 @@ func (t *doneTasks) add(d *Done) {
 	}
 }
 
-// put sets an element of a list, which it lengthens if it must.
+// put sets list[index], growing the list if necessary, and returns the list.
 func put[T string | *shuffle.Hot](list []T, index int, element T) []T {
 	list = append(list, make([]T, max(index+1-len(list), 0))...)
 	list[index] = element
 	return list
 }
 
-// remove returns what the task had counted, or nil if it was not done.
+// remove forgets a finished task and returns a record with its counters, or nil if the task was not done.
 func (t *doneTasks) remove(id ids.TaskID) *Done {
 	tasks := t.packed[id.Phase]
 	if id.Index >= len(tasks) || tasks[id.Index] == "" {
@@ -70,7 +70,7 @@ func (t *doneTasks) remove(id ids.TaskID) *Done {
 	return d
 }
 
-// telling returns the records that have more than counters, in the order of their tasks.
+// telling returns the records that have skipped lines, notes or stderr output, in task order.
 func (t *doneTasks) telling() []*Done {
 	return slices.SortedFunc(maps.Values(t.wordier), func(a, b *Done) int {
 		return cmp.Or(cmp.Compare(a.Task.Phase, b.Task.Phase), a.Task.Index-b.Task.Index)

@@ -7,15 +7,15 @@ import (
 	"mapreduce/mr/internal/task/ids"
 )
 
-// An experience is what the attempts of one phase that succeeded in this run took, all together.
+// An experience totals the time and input bytes of a phase's successful attempts in this run.
 type experience struct {
 	attempts int
 	took     time.Duration
 	bytes    int64
 }
 
-// expect returns the seconds that a task of a size will take. A small one is
-// expected to take no less than the average, since starting a command may cost more than its bytes do.
+// expect estimates the seconds that a task with the given input size will take. The estimate is never below the
+// average, since starting a command may take longer than processing a small input.
 func (e experience) expect(bytes int64) float64 {
 	average := e.took.Seconds() / float64(e.attempts)
 	if e.bytes == 0 {

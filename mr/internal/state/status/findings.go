@@ -12,7 +12,8 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// One thing dominates if it is dominance times its peers, and large enough to matter.
+// A key, partition or task is reported as skewed if it is at least dominance times as large or slow as its peers, and
+// is over the matching notable threshold.
 const (
 	dominance      = 3
 	notableBytes   = 4 << 10
@@ -20,7 +21,7 @@ const (
 	notableTime    = 200 * time.Millisecond
 )
 
-// findings says in words what holds a job up, and nothing that its numbers do not show.
+// findings describes what slows the step down, such as skew. Each finding is backed by the step's measurements.
 func (p stepSnapshot) findings() []string {
 	found := []string{
 		p.hotKey,
@@ -32,7 +33,8 @@ func (p stepSnapshot) findings() []string {
 	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
 }
 
-// hotKey gives the share as a lower bound, since each map tells only of its own hottest key.
+// hotKey describes a key that has a disproportionate share of the records, or returns "". The share is a lower bound,
+// since each map reports only its own most frequent key.
 func (p *step) hotKey() string {
 	var parts []shuffle.Hot
 	for _, hot := range p.done.hot {
@@ -80,7 +82,8 @@ func dominantPartition(sizes []int64) string {
 		slices.Index(sizes, largest), display.Bytes(largest), 100*largest/total, len(sizes))
 }
 
-// dominantTask compares with finished peers alone, since one that has only just begun looks quick.
+// dominantTask describes a task that is far slower than the rest of its phase, or returns "". The average covers only
+// finished tasks, since a task that has just begun would look quick.
 func dominantTask(attempts []attempt, phase ids.Phase) string {
 	all := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool {
 		return a.Attempt.Task.Phase != phase || a.state != ids.AttemptSucceeded && a.state != ids.AttemptRunning
@@ -111,7 +114,8 @@ func dominantTask(attempts []attempt, phase ids.Phase) string {
 		name, display.Duration(took), display.Duration(total/time.Duration(finished)), display.Count(finished, "other"))
 }
 
-// tooFewReduces counts as workers the maps that were running when the last one started. A single reduce is somebody's choice.
+// tooFewReduces warns if there were too few reduces to keep the workers busy, or returns "". It estimates the number
+// of workers from the maps running when the last map started. A single reduce is taken to be deliberate.
 func tooFewReduces(attempts []attempt, reduces int, stepStart time.Duration) string {
 	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Attempt.Task.Phase == ids.Reduce })
 	if first < 1 || reduces < 2 {

@@ -45,7 +45,7 @@ type Record struct {
 	Done       *Done       `json:",omitempty"`
 	Undone     *ids.TaskID `json:",omitempty"`
 	Partitions []int64     `json:",omitempty"` // the bytes that each reduce reads
-	Retries    int64       `json:",omitempty"` // that have no records of their own, as on Spark
+	Retries    int64       `json:",omitempty"` // retries with no Launched record, as on Spark
 	Closed     *Closed     `json:",omitempty"`
 }
 
@@ -55,9 +55,9 @@ type Began struct {
 	Time    time.Time
 	Output  string
 	Command string `json:",omitempty"`
-	// Lacks says what the engine cannot tell, if that is much.
+	// Lacks tells the user which details the engine cannot report, such as the timeline on Spark.
 	Lacks string `json:",omitempty"`
-	// Steps says in a few words, or none, what each step does, if there are two or more.
+	// Steps has a short description of each step, which may be empty. It is set only for two or more steps.
 	Steps []string `json:",omitempty"`
 }
 
@@ -69,9 +69,9 @@ type Planned struct {
 	InputFiles int
 	InputBytes int64
 	PassedOver PassedOver `json:",omitzero"`
-	// Update says that the run is one, and UpToDate that it has found nothing to do.
+	// Update says that the run was started with -update, and UpToDate that it found nothing to redo.
 	Update, UpToDate bool `json:",omitempty"`
-	// These are as in job.Traits.
+	// Query, SkewAdvice and Opaque are copied from job.About.
 	Query, SkewAdvice string `json:",omitempty"`
 	Opaque            bool   `json:",omitempty"`
 }
@@ -100,18 +100,18 @@ type Launched struct {
 	PID     int
 	Input   string `json:",omitempty"`
 	Bytes   int64
-	Reason  ids.ReasonKind `json:",omitempty"` // of a retry
+	Reason  ids.ReasonKind `json:",omitempty"` // why a retry was needed
 }
 
-// Ended says how an attempt ended. A later one for the same attempt replaces it.
+// Ended says how an attempt ended. A later Ended record for the same attempt overrides an earlier one.
 type Ended struct {
 	Attempt ids.AttemptID
 	State   ids.AttemptState
 	Cause   string `json:",omitempty"`
-	Note    string `json:",omitempty"` // what it last said of itself
+	Note    string `json:",omitempty"` // the attempt's last progress note
 }
 
-// Done says that a task has a winner.
+// Done says that a task is finished, and holds what its successful attempt reported.
 type Done struct {
 	Task     ids.TaskID
 	Restored bool             `json:",omitempty"` // from an earlier run
@@ -122,7 +122,7 @@ type Done struct {
 	Stderr   job.Stderr       `json:",omitzero"`
 }
 
-// Closed says how a step ended. That of step 0 ends the run, and every step that is still running.
+// Closed says how a step ended. A Closed record for step 0 ends the whole run, and every step still running.
 type Closed struct {
 	State State
 	Cause string `json:",omitempty"`

@@ -15,7 +15,7 @@ import (
 
 // Load returns the model of the last job in an output folder, running or not.
 func Load(dir jobdir.Dir) (*Model, error) {
-	// In this order, a job that ends in between is seen to have ended.
+	// Check the lock before reading the history, so that a job that ends in between is not reported as interrupted.
 	running, err := dir.IsLocked()
 	if errors.Is(err, fs.ErrPermission) {
 		return loadPublic(dir, err)
@@ -41,7 +41,8 @@ func Load(dir jobdir.Dir) (*Model, error) {
 	return m, nil
 }
 
-// loadPublic returns as much of a model as another user's _SUCCESS gives. denied is the error without one.
+// loadPublic builds a partial model from _SUCCESS, for a user who may not read the job's history. If _SUCCESS cannot
+// be read either, it returns an error that wraps denied.
 func loadPublic(dir jobdir.Dir, denied error) (*Model, error) {
 	text, err := os.ReadFile(filepath.Join(string(dir), names.Success))
 	if err != nil {
@@ -84,7 +85,7 @@ func replay(dir jobdir.Dir, history []byte) (*Model, error) {
 	return m, eachRecord(history, m.Apply)
 }
 
-// beginningOf returns nil if the first line is not a whole Began.
+// beginningOf returns a history's Began record, or nil if the first line is incomplete or is another record.
 func beginningOf(history []byte) *Began {
 	line, _, isWhole := bytes.Cut(history, []byte("\n"))
 	var first Record
@@ -99,7 +100,7 @@ func eachRecord[R any](history []byte, use func(R)) error {
 	for line := range bytes.Lines(history) {
 		number++
 		if !bytes.HasSuffix(line, []byte("\n")) {
-			break // It is being written, or its writer was killed.
+			break // The last line is still being written, or its writer was killed.
 		}
 		var r R
 		err := json.Unmarshal(line, &r)

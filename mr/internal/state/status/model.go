@@ -13,8 +13,8 @@ import (
 type Model struct {
 	mu     sync.Mutex
 	began  Began
-	ending Closed        // whose State is Running until the run is closed
-	now    time.Duration // of the last record
+	ending Closed        // ending.State is Running until the run is closed
+	now    time.Duration // the time of the latest record
 	steps  []*step       // never empty
 }
 
@@ -25,7 +25,8 @@ func NewModel() *Model {
 
 func (m *Model) isFlow() bool { return len(m.steps) > 1 }
 
-// step returns nil for a step that the run does not have, which in a flow includes 0.
+// step returns the step with the given id, or nil if there is none. A plain job has only step 0, and a flow's steps
+// start at 1.
 func (m *Model) step(id StepID) *step {
 	switch {
 	case !m.isFlow() && id == 0:
@@ -36,7 +37,8 @@ func (m *Model) step(id StepID) *step {
 	return nil
 }
 
-// Apply adds a record to the model. It gives an Ended the note that SetProgress has brought.
+// Apply adds a record to the model. If r.Ended has no note, Apply sets it to the attempt's last note from
+// SetProgress.
 func (m *Model) Apply(r Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -91,8 +93,8 @@ func (m *Model) Summary() Summary {
 	return m.summarize(m.elapsed())
 }
 
-// StepSummary returns how one step stands now. That of step 0 is the whole run's,
-// and that of a step that the run does not have is empty.
+// StepSummary returns the current summary of one step. Step 0 means the whole run, and an unknown step gives an empty
+// summary.
 func (m *Model) StepSummary(step StepID) Summary {
 	if step == 0 {
 		return m.Summary()
@@ -142,7 +144,7 @@ func (m *Model) summarizeStep(p *step, now time.Duration) Summary {
 
 func (m *Model) lastStep() *step { return m.steps[len(m.steps)-1] }
 
-// endedAt returns now for a run that has not ended.
+// endedAt returns when the run ended, or the current time if it is still running.
 func (m *Model) endedAt() time.Time {
 	m.mu.Lock()
 	defer m.mu.Unlock()

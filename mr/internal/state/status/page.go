@@ -39,7 +39,7 @@ type page struct {
 	Script template.JS
 
 	Title, Cause       string
-	Folder             string // as a command takes it
+	Folder             string // quoted for the shell
 	State              State
 	Origin, Facts      []fact
 	IsFlow             bool
@@ -76,7 +76,8 @@ type phaseRow struct {
 	Pace    string
 }
 
-// A list has the latest of some attempts, which hold the cause of a failure, and the number of earlier ones.
+// A list holds the latest attempts of some kind, and the number of earlier ones left out. The latest are kept because
+// they explain a failure.
 type list struct {
 	Entries []entry
 	More    int
@@ -99,7 +100,7 @@ func (m *Model) Report() ([]byte, error) { return m.render(false) }
 func (m *Model) render(live bool) ([]byte, error) {
 	shot := m.snapshot()
 	whole := shot.whole
-	folder, _ := filepath.Abs(whole.Output) // A reader of the page may be anywhere.
+	folder, _ := filepath.Abs(whole.Output) // The page's reader may be in another working directory.
 	p := page{
 		Live: live, Nonce: rand.Text(), Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Title: whole.title(), Cause: display.Text(whole.Cause), Folder: display.ShellWord(folder), State: whole.State,
@@ -192,7 +193,7 @@ func phaseRows(s Summary, st stage) (rows []phaseRow) {
 	return rows
 }
 
-// idPrefix keeps the elements of one step apart from those of another.
+// idPrefix returns the prefix that keeps a step's HTML element ids distinct from other steps' ids.
 func (id StepID) idPrefix() string {
 	if id == 0 {
 		return ""
@@ -234,7 +235,7 @@ func (a attempt) name() string {
 	return a.step.qualify(fmt.Sprintf("%v, attempt %d", a.Attempt.Task, a.Attempt.Number))
 }
 
-// chartPartitions lets a column stand for the largest of several, when there are many.
+// chartPartitions builds the chart of partition sizes. With many partitions, a column shows the largest of a group.
 func (p *stepRow) chartPartitions(sizes []int64) {
 	if len(sizes) == 0 {
 		return

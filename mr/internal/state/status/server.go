@@ -14,7 +14,8 @@ import (
 	"mapreduce/mr/service"
 )
 
-// afterword is how long the page outlasts its job, if it was fetched within as long before the end.
+// afterword is how long the page is still served after the job ends, so that a browser can show the outcome. The
+// server waits only if the page was fetched no earlier than afterword before the end.
 const afterword = 3 * time.Second
 
 // NewPageServer returns the service of the live page. A bare :PORT means loopback.
@@ -43,10 +44,10 @@ func NewPageServer(address string, m *Model, console *Console) *service.Lifecycl
 				if last := fetched.Load(); last != nil && last.After(m.endedAt().Add(-afterword)) {
 					time.Sleep(afterword - time.Since(m.endedAt()))
 				}
-				_ = server.Close() // A reader who is cut off now has had their time.
+				_ = server.Close() // Browsers have had time to fetch the final state.
 			})()
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				console.Say("the live page has stopped: " + err.Error()) // The job matters more.
+				console.Say("the live page has stopped: " + err.Error()) // Losing the page must not fail the job.
 			}
 			return nil
 		},

@@ -18,7 +18,7 @@ type stage struct {
 	phase   ids.Phase
 	Tally
 	fraction float64
-	// speed is in bytes a second. It and left are 0 while they cannot be told.
+	// speed is in bytes a second. Both speed and left are 0 until they can be estimated.
 	speed int64
 	left  time.Duration
 	// isLast says that no other phase or step has yet to end, so that left is the time left of the whole run.
@@ -26,7 +26,7 @@ type stage struct {
 	note   string
 }
 
-// An outset is how a phase stood when this run launched its first attempt.
+// An outset is a phase's progress when this run launched its first attempt: the baseline for measuring speed.
 type outset struct {
 	launched bool
 	at       time.Duration
@@ -34,7 +34,8 @@ type outset struct {
 	read     int64
 }
 
-// bytesOf returns what a phase's finished tasks have read, and what all will. Of samples that is not known.
+// bytesOf returns the bytes that a phase's finished tasks have read, and the phase's total input. Both are 0 for the
+// sample phase, whose size is not known.
 func (s *Summary) bytesOf(phase ids.Phase) (read, size int64) {
 	switch phase {
 	case ids.Map:
@@ -45,7 +46,7 @@ func (s *Summary) bytesOf(phase ids.Phase) (read, size int64) {
 	return 0, 0
 }
 
-// stage is that of the first step that is running, or between steps that of the last to have begun.
+// stage returns the progress of the first running step or, if none is running, of the last step to have begun.
 func (m *Model) stage() stage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -79,7 +80,7 @@ func (m *Model) stageOf(p *step, now time.Duration) stage {
 		if id.Task.Phase == st.phase {
 			furthest[id.Task] = max(furthest[id.Task], min(a.reading.Bytes, a.Bytes))
 			isReading = isReading || a.reading.Bytes < a.Bytes
-			st.note = max(st.note, a.reading.Note) // any one, but the same each time
+			st.note = max(st.note, a.reading.Note) // max picks the same note whatever the iteration order
 		}
 	}
 	var underWay int64
@@ -89,12 +90,12 @@ func (m *Model) stageOf(p *step, now time.Duration) stage {
 	read, size := s.bytesOf(st.phase)
 	first := p.outsets[st.phase]
 	gained, toGo := float64(read+underWay-first.read), float64(size-read-underWay)
-	// toCome is the time left, as a multiple of that which has passed.
+	// toCome is the time left, as a multiple of the time elapsed in this phase.
 	toCome, halfRunning := toGo/gained, float64(len(furthest))/2
 	byTasks := (float64(st.Total-st.Done) - halfRunning) / (float64(st.Done-first.done) + halfRunning)
 	if size == 0 {
 		st.fraction, gained, toCome = float64(st.Done)/float64(st.Total), float64(st.Done-first.done), byTasks
-	} else if p.planned.Opaque { // What a command has been handed, it may not have begun on.
+	} else if p.planned.Opaque { // A command may not have processed the input sent to it, so count half.
 		st.fraction = min(float64(read+underWay/2)/float64(size), (float64(st.Done)+halfRunning)/float64(st.Total))
 	} else {
 		st.fraction = min(float64(read+underWay)/float64(size), 0.99)

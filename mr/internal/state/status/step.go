@@ -17,7 +17,7 @@ type StepID int
 
 func (id StepID) name() string { return fmt.Sprintf("step %d", id) }
 
-// qualify puts the step before a text that is about it, unless the job has no other step.
+// qualify prefixes text with the step's name. For step 0, as in a plain job, it returns text unchanged.
 func (id StepID) qualify(text string) string {
 	if id == 0 {
 		return text
@@ -37,7 +37,8 @@ type attempt struct {
 
 func (a attempt) took() time.Duration { return a.end - a.start }
 
-// A step is what is known of one map and reduce. Its times count from the start of the run, and the model guards it.
+// A step is the state of one MapReduce job within a run. Its times count from the start of the run, and Model.mu
+// protects it.
 type step struct {
 	summary     Summary
 	start, end  time.Duration
@@ -130,7 +131,7 @@ func (p *step) close(closed Closed, now time.Duration) {
 	}
 }
 
-// adopt takes a stored summary for all that is known of the step.
+// adopt fills in the step from a stored summary, for when the step's history is not available.
 func (p *step) adopt(stored Summary, start time.Duration) {
 	stored.Step, stored.About = p.summary.Step, p.summary.About
 	stored.Command, stored.Steps, stored.FirstStep = "", nil, nil
@@ -141,7 +142,8 @@ func (p *step) adopt(stored Summary, start time.Duration) {
 	p.start, p.end = start, start+stored.elapsed()
 }
 
-// find need not look far for one that has ended, since an attempt ends a second time only just after the first.
+// find returns the attempt with the given id, or nil. It searches ended attempts newest first, since a second Ended
+// record for an attempt comes just after the first.
 func (p *step) find(id ids.AttemptID) *attempt {
 	running := p.running[id]
 	if running != nil {
@@ -172,7 +174,7 @@ func (p *step) count(d *Done, sign int) {
 	if d.Restored {
 		s.Restored += sign
 	}
-	if d.Restored && s.Reused != nil { // Summaries that were handed out share the old one.
+	if d.Restored && s.Reused != nil { // Copy Reused, since summaries returned earlier point to it.
 		s.Reused = &Reused{s.Reused.Tasks + sign, s.Reused.Bytes + int64(sign)*d.Counters[task.MapBytesIn]}
 	}
 	for name, n := range d.Counters {
@@ -187,7 +189,7 @@ func (p *step) took(now time.Duration) time.Duration {
 	return p.end - p.start
 }
 
-// summarize leaves out when and where the step ran, which only the model knows.
+// summarize returns the step's summary without its start time and output folder, which the model fills in.
 func (p *step) summarize(now time.Duration) Summary {
 	s := p.summary
 	s.Counters = maps.Clone(s.Counters)
@@ -207,7 +209,7 @@ func (p *step) summarize(now time.Duration) Summary {
 
 func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
 
-// copyAttempts returns a copy, in which one that still runs ends now.
+// copyAttempts returns a copy of the step's attempts, in which each running attempt has now as its end time.
 func (p *step) copyAttempts(now time.Duration) []attempt {
 	attempts := make([]attempt, len(p.attempts))
 	for i, a := range p.attempts {

@@ -49,12 +49,13 @@ type Summary struct {
 	// Step and About are set in the summary of one step of a flow.
 	Step  StepID `json:"step,omitempty"`
 	About string `json:"about,omitempty"`
-	// Steps and FirstStep are set in the summary of a whole flow. FirstStep is for readers that know of two at most.
+	// Steps and FirstStep are set in the summary of a whole flow. FirstStep repeats Steps[0], for older readers that
+	// expect at most two steps.
 	Steps     []Summary `json:"steps,omitempty"`
 	FirstStep *Summary  `json:"first_step,omitempty"`
 }
 
-// Stderr is what the commands of some tasks printed there, though they succeeded.
+// Stderr summarises what the commands of successful tasks printed on standard error.
 type Stderr struct {
 	Tasks int `json:"tasks"`
 	job.Stderr

@@ -51,10 +51,10 @@ func (m *Model) Text() string {
 	return text
 }
 
-// omitsCauseOf reports whether a step ended for a reason that the run's own does not give.
+// omitsCauseOf reports whether the run's cause leaves out the step's cause, which must then be shown separately.
 func (s Summary) omitsCauseOf(step Summary) bool { return !strings.Contains(s.Cause, step.Cause) }
 
-// text has a heading, the given facts, and then those of the job or of each of its steps.
+// text formats the summary as a heading, the given facts, and then the facts of the job or of each step.
 func (s Summary) text(p palette, facts []fact) string {
 	var b strings.Builder
 	colour, when := red, "after"
@@ -172,7 +172,8 @@ func noteText(n task.Note) string {
 	return files + ": " + display.Line(n.Text)
 }
 
-// gather returns the lines of every step. Two steps may read the same input, so it drops what an earlier one has said.
+// gather collects linesOf for every step. Two steps may read the same input, so a line that an earlier step gave is
+// dropped.
 func (s Summary) gather(linesOf func(Summary) []string) (all []string) {
 	said := map[string]bool{}
 	for _, part := range s.parts() {

@@ -41,7 +41,7 @@ type mark struct {
 	Label string
 }
 
-// A bar is the attempt first, or count of them from first to last.
+// A bar draws one attempt, or count consecutive attempts from first to last.
 type bar struct {
 	X, Width    float32
 	first, last *attempt
@@ -49,10 +49,11 @@ type bar struct {
 	Crowd       crowd
 }
 
-// A crowd is bars that must be seen, and that start so close together that the style sheet sets them side by side.
+// A crowd is a group of bars for retried, failed or lost attempts that start so close together that they would
+// overlap. The style sheet sets them side by side, so that each stays visible.
 type crowd struct {
-	X             float32 // of its first
-	Before, After int     // this bar
+	X             float32 // the position of the crowd's first bar
+	Before, After int     // how many of the crowd's bars come before and after this bar
 }
 
 func percent(part, total time.Duration) float32 {
@@ -98,7 +99,7 @@ func drawTimeline(attempts []attempt, total time.Duration) timeline {
 }
 
 func (l lane) findCrowds() {
-	const leastWidth, mostCrowded = 5, 8 // That is a fingertip on a narrow screen, in percent.
+	const leastWidth, mostCrowded = 5, 8 // leastWidth, in percent, is about a fingertip on a narrow screen.
 	var members []*bar
 	for i := range l.Bars {
 		b := &l.Bars[i]
@@ -143,7 +144,7 @@ func (b bar) ID() string {
 	return a.step.idPrefix() + fmt.Sprintf("%v-%d-%d", b.Phase(), a.Attempt.Task.Index, a.Attempt.Number)
 }
 
-// Label is empty for a bar too narrow to hold it.
+// Label returns the text inside the bar, or "" if the bar is too narrow or stands for several attempts.
 func (b bar) Label() string {
 	label := fmt.Sprint(b.first.Attempt.Task.Index)
 	if b.State() != ids.AttemptSucceeded && b.State() != ids.AttemptRunning && b.Width > 9 {

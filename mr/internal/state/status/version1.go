@@ -8,8 +8,9 @@ import (
 	"mapreduce/mr/internal/state/jobdir"
 )
 
-// In version 1, only a query could have two steps. The history was that of the second, and held a summary
-// of the first once that had ended. The first had a history of its own, which may have been cleared up since.
+// A recordOfVersion1 is a line of a version 1 history. In that version only a query could have two steps. The main
+// history covered the second step, and held a summary of the first step once it had ended. The first step had a
+// separate history, which may have been deleted since.
 type recordOfVersion1 struct {
 	Record
 	FirstStep *Summary
@@ -62,8 +63,8 @@ func replayVersion1(dir jobdir.Dir, history []byte, began Began) (*Model, error)
 	return m, nil
 }
 
-// firstStepOfVersion1 returns the first step's own records, as a flow that began at the given time has them.
-// It returns nil if they cannot be read, since most jobs have none, or if an earlier run left them.
+// firstStepOfVersion1 reads the first step's separate history, and returns its records as step 1, timed from
+// runBegan. It returns nil if that history is unreadable or missing, as for most jobs, or was left by an earlier run.
 func firstStepOfVersion1(dir jobdir.Dir, runBegan time.Time) []Record {
 	history, err := os.ReadFile(dir.Step(1).History())
 	if err != nil {

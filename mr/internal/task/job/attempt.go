@@ -26,7 +26,7 @@ type Attempt struct {
 	Idle    bool
 	Params  map[string]string
 	Defines map[string]string // Hadoop's settings
-	// Timeout is how long it may show no progress before the user wonders why.
+	// Timeout is how long the attempt may go without progress before it counts as stalled.
 	Timeout time.Duration
 	Meter   *progress.Meter
 	Ends    lines.Ends
@@ -45,7 +45,7 @@ type Attempt struct {
 
 	mu       sync.Mutex
 	counters map[string]int64
-	held     map[string]int64 // what this line has counted, while it may yet be skipped
+	held     map[string]int64 // the current record's counts, held back in case it is skipped
 }
 
 // Stderr sums up what commands that succeeded have printed on standard error.
@@ -54,7 +54,7 @@ type Stderr struct {
 	First string `json:"first,omitempty"`
 }
 
-// Add takes in what a later command printed.
+// Add adds a later command's line count to s, and keeps the earliest first line.
 func (s *Stderr) Add(later Stderr) {
 	*s = Stderr{s.Lines + later.Lines, cmp.Or(s.First, later.First)}
 }

@@ -48,7 +48,8 @@ type Recombiner interface {
 	Recombine(*shuffle.Stream, Sink) error
 }
 
-// A SplitMapper is Steps that carry something from one piece of a split to the next, and so are given all at once.
+// A SplitMapper is a Steps that keeps state from one piece of a split to the next, and so takes all pieces in one
+// call.
 type SplitMapper interface {
 	MapSplit([]input.Reader, Sink) error
 }
@@ -56,12 +57,13 @@ type SplitMapper interface {
 // A HotFinder is Steps that translate a map's hot (most frequent) key for the user. It is for jobs whose shuffled
 // records or keys do not match the user's one to one.
 type HotFinder interface {
-	// Hot is called after a map, with the hot key of its records. It returns the one to tell the user of. Either may be nil.
+	// Hot is called after a map with the most frequent shuffle key, and returns the key to report to the user. Either
+	// may be nil.
 	Hot(ofRecords *shuffle.Hot) *shuffle.Hot
 }
 
-// A Sink takes records, by the function that suits the job's values. One that
-// fails stops the attempt's meter.
+// A Sink receives the records that Map emits, through String or Number according to the job's value type. A sink
+// reports an error by stopping the attempt's meter.
 type Sink struct {
 	String func(key, value string)
 	Number func(key string, value shuffle.Number)
@@ -69,7 +71,7 @@ type Sink struct {
 	Settle func()
 }
 
-// EndBlock tells the sink that the text behind the strings so far is no longer needed.
+// EndBlock tells the sink to drop its references to the strings emitted so far, so that their memory can be released.
 func (s Sink) EndBlock() {
 	if s.Settle != nil {
 		s.Settle()

@@ -33,7 +33,8 @@ func isEngine(function string) bool {
 		strings.HasPrefix(function, "internal/") || strings.HasPrefix(function, "reflect.Value.")
 }
 
-// shortName gives back the name "main" to a plugin, which the compiler renames.
+// shortName restores the package name "main" in the name of a plugin's function, since the compiler renames the
+// package.
 func shortName(function string) string {
 	if rest, unnamed := strings.CutPrefix(function, "plugin/unnamed-"); unnamed {
 		_, name, _ := strings.Cut(rest, ".")

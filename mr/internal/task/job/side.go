@@ -14,8 +14,8 @@ type SideInput[T any] struct {
 	value  T
 }
 
-// Get returns what load made of the side input with a tag. Attempts share the value, and must not change it.
-// An error is not kept, since it may only mean that the attempt that was loading was stopped.
+// Get returns the result of calling load on the side input files with the given tag. Attempts share the value, and
+// must not change it. Errors are not cached, since an error may only mean that the loading attempt was stopped.
 func (s *SideInput[T]) Get(a *Attempt, tag string, load func([]input.Reader) (T, error)) (T, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

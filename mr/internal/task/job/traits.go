@@ -23,7 +23,7 @@ type About struct {
 	Kind string
 	// Query is the text of the query that the job is a step of, if any.
 	Query string
-	// SkewAdvice is a sentence for the user whose one key has most of the records.
+	// SkewAdvice is the advice shown to the user when one key has most of the records.
 	SkewAdvice string
 	// Opaque says that the job may still be at work on input that it was handed long ago, so the bytes read tell little of its progress.
 	Opaque bool
@@ -33,12 +33,12 @@ type About struct {
 type Code struct {
 	// Digest changes when the code does. If it is empty, the job is never resumed.
 	Digest string
-	// Change, if set, is how to tell the user that Digest has changed.
+	// Change, if set, is the message shown to the user when Digest has changed.
 	Change string
-	// Files are those that went into Digest, where the user may not expect it.
+	// Files lists the files that went into Digest, which the user may not expect to count as code.
 	Files []Stamp
 	// Sealed says that the code can see nothing but its input and parameters. Only such a job
-	// resumes unasked, since any other may have read a file or a variable that has changed since.
+	// resumes without -resume, since any other may have read a file or a variable that has changed since.
 	Sealed bool
 	// IgnoresNames says that a file's name cannot reach the code, and IgnoresZone that the machine's time zone cannot.
 	IgnoresNames, IgnoresZone bool
@@ -49,16 +49,16 @@ type Input struct {
 	WholeFiles  bool           // a map is given one file, whole
 	SharesTasks bool           // one map may be given several small files
 	SeesCuts    bool           // the result may depend on where the input is cut, as when a command counts its lines
-	SkipsBad    bool           // it can pass over a record that it fails on
-	Records     bool           // it reads records, not lines
-	Request     record.Request // what it wants of each record
-	// ParamsAreVariables says that parameters reach it by the names of [ParamVariable].
+	SkipsBad    bool           // the job can skip a record that it fails on
+	Records     bool           // the job reads parsed records, not lines
+	Request     record.Request // what the job needs from each record
+	// ParamsAreVariables says that the job gets its parameters as environment variables, named by [ParamVariable].
 	ParamsAreVariables bool
 }
 
 // Shuffle is what a job does with its keys and values between Map and the output.
 type Shuffle struct {
-	// These say which of the functions Combine, Reduce, Partition and Group it has.
+	// Combines, Reduces, Partitions and Groups say whether the job defines Combine, Reduce, Partition and Group.
 	Combines, Reduces, Partitions, Groups bool
 	// Condenses says that a map holds far less than it reads, since it combines what it emits.
 	Condenses bool

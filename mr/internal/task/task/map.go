@@ -116,7 +116,8 @@ func (a *attempt) collect(rules *shuffle.Rules, path string, produce func(job.Si
 	return file, collector.Records(), err
 }
 
-// mapAndCombine sorts twice, since a combiner may print any keys in any order.
+// mapAndCombine runs the map, sorts its output for the combiner, and sorts the combiner's output into path. The
+// second sort is needed because a combiner may print any keys in any order.
 func (a *attempt) mapAndCombine(combiner job.Recombiner, path string) (_ shuffle.File, records int64, err error) {
 	whole := &shuffle.Rules{Partitions: 1}
 	uncombined, records, err := a.collect(whole, a.ws.TempPrefix+"-uncombined", a.mapSplit)

@@ -13,7 +13,7 @@ type Note struct {
 	Caution bool `json:"caution,omitempty"`
 }
 
-// AddNote adds a note to those of the input before it. One with the same text as an earlier one is counted with that.
+// AddNote adds note to the notes from earlier input. If one of them has the same text, the two are merged.
 func AddNote(notes []Note, note Note) []Note {
 	const most = 100 // Texts that differ for each file must not swamp the summary, nor crowd out the cautions.
 	alike := 0

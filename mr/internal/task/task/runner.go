@@ -35,10 +35,10 @@ type attempt struct {
 	rules  *shuffle.Rules
 	result Result
 
-	segments []shuffle.Segment // the spec's, with whole paths
+	segments []shuffle.Segment // Spec.Segments, with paths resolved against ScratchDir
 }
 
-// Run returns a result, or else a failure.
+// Run runs one attempt and returns its result, or a non-nil Failure that says why there is none.
 func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	id := spec.Attempt
 	r.Disk.Volatile = r.Disk.Volatile || spec.Interim
@@ -109,7 +109,7 @@ func (a *attempt) run() (err error) {
 }
 
 func (a *attempt) explain(err error) *Failure {
-	// Damaged data may have upset the job before its checksum was reached.
+	// Look for corrupt input first: it can make the job's code fail before the checksum is verified.
 	if damaged := a.damagedSegments(); len(damaged) > 0 {
 		return &Failure{Cause: damaged[0].Error(), Damaged: damaged}
 	}
@@ -128,7 +128,7 @@ func (a *attempt) explain(err error) *Failure {
 	return &Failure{Cause: "at " + a.user.Position() + "\n" + cause, Final: final}
 }
 
-// ErrStopped is the cause to stop a meter with when nobody wants the attempt any more.
+// ErrStopped is the error to pass to Meter.Stop to cancel an attempt that is no longer needed.
 var ErrStopped = errors.New("the attempt was stopped")
 
 func (a *attempt) damagedSegments() (damaged []shuffle.DamageError) {

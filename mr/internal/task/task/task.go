@@ -27,10 +27,10 @@ type Options struct {
 	Reading  input.Options
 	Sorted   bool              `flag:"-sorted"`
 	Compress bool              `flag:"-compress"`
-	Limit    int               `flag:"-limit"` // of rows, if not 0
+	Limit    int               `flag:"-limit"` // the most rows to output; 0 means no limit
 	SkipBad  int               `harmless:"it decides only whether a job may go on, so one that failed can resume with more"`
 	Params   map[string]string `flag:"-param"`
-	// Defines are the settings of -D, by their present names. Params has them too.
+	// Defines are the settings of -D, with deprecated Hadoop names replaced by current ones. Params has them too.
 	Defines map[string]string `flag:"-D"`
 	// Update asks that the maps' outputs be kept for the next run, with checksums of what each map read.
 	Update bool `flag:"-update"`
@@ -42,7 +42,7 @@ type Settings struct {
 	// Tee makes each reduce also write its output lines, with their keys, to an intermediate file. -stdout merges
 	// those files to print the result in key order.
 	Tee bool
-	// Heavy, if not 0, is the size past which a compressed file gets a second core.
+	// Heavy, if not 0, is the size above which a compressed file is decompressed ahead of Map, on a second core.
 	Heavy int64
 	// Sides are the files that every attempt may read, beside its own input.
 	Sides []input.File
@@ -50,10 +50,10 @@ type Settings struct {
 	Interim bool
 }
 
-// A RunID is drawn at each start of a job, so that no two runs name a file alike.
+// A RunID is chosen at random each time a job starts, so that two runs never use the same file name.
 type RunID string
 
-// NewRunID draws an id.
+// NewRunID returns a random RunID.
 func NewRunID() RunID {
 	var id [4]byte
 	rand.Read(id[:])
@@ -66,12 +66,12 @@ type Spec struct {
 	Attempt ids.AttemptID
 	RunID   RunID
 
-	Split    input.Split         // of a sample or a map
-	Ranges   []string            // of a sorted job's map
-	Segments shuffle.SegmentList // of a reduce; a path may be relative to ScratchDir
+	Split    input.Split         // the input of a sample or a map
+	Ranges   []string            // the partition boundaries, for a sorted job's map
+	Segments shuffle.SegmentList // the input of a reduce; a path may be relative to ScratchDir
 	// NoRecords says that no map has any output. Only the first reduce need be told.
 	NoRecords bool
-	Timeout   time.Duration // after which the task would also go to another worker
+	Timeout   time.Duration // time without progress before another worker also gets the task
 
 	ScratchDir string // for intermediate files and spills
 	StageDir   string // for outputs
@@ -93,12 +93,12 @@ type Result struct {
 	Counters     map[string]int64
 	Skipped      []string
 	Notes        []Note
-	Hot          *shuffle.Hot // of a map, with its key as the job names it
+	Hot          *shuffle.Hot // a map's most frequent key, formatted for the user
 	Stderr       job.Stderr
-	Seen         []input.Seen // of each piece, for an update or if a file's times may lie
+	Seen         []input.Seen // checksums of the pieces read, for -update or unreliable file times
 }
 
-// Digest sums up the contents of the intermediate file.
+// Digest returns a hash of the intermediate output, computed from each span's partition, length and checksum.
 func (r *Result) Digest() ids.Digest {
 	var checksums []byte
 	for file := range r.Intermediate.All() {
@@ -116,7 +116,7 @@ type Failure struct {
 	Cause string
 	// Final means that another attempt would fail in the same way.
 	Final bool
-	// Damaged lists the segments that are to blame, if the attempt is not.
+	// Damaged lists corrupt input segments. If there are any, the failure is blamed on them and not on the attempt.
 	Damaged []shuffle.DamageError
 }
 
