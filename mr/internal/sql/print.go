@@ -16,7 +16,7 @@ import (
 	"mapreduce/mr/internal/run/runner"
 )
 
-// print copies the result from the output folder. No text reaches a terminal unescaped.
+// print copies the result from the output folder to Stdout. Control characters are escaped if Stdout is a terminal.
 func (r *run) print(ctx context.Context) error {
 	last := r.step
 	last.Number = r.plan.Steps()
@@ -51,9 +51,10 @@ func (r *run) print(ctx context.Context) error {
 	return err
 }
 
-// show prints lines for a person, and aligns their cells if they are TSV.
+// show prints lines escaped for a terminal. If aligns is set, the lines are TSV,
+// and their cells are aligned in columns.
 func show(w io.Writer, lines *bufio.Reader, aligns bool) error {
-	const pageRows = 1000 // which decide the columns' widths together
+	const pageRows = 1000 // Column widths are computed from this many rows at a time.
 	out := bufio.NewWriter(w)
 	var t table
 	for {
@@ -74,7 +75,7 @@ func show(w io.Writer, lines *bufio.Reader, aligns bool) error {
 	}
 }
 
-// A table aligns rows, of which the first is the header. A column of numbers goes to the right.
+// A table prints rows in aligned columns. The first row is the header, and a column of numbers is right-aligned.
 type table struct {
 	rows    [][]string // not yet printed
 	widths  []int

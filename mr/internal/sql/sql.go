@@ -1,6 +1,6 @@
 // Package sql is the front end for queries: it plans one, runs it as a flow, and prints the result.
 //
-// The work is in the packages below it, each of which uses those before it:
+// The work is done in its subpackages, each of which builds on the ones listed before it:
 //
 //	syntax      parse the text
 //	value       cells, exact numbers, and their order
@@ -8,7 +8,7 @@
 //	aggregate   GROUP BY, in a map and in a reduce
 //	query       the plan, and the jobs that it makes
 //
-// The engine knows none of them.
+// The MapReduce engine depends on none of these packages.
 package sql
 
 import (
@@ -40,11 +40,11 @@ type Config struct {
 	local.Config
 	Text   string
 	Memory int64        // for each worker
-	Spark  spark.Config // used if it has a Master, and without its runner.Config, Code and Memory
+	Spark  spark.Config // used if Master is set; its Config, Code and Memory are ignored
 	Stdout io.Writer
 }
 
-// A run is a query whose input has been looked at.
+// A run is one execution of a query, with the input listing, schema and plan found for it.
 type run struct {
 	Config
 	plan     *query.Plan
@@ -53,7 +53,7 @@ type run struct {
 	spoolDir string // where a stream is copied, so that it can be read twice
 }
 
-// Run returns when the query has ended. A mistake in it is a [plan.Refusal].
+// Run executes a query, and returns when it has ended. A mistake in the query is returned as a [plan.Refusal].
 func Run(ctx context.Context, c Config) error {
 	err := c.run(ctx)
 	if mistake, ok := errors.AsType[syntax.Mistake](err); ok {
@@ -108,10 +108,11 @@ func (c Config) run(ctx context.Context) (err error) {
 	return nil
 }
 
-// engineMemory returns what is left of a worker's budget beside the query's own tables.
+// engineMemory returns the part of a worker's memory budget that is left for the
+// engine, after the query's own tables.
 func (r *run) engineMemory() int64 { return max(r.Memory-r.step.Memory*3/2, shuffle.MinMemory) }
 
-// answerOnSpark uses one driver, both to look at the input and to run all steps.
+// answerOnSpark runs the query on Spark. One driver both inspects the input and runs every step.
 func (r *run) answerOnSpark(ctx context.Context, parsed *syntax.Select) error {
 	config := r.Spark
 	config.Config, config.Code, config.Memory = r.Job, load.Code{Name: "sql"}, r.engineMemory()
@@ -141,7 +142,8 @@ func (r *run) answer(ctx context.Context, parsed *syntax.Select, workers flow.Wo
 	return err
 }
 
-// keepNothing puts the job in a temporary folder, where nothing need outlast a power cut.
+// keepNothing sets up a query whose result is only printed: the job writes to a
+// temporary folder, skips syncing, and cannot be resumed.
 func (r *run) keepNothing(temp string) {
 	j := &r.Job
 	j.OutputDir, j.Scratch, j.NeverResumes, j.Temporary = filepath.Join(temp, "result"), "", "only a query with -o can resume", true
@@ -151,7 +153,8 @@ func (r *run) keepNothing(temp string) {
 	}
 }
 
-// spreadOverWorkers is for a result that is only printed, so that nobody sees how many files it had.
+// spreadOverWorkers picks the split size or the number of reduces so as to keep the workers busy.
+// This changes the number of output files, so it is only for a result that is printed and not kept.
 func (r *run) spreadOverWorkers() {
 	if j := &r.Job; !r.plan.Shuffles() {
 		j.Split = input.Cutting{Size: j.Split, Workers: r.Workers}.For(r.listing.Files).Size

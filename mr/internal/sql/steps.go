@@ -38,7 +38,8 @@ func (r *run) job(number int, in flow.Input) (flow.Job, error) {
 	return flow.Job{Code: code, Options: r.plan.Options(number, r.Job.Options), Inputs: []flow.Input{in}}, err
 }
 
-// LoadStep returns the job of a query's step, in a process that was sent its fragment.
+// LoadStep returns the job for one step of a query. A worker process calls it with
+// the fragment that it was sent, which is a gob-encoded [query.Step].
 func LoadStep(fragment []byte) (job.Job, error) {
 	var step query.Step
 	if err := gob.NewDecoder(bytes.NewReader(fragment)).Decode(&step); err != nil {

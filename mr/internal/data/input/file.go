@@ -22,29 +22,31 @@ import (
 type File struct {
 	Name    string // as the user typed it, which is what Map sees
 	Path    string // where a worker finds it
-	Size    int64  // what a file gains after listing is not read
+	Size    int64  // bytes appended after the listing are not read
 	ModTime int64  // in Unix nanoseconds
-	// ChangeTime tells of a rewrite that kept the size and the time, as cp -p does. It is 0 if it is not known.
+	// ChangeTime is the file's ctime, or 0 if unknown. It reveals a rewrite that
+	// preserved the size and the modification time, as cp -p does.
 	ChangeTime int64
-	// TimesMayLie says that a later change might not move ChangeTime, so only checksums can show that there was none.
-	// That is so just after a change, while the file system's clock still has the same tick, and always on a tmpfs.
+	// TimesMayLie says that a later change might not update ChangeTime, so only checksums can show that the file
+	// is unchanged. This happens just after a change, until the file system's clock ticks, and always on a tmpfs.
 	TimesMayLie bool
 	Writers     sys.Writers
 	Inode       uint64
 	Ends        uint32 // checksum of the first and last bytes, which tells growth from rewriting
-	Hash        string // of the contents, for a spooled stream or a step's output only
+	Hash        string // a hash of the contents, set only for a spooled stream or a step's output
 	// Tag says which of a job's inputs the file belongs to, where the job has several.
 	Tag string
-	// FromStep says that it is the output of an earlier step of a flow.
+	// FromStep says that the file is the output of an earlier step of a flow.
 	FromStep bool
 
 	Compression Compression
-	Encoding    string // that iconv must convert it from, if any
-	// MayGrow says that a later run is expected to find more in it, so a line that is half written can be left for that run.
+	Encoding    string // the character encoding that iconv must convert the file from, if any
+	// MayGrow says that the file is expected to grow before a later run, so a
+	// half-written last line can be left for that run.
 	MayGrow bool
-	// Layout, if set, is what package record has found of the file, so that each of its maps need not.
+	// Layout, if set, is the file's layout as package record detected it, so that each map need not detect it again.
 	Layout string
-	// NotText, if set, is why only a file job may read it.
+	// NotText, if set, says why the file cannot be read as text. Only a job that takes whole files may then read it.
 	NotText string
 }
 
@@ -56,7 +58,7 @@ func (f File) Identity() string {
 	return fmt.Sprintf("%d bytes, modified %d, ends %08x", f.Size, f.ModTime, f.Ends)
 }
 
-// IsResultPart reports whether the file is named as the output of a job is.
+// IsResultPart reports whether the file is named like a part file of a job's output.
 func (f File) IsResultPart() bool { return strings.HasPrefix(path.Base(f.Name), names.PartPrefix) }
 
 // CheckText fails for a file that cannot be read as lines or records.
@@ -67,17 +69,19 @@ func (f File) CheckText() error {
 	return blame(f.Name, errors.New(f.NotText))
 }
 
-// LooksUnchanged reports whether listing the file again would give the same, as far as can be told quickly.
+// LooksUnchanged reports whether the file's size and change time are still as listed.
+// It does not read the file, and assumes that a file with a Hash is unchanged.
 func (f File) LooksUnchanged() bool {
 	if f.Hash != "" {
-		return true // Only reading the stream again will tell.
+		return true // A change to a stream shows only when the stream is read again.
 	}
 	info, err := os.Stat(f.Name)
 	return err == nil && info.Size() == f.Size && sys.ChangeTime(info) == f.ChangeTime
 }
 
-// ExposeStores makes sure that a later store through mmap moves the file's times. Only the first store
-// to a clean page does, so this has the dirty pages written out, if a process may still have them mapped.
+// ExposeStores makes sure that a later write through mmap updates the file's timestamps.
+// Only the first write to a clean page updates them, so ExposeStores syncs the file if a
+// process may still have dirty pages of it mapped. If the sync fails, it sets TimesMayLie.
 func (f *File) ExposeStores() {
 	const longestDirty = time.Hour // Linux writes a dirty page out after half a minute, unless it is tuned.
 	if f.Writers == sys.NoWriters || f.Writers == sys.UnknownWriters && time.Since(time.Unix(0, f.ChangeTime)) > longestDirty {
@@ -89,10 +93,10 @@ func (f *File) ExposeStores() {
 	}
 }
 
-// An Error is a fault of one input. Another attempt would meet it again.
+// An Error is a problem with one input file. Retrying the task would fail in the same way.
 type Error struct {
 	Name string
-	At   string // the record, with the name, if the fault is in one
+	At   string // the file name and position of the bad record, if one record is at fault
 	Err  error
 }
 
@@ -110,7 +114,7 @@ func blame(name string, err error) error {
 		return nil
 	}
 	if pathErr, ok := err.(*fs.PathError); ok {
-		err = pathErr.Err // The name is said once.
+		err = pathErr.Err // Error prints the file's name, so drop the PathError's copy.
 	}
 	return &Error{Name: name, Err: err}
 }

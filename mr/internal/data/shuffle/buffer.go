@@ -11,8 +11,8 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// A record is its key's length and bytes, then a chain of items. Each starts
-// with a varint: one of these marks, or valueMark plus the length of the value that follows.
+// A record in the buffer is its key's length and bytes, followed by a chain of items. Each item
+// starts with a varint: endMark, linkMark, or valueMark plus the length of the value that follows.
 const (
 	endMark   = 0
 	linkMark  = 1 // the chain goes on at the 32-bit offset that follows
@@ -39,7 +39,7 @@ func varintSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
 func keySize(key string) int     { return varintSize(len(key)) + len(key) }
 func valueSize(value string) int { return varintSize(len(value)+valueMark) + len(value) }
 
-// put writes a varint and text at pos, and returns the place after them.
+// put writes a varint and then text at pos, and returns the offset just past the text.
 func (b *buffer) put(pos, varint int, text string) int {
 	if varint < 0x80 {
 		b.bytes[pos] = byte(varint)
@@ -62,13 +62,14 @@ func (b *buffer) longVarintAt(pos int) (varint, next int) {
 	return int(n), pos + size
 }
 
-// keyAt returns a record's key, valid until reset, and the place of its chain.
+// keyAt returns a record's key, valid until reset, and the offset of the record's chain of values.
 func (b *buffer) keyAt(record uint32) (key string, chain int) {
 	length, pos := b.varintAt(int(record))
 	return sys.String(b.bytes[pos : pos+length]), pos + length
 }
 
-// firstAt returns a record's key and first value, valid until reset, and the place of the rest of its chain.
+// firstAt returns a record's key and first value, both valid until reset, and the
+// offset of the rest of the record's chain.
 func (b *buffer) firstAt(record uint32) (key, value string, rest int) {
 	keyLength, keyStart := int(b.bytes[record]), int(record)+1
 	if keyLength >= 0x80 {
@@ -90,7 +91,8 @@ func (b *buffer) add(key, value string) bool {
 		return false
 	}
 	record, end, prefix := b.used, 0, uint64(0)
-	if uint(len(key)-1) < keyhash.MaxShort && sys.CanLoad16(key) { // Its two words give both the copy and the prefix.
+	// A short key is loaded as two words, which serve both to copy it and to compute its sort prefix.
+	if uint(len(key)-1) < keyhash.MaxShort && sys.CanLoad16(key) {
 		lo, hi := sys.Load16(key)
 		room := b.bytes[record:][:17]
 		room[0] = byte(len(key))
@@ -116,7 +118,8 @@ func (b *buffer) addEntry(key string, record uint32) {
 	b.entries[b.low] = entry{prefixOf(key), record, uint32(b.rules.partitionOf(key))}
 }
 
-// partitionOf leaves every key in partition 0 for Ranges, which cut the keys once they are sorted.
+// partitionOf returns a key's partition. With range partitioning it returns 0 for
+// every key, since cutRanges assigns the partitions after the sort.
 func (r *Rules) partitionOf(key string) int {
 	switch {
 	case r.Partition != nil:
@@ -196,14 +199,15 @@ func (b *buffer) writeSorted(w *writer, meter *progress.Meter) (keys int, err er
 	return keys, nil
 }
 
-// differ is != for neighbours in a sort, which share their start if anything.
+// differ reports whether a != b. It compares the last bytes first, since
+// neighbours in sorted order often share a prefix.
 func differ(a, b string) bool {
 	return len(a) != len(b) || a != "" && a[len(a)-1] != b[len(a)-1] || a != b
 }
 
 const prefetchAhead = 4
 
-// prefetch asks for the start of the first records among entries.
+// prefetch starts loading into the cache the beginning of each of the first prefetchAhead records in entries.
 func (b *buffer) prefetch(entries []entry, meanSize uint64) {
 	var offsets [3 * prefetchAhead]uint64
 	entries = entries[:min(len(entries), prefetchAhead)]

@@ -7,21 +7,24 @@ import (
 
 const (
 	batchSize = 32
-	// stringBatch is the batch for values that are no numbers. Each needs twice the
-	// prefetches, and a processor drops those for which its queue has no room.
+	// stringBatch is the batch size for values that are not combined as numbers. It is smaller because each
+	// such record needs twice the prefetches, and a processor drops prefetches when its queue is full.
 	stringBatch = 8
-	// cachedBytes of records stay in the cache without help.
+	// cachedBytes is how many bytes of records fit in the processor's cache, and so need no prefetching.
 	cachedBytes = 256 << 10
-	// trialGroups is how many keys are seen before judging whether they repeat. Unless
-	// values combine, little is lost by judging wrongly, and so it is done sooner.
+	// trialGroups is how many distinct keys the collector sees before it decides
+	// whether keys repeat enough to be worth a hash table. A job that does not combine
+	// loses little by a wrong decision, so it decides sooner, at shortTrialGroups.
 	trialGroups, shortTrialGroups = 1 << 16, 1 << 13
-	// tooManyKeys is the number of distinct keys at which a hash table stops paying, since few records would find their key in it.
+	// tooManyKeys is the number of distinct keys at which a hash table stops paying,
+	// since few records would find their key in it.
 	tooManyKeys = 1 << 21
-	// largeRecord bytes are too many to keep a ring full of.
+	// largeRecord is the size in bytes from which a record is stored at once, since a
+	// ring full of such records would keep too much memory alive.
 	largeRecord = 64 << 10
 )
 
-// MostHeld is how many records a collector holds at most, before it has copied their strings.
+// MostHeld is the most emitted records whose strings a collector may still refer to without having copied them.
 const MostHeld = 2 * batchSize
 
 // A pair is an emitted record on its way to the table.
@@ -30,35 +33,34 @@ type pair struct {
 	number Number
 	hash   uint64
 	tag
-	value string // unless the table combines
+	value string // unused if the table combines numbers
 }
 
 // A Collector takes one map task's records, and spills them when memory is
 // full. Emitting cannot fail: an error stops the workspace's meter instead.
 //
-// A probe of a large table misses the cache. So records wait in a ring of two
-// batches: when one is full its slots are prefetched, and it goes into the table
-// only after the job has filled the other. A value that is no number lies behind
-// its slot, and is prefetched halfway through that wait.
+// A probe of a large hash table misses the cache. So records wait in a ring of two batches: when a batch is full
+// its table slots are prefetched, and it is inserted only after the job has filled the other batch. A non-numeric
+// value is stored in a record that the slot points to, and that record is prefetched halfway through the wait.
 type Collector struct {
 	ring    [MostHeld]pair
-	emitted uint              // records, since the ring was last empty
-	turned  uint              // those of them that turnRing has taken
-	offsets [batchSize]uint64 // of the newest batch's slots
+	emitted uint              // records emitted since the ring was last empty
+	turned  uint              // how many of the emitted records turnRing has taken
+	offsets [batchSize]uint64 // byte offsets of the newest batch's table slots, to prefetch
 	waiting []pair            // the batch that is being prefetched
-	keyBuf  [16]byte          // room to put together a short key that does not fit in its tag
+	keyBuf  [16]byte          // scratch space to rebuild a short key from its tag
 	table   table
 	buffer  buffer
 	ws      *Workspace
 
-	trial   int64 // how many groups end the trial, or 0 once a sort has shown whether keys repeat
+	trial   int64 // the group count at which to judge whether keys repeat; 0 after the first spill
 	held    int   // records taken since the last spill
-	spilled int64 // and before it
+	spilled int64 // records already written to spills
 	spills  []File
-	tiers   []int // of each spill: how often its records have been merged
+	tiers   []int // for each spill, how many times its records have been merged
 }
 
-// NewCollector returns a collector that has the workspace's memory until Finish.
+// NewCollector returns a collector that has sole use of the workspace's memory until Finish.
 func (ws *Workspace) NewCollector(rules *Rules) *Collector {
 	c := &Collector{ws: ws, trial: shortTrialGroups, buffer: buffer{Memory: ws.Memory, rules: rules}}
 	if rules.Combines() {
@@ -101,9 +103,9 @@ func (c *Collector) addGuarded(key, value string) bool {
 	return c.buffer.add(key, value)
 }
 
-// NumberEmitter returns the function that takes the records of a job whose values are numbers.
-// It leaves a short key out of the ring, since its tag says all.
-// Were this inlined, the compiler would copy that function, and inline nothing into the copy.
+// NumberEmitter returns the function that takes the records of a job whose values are numbers. That function
+// need not store a short key in the ring, since the key's tag holds all of its bytes. NumberEmitter must not
+// be inlined: the compiler would copy the closure, and inline no calls within the copy.
 //
 //go:noinline
 func (c *Collector) NumberEmitter() func(key string, value Number) {
@@ -128,7 +130,7 @@ func (c *Collector) NumberEmitter() func(key string, value Number) {
 	}
 }
 
-// turnRing prefetches for the newest batch, and stores the one before it.
+// turnRing prefetches the table slots of the newest batch, and stores the previous batch.
 func (c *Collector) turnRing() {
 	batch := c.ring[c.turned%uint(len(c.ring)):][:c.emitted-c.turned]
 	c.turned = c.emitted
@@ -137,7 +139,8 @@ func (c *Collector) turnRing() {
 	}
 	if slots := c.table.slots; slots != nil {
 		sys.Prefetch(slots, c.offsets[:len(batch)])
-		sys.Prefetch(slots[1:], c.offsets[:len(batch)]) // A probe that passes its first slot mostly ends at the next.
+		// A probe that misses its first slot usually ends at the second, so prefetch the second too.
+		sys.Prefetch(slots[1:], c.offsets[:len(batch)])
 	}
 	c.storeWaiting()
 	c.waiting = batch
@@ -158,8 +161,8 @@ func (c *Collector) hashKeys(batch []pair) {
 	}
 }
 
-// Settle stores every record that has been emitted, and lets go of its strings.
-// A short key may be all that keeps a long line in memory.
+// Settle stores every record emitted so far, and drops the collector's references to the emitted
+// strings. Otherwise a short key could keep the long input line that it was sliced from in memory.
 func (c *Collector) Settle() {
 	if c.emitted > c.turned {
 		c.turnRing()
@@ -188,7 +191,7 @@ func (c *Collector) prefetchRecords(batch []pair) {
 }
 
 func (c *Collector) storeNumbers(batch []pair) {
-	c.prefetchRecords(batch) // for long keys
+	c.prefetchRecords(batch) // A long key must be compared with the copy in its record.
 	for t := &c.table; len(batch) > 0; batch = batch[1:] {
 		found := t.combineFound(batch)
 		if c.held, batch = c.held+found, batch[found:]; len(batch) == 0 {
@@ -222,7 +225,7 @@ func (c *Collector) store(batch []pair) {
 	}
 }
 
-// add is the general way in for a pair.
+// add stores any pair, and spills first if memory is full. It is the slow path behind store and storeNumbers.
 func (c *Collector) add(p *pair) {
 	key, value := p.key, p.value
 	for {
@@ -260,7 +263,8 @@ func (c *Collector) addGrouped(p *pair) bool {
 		return false
 	}
 	c.held++
-	// Among n keys drawn from k, about n*n/2k repeat.
+	// Among n keys drawn at random from k distinct keys, about n*n/2k are repeats. Fewer repeats
+	// than expected for k = tooManyKeys mean that the table will not pay, so it is closed.
 	if n := int64(t.groups); n == c.trial && int64(c.held)-n < n*n/(2*tooManyKeys) {
 		t.drain()
 	} else if t.crowded() {

@@ -23,8 +23,8 @@ type DamageError struct {
 
 func (e *DamageError) Error() string { return "intermediate file " + e.Path + " " + e.Cause }
 
-// A segmentReader reads a segment's bytes, and fails in place of the last ones
-// if their checksum is wrong.
+// A segmentReader reads a segment's bytes. If the segment's checksum is wrong, the
+// final Read returns an error instead of data.
 type segmentReader struct {
 	Segment
 	file *os.File
@@ -103,12 +103,12 @@ func newCursor(source *segmentReader, values ValueType, blockSize int, meter *pr
 	return &cursor{source: source, blocks: blocks, raw: values == JSON, meter: meter}
 }
 
-// nextLine moves to the next line, once every value of this one is taken.
+// nextLine moves to the next line and parses its key. Every value of the current line must have been taken.
 func (c *cursor) nextLine() {
 	if c.rest == "" && !c.nextBlock() {
 		return
 	}
-	// A short key with no escape is read from two words.
+	// Fast path: the closing quote of a short key with no escapes is found by scanning two 8-byte words.
 	const opening, middle = keyOpening + `"`, `"` + valuesOpening
 	if line := c.rest; !c.mayEscape && len(line) > len(opening)+16+len(middle) && line[:len(opening)] == opening {
 		text := line[len(opening):]
@@ -155,7 +155,8 @@ func (c *cursor) nextBlock() bool {
 	return true
 }
 
-// takeValue requires hasValue.
+// takeValue returns the current key's next value, or false if the line is
+// malformed. Call it only while hasValue is set.
 func (c *cursor) takeValue() (string, bool) {
 	var value, rest string
 	var ok bool

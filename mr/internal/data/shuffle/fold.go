@@ -13,12 +13,14 @@ type fold struct {
 	count  int
 	text   string
 	number Number
-	// packed is set if the values come as Packed bytes, and buf then holds the value so far and then its JSON.
+	// packed is set if the values arrive in Packed form. buf then holds the combined
+	// value so far, and result appends the value's JSON to it.
 	packed *Packed
 	buf    []byte
 }
 
-// add takes a value that stays valid until result. The job gets a copy of its own.
+// add folds in a value, which must stay valid until result is called.
+// CombineStrings is given copies, so the job may retain them.
 func (f *fold) add(value string) error {
 	f.count++
 	switch {

@@ -5,23 +5,24 @@ import (
 	"strings"
 )
 
-// Hot is the key with the most values in some sorted files, by which a user is told of skew.
+// Hot describes the key with the most values in one or more sorted files. It is used to warn the user of skew.
 type Hot struct {
-	Key   string // or its start
-	Sum   uint32 // of the whole key
-	Count int64  // at least
-	Rival int64  // no other key has more than so many
-	// Rows is not 0 if the job has counted rows of its input instead of values. It is how many all keys have together.
+	Key   string // truncated to maxSampledKey bytes
+	Sum   uint32 // the checksum of the untruncated key
+	Count int64  // a lower bound on the key's number of values
+	Rival int64  // an upper bound on any other key's number of values
+	// Rows is the total number of input rows over all keys, if the job counted rows
+	// instead of values. Otherwise it is 0.
 	Rows int64 `json:",omitempty"`
 }
 
-// NewHot returns the Hot of a key, which it does not keep.
+// NewHot returns a Hot for key. It copies the key, so the caller may reuse the key's memory.
 func NewHot(key string, count, rival int64) Hot {
 	start := key[:min(len(key), maxSampledKey)]
 	return Hot{Key: strings.Clone(start), Sum: crc32.Checksum([]byte(key), castagnoli), Count: count, Rival: rival}
 }
 
-// Hottest returns the Hot of several files together, from that of each.
+// Hottest combines the Hot of each of several files into one Hot for all the files together.
 func Hottest(parts []Hot) (all Hot) {
 	counts := map[uint32]int64{}
 	for _, part := range parts {
@@ -40,12 +41,12 @@ func Hottest(parts []Hot) (all Hot) {
 	return all
 }
 
-// A census finds the Hot of keys that come in order.
+// A census finds the key with the most values, among keys that arrive in sorted order.
 type census struct {
 	Hot
-	groupOf func(key string) string // if set, keys count by what it returns
+	groupOf func(key string) string // if set, keys with the same groupOf count as one key
 	current string
-	values  int64 // of current
+	values  int64 // how many values the current key has had
 }
 
 func (c *census) enter(key string) {
@@ -54,7 +55,7 @@ func (c *census) enter(key string) {
 			return
 		}
 	}
-	if c.values > c.Rival { // Any smaller count would change nothing.
+	if c.values > c.Rival { // A count of at most Rival changes neither Count nor Rival.
 		c.leave()
 	}
 	c.current, c.values = key, 0

@@ -7,14 +7,16 @@ import (
 	"strings"
 )
 
-// An Index is a File in a few bytes for each span, since a coordinator may hold hundreds of thousands.
-// For it and each of its Earlier, there are the lengths of its path and of its spans, the path, and then the spans.
+// An Index is a compact encoding of a File, since a coordinator may hold hundreds of thousands of
+// them. It has an entry for each of the file's Earlier files, and then one for the file itself.
+// An entry is the byte lengths of the path and of the spans, then the path, then the spans.
 type Index string
 
-// Each span has its partition in 2 bytes, its end in 6, its checksum in 4, and Longest in 4.
+// spanSize is the size of an encoded span: 2 bytes for the partition, 6 for the
+// end offset, 4 for the checksum and 4 for Longest.
 const spanSize = 16
 
-// Index returns f's, in which a path within dir is relative to that.
+// Index encodes f as an Index. Paths inside dir are stored relative to dir.
 func (f *File) Index(dir string) Index {
 	var packed []byte
 	for f := range f.All() {
@@ -40,7 +42,7 @@ func (x Index) cut() (path string, spans packedSpans, rest Index) {
 
 func (p packedSpans) count() int { return len(p) / spanSize }
 
-// end returns that of the first n spans.
+// end returns the file offset at which the first n spans end, which is also where span n starts.
 func (p packedSpans) end(n int) int64 {
 	if n == 0 {
 		return 0
@@ -69,7 +71,7 @@ func (x Index) File(dir string) (f File) {
 	return f
 }
 
-// Locate returns the whole path for one of an Index.
+// Locate returns the full path for a path stored in an Index, which is either absolute or relative to dir.
 func Locate(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -77,7 +79,8 @@ func Locate(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// AppendSegments adds those that hold a partition's records. Their paths are as the index has them.
+// AppendSegments appends the segments that hold a partition's records. Their paths
+// are left as the index stores them, and may be relative; see [Locate].
 func (x Index) AppendSegments(segments SegmentList, partition int) SegmentList {
 	for x != "" {
 		path, spans, rest := x.cut()

@@ -2,7 +2,8 @@ package shuffle
 
 import "mapreduce/mr/internal/data/jsonstring"
 
-// A line is keyOpening, a string, valuesOpening, values and commas, and lineClosing.
+// A line of a shuffle file is keyOpening, the key as a JSON string, valuesOpening,
+// the values separated by commas, and lineClosing.
 const (
 	keyOpening    = `{"Key":`
 	valuesOpening = `,"Values":[`
@@ -24,7 +25,8 @@ func littleEndian(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// valueLength returns the length of the JSON value at the start of s, which a comma or a bracket follows.
+// valueLength returns the length of the JSON value at the start of s. The value
+// must be followed by a comma or a closing bracket; otherwise the result is 0.
 func valueLength(s string) int {
 	depth := 0
 	for i := 0; i < len(s); i++ {

@@ -5,8 +5,8 @@ import (
 	"iter"
 )
 
-// A SegmentList holds segments in few bytes, since a reduce has one for each of
-// perhaps hundreds of thousands of maps. Each is seven varints and then its path.
+// A SegmentList is a compact encoding of segments, since a reduce has a segment for each of perhaps
+// hundreds of thousands of maps. A segment is encoded as seven varints followed by its path.
 type SegmentList []byte
 
 // Append adds a segment.

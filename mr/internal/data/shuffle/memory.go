@@ -23,7 +23,7 @@ const (
 type Memory struct {
 	bytes   []byte
 	entries []entry // the same region, as entries
-	slots   []slot  // and as slots
+	slots   []slot  // the same region, as hash table slots
 
 	writeBuffer []byte
 	mergeBytes  int // for the blocks of all of a merge's cursors
@@ -62,8 +62,9 @@ func NewMemory(budget int64, peers int) (*Memory, error) {
 // Close releases the memory, which no attempt may be using.
 func (m *Memory) Close() error { return sys.Release(m.bytes) }
 
-// mergeable returns how many of the first segments can be read at once, which is
-// at least two. Each cursor holds a whole line; the longest of all is not counted.
+// mergeable returns how many of the leading segments one merge can read at once: at
+// least two, if there are two. Each cursor holds a whole line in memory, so the count
+// is limited by the sum of the segments' longest lines, leaving out the single longest.
 func (m *Memory) mergeable(segments []Segment) int {
 	const longLineBytes = 4 << 20
 	segments = segments[:min(len(segments), m.fanIn)]
@@ -76,5 +77,6 @@ func (m *Memory) mergeable(segments []Segment) int {
 	return len(segments)
 }
 
-// blockSize keeps a small merge's blocks within the processor's cache.
+// blockSize returns how many bytes each cursor of a merge reads at a time. It is
+// capped so that the blocks of a small merge fit in the processor's cache.
 func (m *Memory) blockSize(cursors int) int { return min(max(m.mergeBytes/cursors, 1<<10), 32<<10) }

@@ -16,7 +16,7 @@ type Workspace struct {
 	Memory *Memory
 	Meter  *progress.Meter
 	Disk   disk.Disk
-	// TempPrefix starts the path of each spill, and must be the attempt's own.
+	// TempPrefix starts the path of each spill. No other attempt may use the same prefix.
 	TempPrefix string
 	// Spills counts the temporary files that were written.
 	Spills int64
@@ -27,12 +27,13 @@ func (ws *Workspace) tempPath() string {
 	return fmt.Sprintf("%s-%d", ws.TempPrefix, ws.Spills)
 }
 
-// Merge returns the stream of the segments, and meters the bytes it reads.
+// Merge returns a stream that merges the segments, and counts the bytes that it reads on the workspace's meter.
 func (ws *Workspace) Merge(rules *Rules, segments []Segment) (*Stream, error) {
 	return ws.merge(rules, segments, ws.Meter)
 }
 
-// narrow merges neighbours into temporary files, until the rest can be read at once. It returns the paths of those that are left.
+// narrow merges adjacent segments into temporary files until few enough remain to be read at once. It
+// returns the remaining segments, and the paths of the temporary files that the caller must remove.
 func (ws *Workspace) narrow(rules *Rules, segments []Segment) (_ []Segment, temporary []string, err error) {
 	for m := ws.Memory; m.mergeable(segments) < len(segments); {
 		var fewer []Segment
@@ -48,7 +49,7 @@ func (ws *Workspace) narrow(rules *Rules, segments []Segment) (_ []Segment, temp
 			var spent []string
 			for _, s := range segments[:n] {
 				if !strings.HasPrefix(s.Path, ws.TempPrefix) {
-					continue // It is a map's, which needs no search.
+					continue // A map's output is never in the list of temporary files.
 				}
 				if i := slices.Index(temporary, s.Path); i >= 0 {
 					spent, temporary = append(spent, s.Path), slices.Delete(temporary, i, i+1)

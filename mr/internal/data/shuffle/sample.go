@@ -10,24 +10,25 @@ import (
 )
 
 const (
-	// maxSampledKey cuts long keys; any prefix of a key serves as a boundary.
+	// maxSampledKey is the length to which sampled keys are truncated. A prefix of a
+	// key still works as a partition boundary.
 	maxSampledKey  = 1 << 10
 	maxSampleBytes = 2 << 20
 )
 
-// A Sample is keys drawn evenly from what a job emitted.
+// A Sample is a uniform random sample of the keys that a job emitted.
 type Sample struct {
 	Keys []string
-	Seen int64 // how many they were drawn from
+	Seen int64 // the number of keys that Keys was drawn from
 }
 
-// A Sampler draws a sample. The same keys in the same order give the same one.
+// A Sampler draws a Sample by reservoir sampling. The same keys in the same order always give the same sample.
 type Sampler struct {
 	Sample
 	size   int
-	bytes  int // of Keys
+	bytes  int // the total length of Keys
 	random *rand.PCG
-	known  map[uint64]bool // by hash; nil unless a repeated key counts once
+	known  map[uint64]bool // hashes of the keys seen; nil unless a repeated key counts only once
 }
 
 // NewSampler returns a sampler for a job with the given rules.
@@ -63,7 +64,7 @@ func (s *Sampler) Add(key string) {
 	}
 }
 
-// shrink gives up a random place in the reservoir, which keeps the sample even.
+// shrink makes the reservoir one key smaller. It drops a random key, so that the sample stays uniform.
 func (s *Sampler) shrink() {
 	i, last := s.random.Uint64()%uint64(len(s.Keys)), len(s.Keys)-1
 	s.bytes -= len(s.Keys[i])
@@ -71,7 +72,7 @@ func (s *Sampler) shrink() {
 	s.Keys, s.size = s.Keys[:last], last
 }
 
-// Ranges returns the boundaries, for [Rules], that share the sampled keys evenly.
+// Ranges returns partition boundaries, for [Rules], that divide the sampled keys evenly among the partitions.
 func Ranges(samples []Sample, partitions int) []string {
 	type weighted struct {
 		key    string
@@ -89,7 +90,8 @@ func Ranges(samples []Sample, partitions int) []string {
 	var ranges []string
 	var filled float64 // the weight in the open partition
 	for i, k := range keys {
-		// Sharing what is left keeps a hot key from emptying the partitions after it.
+		// Each partition aims at an equal share of the remaining weight, not of the
+		// original total, so that a hot key does not leave the partitions after it empty.
 		left := partitions - len(ranges)
 		if i > 0 && k.key != keys[i-1].key && left > 1 && filled >= total/float64(left) {
 			ranges, total, filled = append(ranges, k.key), total-filled, 0

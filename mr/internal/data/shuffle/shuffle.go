@@ -9,7 +9,7 @@
 // A [Stream] merges one partition's [Segment] from each of those files. Sorts
 // and merges are stable, so a key's values stay in input order.
 //
-// Between the two, a value is text: a number travels as its decimal digits.
+// Between the Collector and the Stream every value is text: a number travels as its decimal digits.
 package shuffle
 
 import (
@@ -43,7 +43,7 @@ func (t ValueType) Append(dst []byte, n Number) []byte {
 	return number.AppendFloat(dst, math.Float64frombits(uint64(n)), 64)
 }
 
-// Format is Append to a new string.
+// Format returns the text that Append writes for n, as a new string.
 func (t ValueType) Format(n Number) string {
 	var buf [maxNumberLength]byte
 	return string(t.Append(buf[:0], n))
@@ -64,7 +64,7 @@ func (t ValueType) Parse(text string) (Number, error) {
 // Rules are what the shuffle needs to know of a job.
 type Rules struct {
 	Values ValueType
-	// At most one of these is set, the one that suits Values.
+	// At most one of the three Combine fields is set, and it must match the type in Values.
 	CombineNumbers func(a, b Number) Number
 	CombineStrings func(a, b string) string
 	CombineJSON    Accumulator
@@ -72,26 +72,29 @@ type Rules struct {
 	Packed *Packed
 
 	Partitions int
-	// Partition places a key. If it is nil, Ranges or else Hash does.
+	// Partition returns which of n partitions a key belongs to. If it is nil, Ranges
+	// decides when Ranged is set, and Hash otherwise.
 	Partition func(key string, n int) int
 	// Ranged says that partition i ends before the key Ranges[i].
 	Ranged bool
 	Ranges []string
-	// GroupOf, if set, returns what a key shares with all that must go to the same reduce.
+	// GroupOf, if set, returns the part of a key that names its group. All keys of a
+	// group must go to the same reduce.
 	GroupOf func(key string) string
-	// MostKeys, if not 0, lets a map drop all but that many of its first keys. There must be one partition.
+	// MostKeys, if not 0, lets a map keep only its MostKeys smallest keys. It requires a single partition.
 	MostKeys int
 }
 
-// An Accumulator combines one key's values, one key after another. It may not keep the text that it is given.
+// An Accumulator combines the values of one key, and is then reused for the next
+// key. It must not retain the strings passed to it.
 type Accumulator interface {
 	Start(first string) error
 	Add(next string) error
 	Result() string
 }
 
-// Packed is for values that a job emits as bytes of one length, which are
-// combined where they lie, and become JSON only when they are written.
+// Packed handles values that a job emits in a fixed-length binary form. They are combined
+// in place in the buffer, and converted to JSON only when they are written to a file.
 type Packed struct {
 	Combine    func(into []byte, next string)
 	AppendJSON func(dst []byte, value string) []byte
@@ -102,8 +105,9 @@ func (r *Rules) Combines() bool {
 	return r.CombineNumbers != nil || r.CombineStrings != nil || r.CombineJSON != nil
 }
 
-// stopOnPanic is deferred where the rules are called with job code above them on
-// the stack. That code may recover their panic, but the records that it cut off are gone.
+// stopOnPanic fails the attempt if the job's Combine or Partition panics, and then panics
+// again. Defer it wherever the job's Map or Reduce is further up the stack: the job could
+// recover from the panic and carry on, although the records in flight have been lost.
 func stopOnPanic(meter *progress.Meter) {
 	if cause := recover(); cause != nil {
 		meter.Stop(fmt.Errorf("panic in Combine or Partition, which a job cannot recover from: %v", cause))

@@ -10,7 +10,8 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// An entry stands for a record in the sort, which so rarely looks at a key.
+// An entry represents a record during the sort. It carries a prefix of the key, so
+// the sort rarely has to read the key itself.
 type entry struct {
 	prefix    uint64
 	record    uint32
@@ -42,7 +43,7 @@ func shortPrefixOf(key string) uint64 {
 	return prefixOfWord(word, len(key))
 }
 
-// prefixOfWord is prefixOf a key that starts with the bytes of a little-endian word.
+// prefixOfWord computes prefixOf for a key, given the key's length and its first bytes as a little-endian word.
 func prefixOfWord(word uint64, length int) uint64 {
 	return bits.ReverseBytes64(keyhash.Short(word, 0, min(length, prefixBytes), 0).Lo) | uint64(min(length, prefixBytes+1))
 }
@@ -50,7 +51,7 @@ func prefixOfWord(word uint64, length int) uint64 {
 // isWholeKey reports whether keys with this prefix are all equal.
 func isWholeKey(prefix uint64) bool { return byte(prefix) <= prefixBytes }
 
-// sort returns the entries by partition, then key, then age.
+// sort returns the entries ordered by partition, then by key, then by insertion order.
 func (b *buffer) sort(meter *progress.Meter) []entry {
 	entries := b.entries[b.low:b.top]
 	sorted := b.entries[b.low-len(entries) : b.low]
@@ -90,12 +91,12 @@ type sorter struct {
 const (
 	insertionSize = 24
 	maxDigitBits  = 11
-	// maxLevel bounds the stack, for keys that part one by one.
+	// maxLevel bounds the recursion depth, for inputs in which each radix pass splits off only a few keys.
 	maxLevel = 48
 )
 
-// sort orders entries whose keys agree in their first depth bytes, and whose
-// prefixes are those of what follows. spare is as long as entries.
+// sort orders entries whose keys agree in their first depth bytes. Each entry's prefix must be taken
+// from the bytes of its key after depth. spare is scratch space of the same length as entries.
 func (s *sorter) sort(entries, spare []entry, depth, level int) {
 	switch {
 	case len(entries) <= insertionSize:
@@ -105,7 +106,7 @@ func (s *sorter) sort(entries, spare []entry, depth, level int) {
 		slices.SortStableFunc(entries, func(a, b entry) int { return s.compareKeys(a, b, depth) })
 		return
 	case s.meter.Step() != nil:
-		return // The caller's next step fails too.
+		return // The meter keeps its error, so the caller sees it at its next Step.
 	}
 	var differing uint64
 	for _, e := range entries {
@@ -118,7 +119,8 @@ func (s *sorter) sort(entries, spare []entry, depth, level int) {
 	}
 }
 
-// distribute sorts by the digit that ends at the highest differing bit, and then each bucket.
+// distribute buckets the entries by the radix digit that starts at the highest bit
+// in which their prefixes differ, and then sorts each bucket.
 func (s *sorter) distribute(entries, spare []entry, highBit, depth, level int) {
 	width := min(bits.Len(uint(len(entries))), maxDigitBits, highBit)
 	shift, mask := uint(highBit-width)&63, uint64(1<<width-1)&(1<<maxDigitBits-1)
@@ -136,7 +138,7 @@ func (s *sorter) distribute(entries, spare []entry, highBit, depth, level int) {
 		next[digit]++
 	}
 	copy(entries, spare)
-	if most <= insertionSize { // No entry is far from its place.
+	if most <= insertionSize { // Every bucket is small, so one insertion sort finishes them all.
 		s.insertionSort(entries, depth)
 		return
 	}
@@ -149,8 +151,8 @@ func (s *sorter) distribute(entries, spare []entry, highBit, depth, level int) {
 	}
 }
 
-// deepen skips all that the keys share from depth on, and loads the prefixes of
-// the rest. It returns the new depth.
+// deepen advances depth past the bytes that all the keys share, and reloads each
+// entry's prefix from the rest of its key. It returns the new depth.
 func (s *sorter) deepen(entries []entry, depth int) int {
 	s.touch(entries)
 	shared := s.key(entries[0])[depth:]
@@ -177,9 +179,10 @@ func (s *sorter) deepen(entries []entry, depth int) int {
 func (s *sorter) touch(entries []entry) {
 	records, sum := s.records.bytes, byte(0)
 	for _, e := range entries[:min(len(entries), 1<<16)] {
-		sum += records[e.record] + records[e.record+2*entrySize] // The entries lie behind the last record.
+		// The second load stays in bounds, since the sort's entries follow the last record in the same region.
+		sum += records[e.record] + records[e.record+2*entrySize]
 	}
-	s.touched = sum // Unless they are used, the compiler drops the loads.
+	s.touched = sum // The compiler would drop the loads if their sum were unused.
 }
 
 func (s *sorter) insertionSort(entries []entry, depth int) {

@@ -5,11 +5,12 @@ import (
 	"slices"
 )
 
-// mostEarlier is how many spills a map may leave as they are. Unless values
-// combine, merging them would copy every record to spare the reduces very little.
+// mostEarlier is how many spills a map may leave unmerged. Unless values combine,
+// merging so few spills would copy every record and save the reduces very little.
 const mostEarlier = 3
 
-// Finish writes the task's file at path. Its spills become part of that, or else its Earlier.
+// Finish writes the task's output file at path. Any spills are either merged into
+// that file, or listed in its Earlier field.
 func (c *Collector) Finish(path string) (file File, err error) {
 	c.Settle()
 	if len(c.spills) == 0 || len(c.spills) <= mostEarlier && !c.buffer.rules.Combines() {
@@ -61,7 +62,8 @@ func (c *Collector) writeHeld(path string) (file File, keys int, err error) {
 	return file, keys, err
 }
 
-// spill empties the memory. The next fill is grouped only if this one's keys repeated.
+// spill writes the records in memory to a temporary file, and empties the buffer. Later
+// records are grouped in the hash table only if the keys in this spill repeated enough.
 func (c *Collector) spill() {
 	file, keys, err := c.writeHeld(c.ws.tempPath())
 	c.keep(file, err)
@@ -74,7 +76,7 @@ func (c *Collector) spill() {
 	}
 }
 
-// spillAlone writes a record that is larger than the memory.
+// spillAlone writes a record that is too large for the buffer to a spill file of its own.
 func (c *Collector) spillAlone(key, value string) {
 	rules := c.buffer.rules
 	if c.spilled++; rules.Packed != nil {
@@ -87,8 +89,9 @@ func (c *Collector) spillAlone(key, value string) {
 	}))
 }
 
-// keep adds a spill. As soon as there are as many of one tier as can be read at once, it
-// merges them, since each has an index of its partitions that is outside the budget.
+// keep records a new spill, or stops the meter if err is set. Once a tier has as many
+// spills as one merge can read, keep merges them into one spill of the next tier. This
+// bounds the number of spills, whose partition indexes take memory outside the budget.
 func (c *Collector) keep(spill File, err error) {
 	for tier := 0; err == nil; tier++ {
 		c.spills, c.tiers = append(c.spills, spill), append(c.tiers, tier)

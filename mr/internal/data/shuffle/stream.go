@@ -42,9 +42,9 @@ type contender struct {
 	index  int
 }
 
-const endedPrefix = math.MaxUint64 // after every key's
+const endedPrefix = math.MaxUint64 // sorts after the prefix of every key, so an ended cursor always loses
 
-// contender moves a cursor to its next line.
+// contender moves a cursor to its next line, and returns the cursor's new entry for the loser tree.
 func (s *Stream) contender(index int) contender {
 	c := s.cursors[index]
 	if c.nextLine(); c.ended {
@@ -82,7 +82,7 @@ func (s *Stream) advance() {
 	tree := s.tree
 	for node := uint(best.index+len(tree)) >> 1; node > 0; node >>= 1 {
 		other := &tree[node]
-		// The outcome is a coin toss, so the two trade places by a mask and not by a branch.
+		// The comparison is unpredictable, so swap with a mask to avoid a mispredicted branch.
 		_, swaps := bits.Sub64(other.prefix, best.prefix, 0)
 		if other.prefix == best.prefix && s.winsTie(*other, best) {
 			swaps = 1
@@ -146,9 +146,9 @@ func (s *Stream) nextStored() (string, bool) {
 	return value, ok
 }
 
-// Drain takes the place of NextKey and NextValue for a reader that keeps no string, and is faster, since memory
-// is used again. It visits each key with each of its values, until visit returns false or the stream fails.
-// verbatim promises that neither holds a control character.
+// Drain is a faster alternative to NextKey and NextValue for a caller that retains no strings: it
+// reuses its read buffers. It calls visit for each value of each key, until visit returns false or
+// the stream fails. If verbatim is true, neither the key nor the value holds a control character.
 func (s *Stream) Drain(visit func(key, value string, verbatim bool) bool) {
 	if s.fold != nil {
 		for s.NextKey() {
@@ -180,11 +180,12 @@ func (s *Stream) Fail(err error) {
 	}
 }
 
-// Err returns what ended the stream early. Checksums hold only once NextKey
-// has returned false and Err is nil.
+// Err returns the error that ended the stream early, if any. The segments'
+// checksums have been verified only once NextKey has returned false and Err is nil.
 func (s *Stream) Err() error { return s.err }
 
-// Verify passes over the rest of a stream that was left early, so that its checksums hold too.
+// Verify reads the rest of a stream that the caller stopped reading early, so that
+// every segment's checksum is checked.
 func (s *Stream) Verify() error {
 	for _, c := range s.cursors {
 		for s.err == nil && c.nextBlock() {

@@ -8,7 +8,8 @@ import (
 	"mapreduce/mr/internal/base/sys"
 )
 
-// A tag's last byte is the length of a short key plus one, or else all ones. So no tag is zero.
+// A tag is a key in two words: the bytes of a short key, or the hash of a long key. Its last
+// byte is a short key's length plus one, or all ones for a long key, so no tag is zero.
 type tag = keyhash.Tag
 
 // longKey is the high word of every long key's tag.
@@ -34,10 +35,10 @@ func shortKey(t tag, buf *[16]byte) string {
 // A slot is one key's group, in half a cache line. The zero slot is empty.
 type slot struct {
 	tag
-	// value is the combined number, or else the length of the chain's last
-	// chunk in the high half and where that chunk ends in the low half.
+	// value is the combined number, if the table combines numbers. Otherwise its high half is the
+	// length of the chain's last chunk, and its low half is the offset at which that chunk ends.
 	value  Number
-	record uint32 // unused for a short key with a number
+	record uint32 // the record's offset; unused for a short key whose numbers are combined
 	tail   uint32 // where the chain's next item goes
 }
 
@@ -52,11 +53,11 @@ const (
 // buffer has no entries; drain makes one for each group.
 type table struct {
 	buffer  *buffer
-	slots   []slot // a power of two of them, at the end of memory; nil when closed
+	slots   []slot // at the end of memory, with a power-of-two length; nil when the table is closed
 	shift   uint   // turns a hash into an index
 	groups  int
 	combine func(a, b Number) Number // if nil, values are kept in chains
-	packed  *Packed                  // if set, a chain has one value, which others are combined into
+	packed  *Packed                  // if set, a chain holds one value, and later values are combined into it
 	// groupCost is the room that drain and the sort will need for each group.
 	groupCost int
 	keyBuf    [16]byte
@@ -84,8 +85,8 @@ func (t *table) free() int { return t.buffer.free() - (t.groups+1)*t.groupCost }
 // crowded reports whether probes are getting long.
 func (t *table) crowded() bool { return 2*t.groups >= len(t.slots) }
 
-// grow doubles the table, if that leaves room for more groups. The groups wait
-// in the free space meanwhile, and move in hash order, which is sequential.
+// grow doubles the table, if that leaves room for more groups. It copies the occupied slots to
+// the buffer's free space, and reinserts them in hash order, so the writes are nearly sequential.
 func (t *table) grow() bool {
 	if t.free() < len(t.slots)*slotSize+t.groups*t.groupCost/4 {
 		return false
@@ -107,12 +108,12 @@ func (t *table) grow() bool {
 	return true
 }
 
-// prefetchRecords overlaps the second cache miss of pairs whose slots are loaded:
-// the key to compare, if it is long, and the end of the chain.
+// prefetchRecords prefetches the records of pairs whose slots are already in the cache, so that these second cache
+// misses overlap. It fetches each record's key, which must be compared if it is long, and the end of its chain.
 func (t *table) prefetchRecords(batch []pair) {
 	var offsets [2 * batchSize]uint64
 	for i := range batch {
-		// The slot moves to the front of its probe, where it will be looked for first.
+		// Move the key's slot to the start of its probe sequence, where the next lookup tries first.
 		p := &batch[i]
 		index := p.hash >> (t.shift & 63)
 		s := &t.slots[index]
@@ -128,7 +129,8 @@ func (t *table) prefetchRecords(batch []pair) {
 	sys.Prefetch(t.buffer.bytes, offsets[:2*len(batch)])
 }
 
-// combineFound combines pairs for as long as each has a short key that is in its first slot, and returns how many.
+// combineFound is the fast path for numbers. It combines pairs from the start of batch until one has
+// a long key, or a key that is not in the first slot probed. It returns how many pairs it combined.
 func (t *table) combineFound(batch []pair) int {
 	for i := range batch {
 		p := &batch[i]
@@ -145,8 +147,8 @@ func (t *table) combineFound(batch []pair) int {
 	return len(batch)
 }
 
-// find returns the key's slot, or the empty one where it belongs. It moves a
-// key that it finds to the front of its probe, so hot keys stay there.
+// find returns the key's slot, or the empty slot where the key belongs. It moves a key that it
+// finds to the start of its probe sequence, so that a frequent key is found on the first probe.
 func (t *table) find(p *pair) *slot {
 	first := p.hash >> t.shift
 	for i := first; ; i = (i + 1) & uint64(len(t.slots)-1) {
@@ -234,7 +236,7 @@ func (t *table) drain() {
 		if t.combine != nil {
 			value := t.formatNumber(s.value)
 			if s.Hi != longKey {
-				b.add(key, value) // groupCost kept the room.
+				b.add(key, value) // This cannot fail, since groupCost reserved the room.
 				continue
 			}
 			s.tail = uint32(b.put(int(s.tail), len(value)+valueMark, value))

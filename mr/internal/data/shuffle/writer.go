@@ -15,8 +15,8 @@ import (
 const (
 	// Each write but the last is a multiple of writeSize, which lets the kernel cache the file in large pieces.
 	writeSize = 256 << 10
-	// lineSize is where a line is closed and its key repeated, so that a reader
-	// never holds all the values of a hot key.
+	// lineSize is the length at which the writer ends a line and repeats its key on
+	// the next, so that a reader never holds all the values of a hot key.
 	lineSize = 16 << 10
 )
 
@@ -27,7 +27,8 @@ type File struct {
 	Path  string
 	Size  int64
 	Spans []Span // of the partitions that are not empty, in order
-	// Earlier are files of the same map whose records come first: spills that were not worth merging with this one.
+	// Earlier lists spills of the same map that were not worth merging into this file.
+	// Their records come before this file's.
 	Earlier []File `json:",omitempty"`
 	Hot     *Hot   `json:"-"` // nil if no key repeats
 }
@@ -49,7 +50,7 @@ type Span struct {
 	Partition      int
 	Offset, Length int64
 	Checksum       uint32 // CRC-32C
-	// Longest is about the length of its longest line, if that is unusually long.
+	// Longest is the approximate length of the span's longest line, or 0 if no line is unusually long.
 	Longest int `json:",omitempty"`
 }
 
@@ -60,18 +61,18 @@ type Segment struct {
 	Span
 }
 
-// A writer writes a File: key, then value once or more, for each key in order.
+// A writer writes a File. For each key in sorted order, call key once and then value one or more times.
 type writer struct {
 	out     *disk.File
 	values  ValueType
 	file    File
 	census  census
-	span    Span   // the open one
+	span    Span   // the span being written
 	buf     []byte // not yet written
-	summed  int    // how much of buf is in a span
-	current string // the key; must stay valid until the next
+	summed  int    // how many bytes of buf are already in a span's checksum and length
+	current string // the current key, which must stay valid until the next key is given
 	room    int    // bytes of values left for this line
-	open    bool   // a line lacks its closing
+	open    bool   // the current line still needs its lineClosing
 	err     error
 }
 
@@ -85,7 +86,8 @@ func (w *writer) key(partition int, key string) {
 	w.census.enter(key)
 }
 
-// keyAndValue is key and then value, in a fraction of the time for short strings that need no escape.
+// keyAndValue has the same effect as calling key and then value, but is much
+// faster for short strings that need no escaping.
 func (w *writer) keyAndValue(partition int, key, value string) {
 	const opening, middle = lineClosing + keyOpening + `"`, `"` + valuesOpening + `"`
 	start := len(w.buf)
@@ -160,19 +162,20 @@ func (w *writer) flush(n int) {
 
 var errAbandoned = errors.New("abandoned")
 
-// writeFile keeps the file only if fill and every write succeed. It is not
-// synced: a file that a power cut damages fails its checksum, and is made again.
+// writeFile creates a file at path, lets fill write its records, and removes the file if fill or any write
+// fails. The file is not synced: if a power cut damages it, it fails its checksum and is made again.
 func (ws *Workspace) writeFile(path string, rules *Rules, fill func(*writer) error) (file File, err error) {
 	m := ws.Memory
 	out, err := ws.Disk.Create(path)
 	if err != nil {
 		return File{}, err
 	}
-	// fill may write a file too, for a merge of several passes, and that one grows its own buffer.
+	// The writer borrows the shared write buffer. In a multi-pass merge fill calls
+	// writeFile again, and the inner call, finding no buffer, allocates its own.
 	w := &writer{out: out, values: rules.Values, census: census{groupOf: rules.GroupOf}, file: File{Path: path}, buf: m.writeBuffer[:0]}
 	defer func(lent []byte) { m.writeBuffer = lent }(m.writeBuffer)
 	m.writeBuffer = nil
-	err = errAbandoned // stands if job code panics
+	err = errAbandoned // If job code panics, this error makes the deferred call remove the file.
 	defer func() {
 		if err = cmp.Or(err, w.out.Close()); err != nil {
 			err = errors.Join(err, os.Remove(path))
@@ -196,7 +199,7 @@ type Writer struct {
 	started bool
 }
 
-// Add takes a key that may be kept, and a value that it copies.
+// Add writes a record. It copies value but retains key, so the caller must not reuse the key's memory.
 func (sorted *Writer) Add(key, value string) {
 	if !sorted.started || key != sorted.w.current {
 		sorted.w.key(0, key)
@@ -205,7 +208,7 @@ func (sorted *Writer) Add(key, value string) {
 	sorted.w.value(value)
 }
 
-// WriteSorted makes a file of what fill adds.
+// WriteSorted writes a file at path from the records that fill adds, which must come in key order.
 func (ws *Workspace) WriteSorted(path string, fill func(*Writer) error) (File, error) {
 	return ws.writeFile(path, &Rules{}, func(w *writer) error { return fill(&Writer{w: w}) })
 }

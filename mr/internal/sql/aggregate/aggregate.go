@@ -1,8 +1,8 @@
 // Package aggregate computes GROUP BY in two halves, with the shuffle between them.
 //
-// In a map, a [Combiner] folds records into a table of groups. When the table is
-// full, and at the end, it emits what it has of each group. In a reduce, a [Merger]
-// adds those parts up. For SELECT city, avg(age), median(age), count(DISTINCT job):
+// In a map, a [Combiner] folds records into a table of groups. When the table is full, and at
+// the end, it emits a partial result, called a part, for each group. In a reduce, a [Merger]
+// adds up each group's parts. For SELECT city, avg(age), median(age), count(DISTINCT job):
 //
 //	key                 value
 //	tOslo␣              ='#2 #71         the form of each key, then the count and the sum
@@ -61,7 +61,8 @@ type Grouping struct {
 	Budget int
 }
 
-// HasSubkeys reports whether a group may have several keys in the shuffle. All are then as [job.JoinGrouped] makes them.
+// HasSubkeys reports whether a group may have several shuffle keys, as it does for
+// count(DISTINCT). Every shuffle key then has the format of [job.JoinGrouped].
 func (g *Grouping) HasSubkeys() bool {
 	for _, a := range g.Aggregates {
 		if a.Function == CountDistinct {
@@ -71,19 +72,21 @@ func (g *Grouping) HasSubkeys() bool {
 	return false
 }
 
-// pilesUp reports whether a group's values go to its reduce, and not only a summary from each map.
+// pilesUp reports whether a group's individual values go to its reduce, and not only a summary from each map.
 func (g *Grouping) pilesUp() bool {
 	return slices.ContainsFunc(g.Aggregates, func(a Aggregate) bool { return a.Function == CountDistinct || a.Function == Quantile })
 }
 
-// AppendKey adds bytes that sort as the cells do, and are the same only if the
-// cells' texts are. Cells past the end of descending go upwards.
+// AppendKey appends a sort key for cells. Keys compare bytewise in the order of their cells, and are
+// equal only if the cells' texts are equal. Cells past the end of descending sort in ascending order.
 func AppendKey(dst []byte, cells []value.Cell, descending []bool) []byte {
 	dst, _ = appendKey(dst, cells, descending)
 	return dst
 }
 
-// speltOut starts a part whose key holds its cells' texts. The marks of their forms follow. Any other part starts with a word for each.
+// speltOut is the first byte of a part whose GROUP BY values can be decoded from
+// the shuffle key. One byte for the form of each value follows. Any other part
+// starts with the values themselves, each encoded by [value.Cell.AppendWord].
 const speltOut = '='
 
 func appendKey(dst []byte, cells []value.Cell, descending []bool) (_ []byte, spelt bool) {
@@ -95,7 +98,8 @@ func appendKey(dst []byte, cells []value.Cell, descending []bool) (_ []byte, spe
 			shared = append(shared, i)
 		}
 	}
-	// 7 and 7.0 are two groups, but in the order they differ only after all keys have been compared.
+	// Cells such as 7 and 7.0 sort as equal but are different groups. Their texts go at the
+	// end of the key, so that they break a tie only after all the cells have been compared.
 	for _, i := range shared {
 		dst = sortkey.AppendString(appendIndex(dst, i), cells[i].Text)
 	}

@@ -9,28 +9,30 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// A Combiner is a map's half of a grouping.
+// A Combiner is the map side of a GROUP BY: it folds records into groups, and emits each group's partial results.
 type Combiner struct {
 	*Grouping
 	memory regions
 	table  *table
-	keys   [][]value.Cell // of the batch in hand
+	keys   [][]value.Cell // each GROUP BY key's values for the current batch
 	states []*state
 	emit   func(key, value []byte)
-	rows   int // since the last flush
+	rows   int // input rows added since the last flush
 	// scattered says that groups hardly repeat. Each batch is then flushed by itself, while it is in the cache.
 	scattered bool
-	// sizes counts each group's rows. It is nil unless a large group is a burden to its reduce.
+	// sizes counts each group's input rows, to detect skew. It is nil unless the query has keys and
+	// sends a group's individual values to its reduce, since only then is a large group costly.
 	sizes   *state
-	largest []shuffle.Hot // of each flush
+	largest []shuffle.Hot // the largest group of each flush
 
-	// These are for flushing.
+	// The remaining fields are scratch space for Flush.
 	cells      []value.Cell
 	rooms      [][16]byte
 	key, words []byte
 }
 
-// NewCombiner returns one that gives its parts to emit, which may not keep them. The caller must Close it.
+// NewCombiner returns a Combiner that passes its partial results to emit, which
+// must not retain its arguments. The caller must Close the Combiner.
 func (g *Grouping) NewCombiner(emit func(key, value []byte)) (*Combiner, error) {
 	c := &Combiner{Grouping: g, emit: emit, cells: make([]value.Cell, len(g.Keys)+1), rooms: make([][16]byte, len(g.Keys)+1)}
 	for range g.Keys {
@@ -99,7 +101,7 @@ func (c *Combiner) Add(n int) error {
 		c.sizes.update(c.table, found)
 	}
 	c.tables(func(t *table) { size, full = size+t.size(), full || t.isFull() })
-	// So few repeats among the first groups mean more of them than any table would hold.
+	// If the first trialGroups groups have almost no repeats, the input has more groups than any table could hold.
 	const trialGroups = 1 << 16
 	if c.rows += n; c.scattered {
 		c.scattered = c.rows-c.table.groups <= batchRows/8
@@ -147,7 +149,7 @@ func (c *Combiner) Flush() error {
 	return nil
 }
 
-// largestGroup returns the one with the most rows since the last flush.
+// largestGroup returns the group with the most rows since the last flush.
 func (c *Combiner) largestGroup() shuffle.Hot {
 	var largest []uint64
 	var most, rival int64
@@ -165,8 +167,8 @@ func (c *Combiner) largestGroup() shuffle.Hot {
 	return hot
 }
 
-// Hot returns the group with the most rows among those flushed.
-// It is nil if there is none, or if a large group costs its reduce no more than a small one.
+// Hot returns the group with the most rows among the groups flushed so far. It returns nil
+// if nothing was flushed, or if a large group costs its reduce no more than a small group.
 func (c *Combiner) Hot() *shuffle.Hot {
 	if c.largest == nil {
 		return nil
@@ -174,7 +176,8 @@ func (c *Combiner) Hot() *shuffle.Hot {
 	return new(shuffle.Hottest(c.largest))
 }
 
-// appendKeyWords adds what a reduce needs to know the cells: only their forms if their values can be read from the key.
+// appendKeyWords appends what a reduce needs to rebuild the group's key cells: only their
+// forms if their texts can be decoded from the shuffle key, and otherwise the whole cells.
 func (c *Combiner) appendKeyWords(words []byte, decodable bool) []byte {
 	if decodable {
 		words = append(words, speltOut)
@@ -189,7 +192,8 @@ func (c *Combiner) appendKeyWords(words []byte, decodable bool) []byte {
 	return words
 }
 
-// encodeKey sets cells to a row's keys, and key to its group's. It reports whether [value.CutOrder] can read them from that.
+// encodeKey sets c.cells to the key cells of a row, and c.key to the shuffle key of the
+// row's group. It reports whether [value.CutOrder] can decode the cells from c.key.
 func (c *Combiner) encodeKey(t *table, row []uint64) (decodable bool) {
 	for k := range t.keys {
 		c.cells[k] = t.cell(row[k*tagWords:], &c.rooms[k])

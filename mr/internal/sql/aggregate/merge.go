@@ -14,20 +14,20 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// A Merger is a reduce's half of a grouping.
+// A Merger is the reduce side of a GROUP BY: it adds up the partial results that the combiners emitted.
 type Merger struct {
 	*Grouping
-	// Env gets each group's keys, and then its aggregates.
+	// Env receives the current group in Env.Group: first its keys, and then the results of its aggregates.
 	Env *eval.Env
-	// TempPrefix starts the path of each file that it makes.
+	// TempPrefix starts the path of each temporary file that the Merger creates.
 	TempPrefix string
 	Meter      *progress.Meter
 
 	totals []total
-	room   []byte // for the keys' texts that are no part of the stream's
+	room   []byte // holds decoded key texts that cannot be sliced from the stream's key
 }
 
-// A total is one aggregate of the group in hand.
+// A total is the running result of one aggregate for the current group.
 type total struct {
 	*Aggregate
 	count   int64
@@ -37,7 +37,8 @@ type total struct {
 	values  *pool
 }
 
-// Merge visits each group of a stream, until visit returns false. With no keys there is one group, even of no rows.
+// Merge calls visit for each group in the stream, until visit returns false. A
+// query with no keys has exactly one group, even if there were no rows.
 func (m *Merger) Merge(stream *shuffle.Stream, visit func() (more bool, err error)) (err error) {
 	m.Env.Group = make([]value.Cell, len(m.Keys)+len(m.Aggregates))
 	m.totals = make([]total, len(m.Aggregates))
@@ -70,11 +71,11 @@ func (m *Merger) Merge(stream *shuffle.Stream, visit func() (more bool, err erro
 
 func cutIndex(text string) (index int, rest string) {
 	digits, rest, _ := strings.Cut(text, " ")
-	index, _ = strconv.Atoi(digits) // A combiner wrote it, and the shuffle has checksums.
+	index, _ = strconv.Atoi(digits) // A combiner wrote the digits, and checksums guard them.
 	return index, rest
 }
 
-// addParts starts a group with the values of the stream's key.
+// addParts resets the totals, and adds to them every partial result stored under the stream's current key.
 func (m *Merger) addParts(stream *shuffle.Stream) error {
 	for i := range m.totals {
 		t := &m.totals[i]
@@ -99,7 +100,8 @@ func (m *Merger) addParts(stream *shuffle.Stream) error {
 	return nil
 }
 
-// cutKeys returns a part without what it says of its keys. If wanted is set, it makes those the group's.
+// cutKeys strips the encoded GROUP BY values from the start of a partial result, and
+// returns the rest. If wanted is set, it also decodes the values into Env.Group.
 func (m *Merger) cutKeys(key, words string, wanted bool) string {
 	cells := m.Env.Group[:len(m.Keys)]
 	if words == "" || words[0] != speltOut {
@@ -119,7 +121,8 @@ func (m *Merger) cutKeys(key, words string, wanted bool) string {
 	return words[1+len(cells):]
 }
 
-// addWords takes the aggregate's own from the start of some words. It returns false after an overflow.
+// addWords adds this aggregate's partial state, from the start of words, to the
+// total, and returns the rest of words. It returns false after an overflow.
 func (t *total) addWords(words string) (rest string, ok bool) {
 	next := func() (n value.Number) {
 		n, words = value.CutNumber(words)
@@ -144,7 +147,7 @@ func (t *total) addWords(words string) (rest string, ok bool) {
 	return words, ok
 }
 
-// finish puts the aggregates' results in the group.
+// finish computes each aggregate's final result, and stores it in Env.Group.
 func (m *Merger) finish() error {
 	m.Env.Reset()
 	results := m.Env.Group[len(m.Keys):]

@@ -15,7 +15,7 @@ import (
 	"mapreduce/mr/internal/data/number"
 )
 
-// A rank is a float's bits, changed so that they are in the float's order. NaN is last.
+// A rank is a float's bits, transformed so that comparing ranks as integers orders the floats. NaN sorts last.
 type rank uint64
 
 func rankOf(f float64) rank {
@@ -27,10 +27,10 @@ func (r rank) float() float64 {
 	return math.Float64frombits(uint64(r) ^ (uint64(int64(^r)>>63) | 1<<63))
 }
 
-// A pool holds one group's values for a quantile. Those for which it has no room go to a file.
+// A pool holds one group's values for a quantile. Values that do not fit in memory are spilled to a file.
 type pool struct {
 	fraction *big.Rat
-	room     int // for values in memory
+	room     int // how many values to hold in memory before spilling
 	path     string
 	meter    *progress.Meter
 
@@ -47,7 +47,7 @@ func newPool(fraction string, budget int, path string, meter *progress.Meter) *p
 
 func (p *pool) count() int64 { return p.spilled + int64(len(p.held)) }
 
-// add takes numbers that each end with a space.
+// add parses a list of numbers, each followed by a space, and adds them to the pool.
 func (p *pool) add(numbers string) error {
 	for numbers != "" {
 		end := strings.IndexByte(numbers, ' ')
@@ -63,7 +63,7 @@ func (p *pool) add(numbers string) error {
 	return nil
 }
 
-const spillBlock = 8 << 10 // values
+const spillBlock = 8 << 10 // values in each read or write of the spill file
 
 func (p *pool) spill() (err error) {
 	if p.file == nil {
@@ -93,7 +93,8 @@ func (p *pool) empty() error {
 	return errors.Join(file.Close(), os.Remove(p.path))
 }
 
-// quantile interpolates between the two values that are nearest to its place in their order.
+// quantile returns the value at p.fraction of the way through the sorted values.
+// If that position falls between two values, it interpolates linearly.
 func (p *pool) quantile() (float64, error) {
 	if p.count() == 1 {
 		return p.held[0].float(), nil
@@ -105,18 +106,18 @@ func (p *pool) quantile() (float64, error) {
 		return low, err
 	}
 	high, err := p.nth(below + 1)
-	// Taken as the decimals that they were typed as, 0.1 and 0.2 have 0.15 between them.
+	// Interpolate between the values as exact decimals, not binary floats, so that halfway from 0.1 to 0.2 is 0.15.
 	from, lowOK := new(big.Rat).SetString(strconv.FormatFloat(low, 'g', -1, 64))
 	to, highOK := new(big.Rat).SetString(strconv.FormatFloat(high, 'g', -1, 64))
 	if !lowOK || !highOK {
-		return low + high, err // One of them is infinite or NaN.
+		return low + high, err // low or high is infinite or NaN.
 	}
 	share := place.Sub(place, big.NewRat(below, 1))
 	between, _ := from.Add(from, share.Mul(share, to.Sub(to, from))).Float64()
 	return between, err
 }
 
-// nth returns the value that has n others before it in their order.
+// nth returns the nth smallest value, counting from 0.
 func (p *pool) nth(n int64) (float64, error) {
 	if p.file == nil {
 		return selectNth(p.held, int(n)).float(), nil
@@ -124,7 +125,8 @@ func (p *pool) nth(n int64) (float64, error) {
 	if err := p.spill(); err != nil {
 		return 0, err
 	}
-	// Each pass counts the values that start as the wanted one does, by their next 16 bits, and so finds those bits.
+	// This is a radix select. Each pass over the file finds 16 more bits of the answer: it
+	// takes the values that match the bits found so far, and counts them by their next 16 bits.
 	var prefix uint64
 	counts, block := make([]int64, 1<<16), make([]byte, 8*spillBlock)
 	for shift := 48; shift >= 0; shift -= 16 {
@@ -165,7 +167,8 @@ func selectNth(values []rank, n int) rank {
 	return values[0]
 }
 
-// moveBelow puts the values that are below a bound first, and counts them. It compiles to no branch that depends on them.
+// moveBelow moves the values less than bound to the front, and returns how many there
+// are. It is written so that the compiled loop has no branch that depends on the values.
 func moveBelow(values []rank, bound rank) (count int) {
 	for i, v := range values {
 		values[i], values[count] = values[count], v

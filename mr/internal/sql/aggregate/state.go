@@ -8,24 +8,24 @@ import (
 	"mapreduce/mr/internal/sql/value"
 )
 
-// stateWords says how many words of a group's row each function has.
+// stateWords gives the number of 64-bit words that each function's state takes in a group's row.
 var stateWords = [...]int{
 	CountRows: 1, Count: 1,
-	Sum: 3, Average: 3, // a Number's Lo and Hi, and the count above its scale's byte
-	Min: 3, Max: 3, // a tag, and its value as a float, or NaN if that is not known
-	Deviation: 3, // as in moments
-	Quantile:  1, // the count of its samples
+	Sum: 3, Average: 3, // the sum's Lo and Hi, then count<<8 | scale
+	Min: 3, Max: 3, // the tag of the best cell so far, then its value as a float, or NaN if unknown
+	Deviation: 3, // the three fields of moments
+	Quantile:  1, // the number of samples in the group
 }
 
-// A state is one aggregate in a combiner.
+// A state is a combiner's working state for one aggregate.
 type state struct {
 	*Aggregate
-	offset int // in a row
-	// One of these has the argument for the batch in hand.
+	offset int // where the aggregate's words start in a group's row
+	// Either numbers or cells, depending on the function, holds the argument's values for the current batch.
 	numbers []value.Number
 	cells   []value.Cell
 
-	distinct        *table // of the keys and the argument together
+	distinct        *table // for CountDistinct, the distinct combinations of group keys and argument
 	samples, sorted []sample
 	room            [16]byte
 }
@@ -41,7 +41,8 @@ func newState(a *Aggregate, offset int) *state {
 	return s
 }
 
-// update folds the batch into the rows at some offsets. It returns false after an overflow.
+// update folds the current batch into the table, where found[i] is the offset of
+// record i's row. It returns false after an overflow.
 func (s *state) update(t *table, found []int) bool {
 	words := t.rows[s.offset:]
 	switch s.Function {
@@ -91,7 +92,7 @@ func addUp(words []uint64, found []int, numbers []value.Number) bool {
 	for i, at := range found {
 		switch n, w := &numbers[i], words[at:at+3:at+3]; {
 		case int8(w[2]) == n.Scale && n.IsSmall():
-			// No input has enough such numbers to carry a sum from 38 digits past 127 bits.
+			// This needs no overflow check: no input has enough small numbers to take a 38-digit sum past 127 bits.
 			lo, carry := bits.Add64(w[0], n.Lo, 0)
 			w[0], w[1], w[2] = lo, w[1]+uint64(n.Hi)+carry, w[2]+1<<8
 		case !n.IsNull():
@@ -106,7 +107,8 @@ func addUp(words []uint64, found []int, numbers []value.Number) bool {
 	return true
 }
 
-// beats reports whether a cell is to replace the extreme so far. Text settles a tie, so that the splits do not.
+// beats reports whether c should replace best as the minimum or maximum. Ties are
+// broken by text, so that the result does not depend on how the input was split.
 func (a *Aggregate) beats(c, best value.Cell) bool {
 	order := cmp.Or(value.CompareCells(c, best), cmp.Compare(c.Text, best.Text))
 	return order != 0 && order < 0 == (a.Function == Min)
@@ -133,14 +135,15 @@ func (s *state) keepExtreme(t *table, w []uint64, c *value.Cell) {
 	w[2] = math.Float64bits(rough)
 }
 
-// moments are what a standard deviation needs: squares sums those of the distances from the mean.
+// moments are the running statistics for a standard deviation. squares is the sum
+// of the squared distances from the mean.
 type moments struct{ count, mean, squares float64 }
 
 func momentsIn(w []uint64) moments {
 	return moments{math.Float64frombits(w[0]), math.Float64frombits(w[1]), math.Float64frombits(w[2])}
 }
 
-// add joins two sets by the formula of Chan, Golub and LeVeque, which loses little to rounding.
+// add merges other into m by the formula of Chan, Golub and LeVeque, which loses little to rounding.
 func (m *moments) add(other moments) {
 	distance := other.mean - m.mean
 	step := distance * (other.count / (m.count + other.count))
@@ -171,7 +174,7 @@ func (s *state) appendWords(dst []byte, t *table, row []uint64) ([]byte, bool) {
 // A sample is one value of a quantile's argument. It stays a decimal if it is one, since that is quicker to format.
 type sample struct {
 	bits  uint64
-	row   uint32 // its offset in the table
+	row   uint32 // the offset of its group's row in the table
 	scale int8
 }
 
@@ -181,7 +184,8 @@ func (s sample) number() value.Number {
 	return value.Number{Lo: s.bits, Hi: int64(s.bits) >> 63, Scale: s.scale}
 }
 
-// sortSamples puts them in the order of their groups. Each group's word then has the start and the end of its own.
+// sortSamples sorts a quantile's samples by group, into s.sorted. Afterwards each group's state word
+// holds the range of its samples: the start index in the high half, and the end index in the low half.
 func (s *state) sortSamples(t *table) {
 	if s.Function != Quantile {
 		return

@@ -10,15 +10,16 @@ import (
 	"mapreduce/mr/internal/sql/value"
 )
 
-// A tag is a cell in two words. Up to 15 bytes of text are in the tag itself, and its
-// last byte has the form plus one, and the length. For a longer text, Lo is its
-// hash, and Hi has longMark, the form, and where the table keeps the text.
+// A tag represents a cell in two words. Up to 15 bytes of text are stored in the tag itself, and
+// its last byte then holds the cell's form plus one, and the text's length. For a longer text,
+// Lo is the text's hash, and Hi holds longMark, the form, and the text's offset in table.texts.
 type tag = keyhash.Tag
 
 const (
 	tagWords = 2
 	longMark = 0xf << 60
-	// placeBits are those of a long tag that say where its text is. They are 0 until it is kept.
+	// placeBits masks the bits of a long tag's Hi that hold the text's offset. They
+	// are 0 until the table stores the text.
 	placeBits = 1<<56 - 1
 )
 
@@ -34,23 +35,24 @@ func tagOf(c *value.Cell) tag {
 	return shortTag(lo, hi, c)
 }
 
-// A slot has a group's number in its low bits, and some of its hash above them. 0 is empty.
+// A slot holds a group's number in its low bits, and part of the group's hash in its high bits. An empty slot is 0.
 type slot = uint32
 
 const (
 	groupBits  = 22
 	groupMask  = 1<<groupBits - 1
 	firstSlots = 1 << 12
-	// Up to sparseSlots, a table is kept nearly empty, since a probe that passes its first slot costs a wrong guess of a branch.
+	// sparseSlots is the size up to which a table is kept nearly empty, since a probe
+	// that misses its first slot costs a branch misprediction.
 	sparseSlots = 1 << 17
-	// cachedWords of rows stay in the processor's cache without help.
+	// cachedWords is how many words of rows fit in the processor's cache, and so need no prefetching.
 	cachedWords = 32 << 10
 )
 
 func fingerprint(hash uint64) slot { return slot(hash) &^ groupMask }
 
-// A table finds the row of each group. A row is words with no pointers: a tag for
-// each key, and then the aggregates' states, which start as zeros. Row 0 is no group's.
+// A table is a hash table from a group's keys to its row. A row is a run of words with no pointers: a tag for each
+// key, and then the aggregates' states, which start as zeros. Row 0 is unused, so that offset 0 can mean "not found".
 //
 // It works on a batch at a time, in short loops whose cache misses overlap.
 type table struct {
@@ -58,9 +60,9 @@ type table struct {
 	rows        []uint64
 	groups      int
 	slots       []slot
-	texts       []byte // long ones, each after its length
+	texts       []byte // the texts too long for a tag, each preceded by its length
 
-	// These are for the batch in hand.
+	// The remaining fields are scratch space for the current batch.
 	tags    [][]tag
 	hashes  []uint64
 	found   []int // the offset of each record's row
@@ -70,10 +72,10 @@ type table struct {
 // regions are memory outside Go's heap, which costs nothing until it is used, and has huge pages.
 type regions struct {
 	all [][]byte
-	err error // of any reservation
+	err error // set if any reservation failed
 }
 
-// reserve returns an empty slice with room for so many bytes.
+// reserve returns an empty slice with a capacity of size bytes. On failure it sets r.err and returns nil.
 func reserve[T uint64 | slot | sample](r *regions, size int) []T {
 	region, err := sys.Reserve(size)
 	if err != nil {
@@ -91,7 +93,7 @@ func (r *regions) release() (err error) {
 	return err
 }
 
-// newTable has room for budget bytes of rows, and one batch more.
+// newTable returns a table with room for budget bytes of rows, and one batch more. The caller must check r.err.
 func newTable(r *regions, keys, stateWords, budget int) *table {
 	t := &table{keys: keys, width: keys*tagWords + stateWords, hashes: make([]uint64, batchRows), found: make([]int, batchRows)}
 	for range keys {
@@ -158,7 +160,8 @@ func (t *table) find(keys [][]value.Cell, n int) []int {
 	return found
 }
 
-// guess finds for each hash the first row whose slot fits it, or 0, and brings that into the cache.
+// guess sets found[i] to the offset of the first row whose fingerprint matches hashes[i], or to
+// 0 if none does, and loads that row into the cache. The caller must still compare the keys.
 func (t *table) guess(hashes []uint64, found []int) {
 	slots, shift, width := t.slots, t.shift(), t.width
 	large, touched := t.groups*width > cachedWords, uint64(0)
@@ -176,11 +179,12 @@ func (t *table) guess(hashes []uint64, found []int) {
 		for _, at := range found {
 			touched += rows[at] + rows[at+width/2] + rows[at+width-1]
 		}
-		t.touched = touched // Unless they are used, the compiler drops the loads.
+		t.touched = touched // The compiler would drop the loads if their sum were unused.
 	}
 }
 
-// findOrAdd is the sure way, for a group that is new or has a long key.
+// findOrAdd returns the offset of record i's row, and adds the row if the group is
+// new. It is the slow path, for a new group, a long key or a wrong guess.
 func (t *table) findOrAdd(keys [][]value.Cell, i int) int {
 	hash := t.hashes[i]
 	index := int(hash >> t.shift())
@@ -207,7 +211,7 @@ func (t *table) hasKeys(row []uint64, keys [][]value.Cell, i int) bool {
 	return true
 }
 
-// placeless returns a stored tag as tagOf gave it.
+// placeless returns a stored tag without its text's offset, so that it can be compared with a tag from tagOf.
 func placeless(stored []uint64) tag {
 	if stored[1] >= longMark {
 		return tag{Lo: stored[0], Hi: stored[1] &^ placeBits}
@@ -215,7 +219,7 @@ func placeless(stored []uint64) tag {
 	return tag{Lo: stored[0], Hi: stored[1]}
 }
 
-// keep stores a tag in two words, and its text if that is long.
+// keep stores a tag in the first two words of into. A text too long for the tag is copied to t.texts.
 func (t *table) keep(into []uint64, g tag, text string) {
 	if into[0], into[1] = g.Lo, g.Hi; g.Hi >= longMark {
 		t.texts = binary.LittleEndian.AppendUint32(t.texts, uint32(len(text)))
@@ -229,7 +233,7 @@ func (t *table) longText(stored []uint64) string {
 	return sys.String(t.texts[start:][:binary.LittleEndian.Uint32(t.texts[start-4:])])
 }
 
-// cell returns what keep stored. A short text is spelt in room.
+// cell rebuilds the cell that keep stored. A short text is written to room, and is valid only until room is reused.
 func (t *table) cell(stored []uint64, room *[16]byte) value.Cell {
 	if stored[1] >= longMark {
 		return value.Cell{Text: t.longText(stored), Form: value.Form(stored[1] >> 56 & 0xf)}

@@ -12,15 +12,16 @@ import (
 // A program is a plan's expressions, compiled for one attempt.
 type program struct {
 	env          *eval.Env
-	where        *eval.Expr // of a record; nil if all are wanted
+	where        *eval.Expr // evaluated on each record; nil if the query has no WHERE
 	grouping     *aggregate.Grouping
 	usesFileName bool
-	// These are of a group if there is a grouping, and else of a record.
+	// having, items and order are evaluated on each group if the query groups, and otherwise on each record.
 	having       *eval.Expr
 	items, order []*eval.Expr
 }
 
-// compile calls [syntax.Fail] for what is left to find of a query's mistakes.
+// compile compiles the plan's expressions. It calls [syntax.Fail] for any mistake
+// that name resolution could not find.
 func (p *Plan) compile() *program {
 	env := &eval.Env{Query: p.text}
 	c := &program{env: env}
@@ -60,7 +61,8 @@ func (p *Plan) compile() *program {
 
 type scope = func(*syntax.Expr) *eval.Expr
 
-// compileGrouping also returns the scope of a group, which knows its keys and aggregates, and no other column.
+// compileGrouping compiles the GROUP BY keys and the aggregates. It also returns the scope for
+// expressions over a group, which may use the keys and the aggregates but no other column.
 func (p *Plan) compileGrouping(env *eval.Env, ofRecord scope) (*aggregate.Grouping, scope) {
 	g := &aggregate.Grouping{}
 	var parts []*syntax.Expr

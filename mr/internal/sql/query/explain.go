@@ -8,7 +8,7 @@ import (
 	"mapreduce/mr/internal/sql/syntax"
 )
 
-// parts says what a map keeps of each aggregate, and what a reduce does with that.
+// parts has two phrases of EXPLAIN for each aggregate: what a map keeps, and how a reduce merges what the maps kept.
 var parts = map[string][2]string{
 	"count":          {"a count", "add the counts"},
 	"count distinct": {"each distinct value, emitted as a key of its own behind the group's", "count those keys"},

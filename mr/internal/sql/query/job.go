@@ -16,13 +16,13 @@ import (
 	"mapreduce/mr/internal/task/job"
 )
 
-// A Step is one job of a query, as one process tells another of it.
+// A Step describes one job of a query, in a form that can be sent to another process.
 type Step struct {
 	Text   string
 	Schema Schema
 	Number int // from 1
 	Format output.Format
-	// Memory is what an attempt may use for groups, beside the engine's own.
+	// Memory is how many bytes an attempt may use for groups, in addition to the engine's own memory.
 	Memory int64
 }
 
@@ -32,13 +32,13 @@ func (s Step) Load() (job.Job, error) {
 	return &stepJob{s, p}, err
 }
 
-// Options returns the user's, as they must be for one of the plan's steps.
+// Options returns the user's options o, adjusted for the step with the given number.
 func (p *Plan) Options(number int, o plan.Options) plan.Options {
 	switch {
 	case number < p.Steps():
 		o.Format, o.Compress = output.JSONL, false
 	case !p.Shuffles() && p.limit != syntax.NoLimit:
-		o.OneMap = true // It reads from the start, and stops when it has enough.
+		o.OneMap = true // A single map reads from the start, and stops once it has LIMIT rows.
 	case p.limit != syntax.NoLimit:
 		o.Limit = max(p.limit, 1)
 	}
@@ -96,7 +96,8 @@ func (j *stepJob) code() job.Code {
 	}
 }
 
-// addsFloats reports whether an aggregate does so even if each field is a plain decimal.
+// addsFloats reports whether an aggregate adds floating-point numbers even when every input field is
+// a plain decimal. Such a result can be rounded differently if the order of the additions changes.
 func addsFloats(call *syntax.Expr) bool {
 	makesFloat := func(e *syntax.Expr) bool {
 		return e.Kind == syntax.Operator && e.Name == "/" || e.Kind == syntax.Number && strings.ContainsAny(e.Name, "eE")
@@ -104,7 +105,8 @@ func addsFloats(call *syntax.Expr) bool {
 	return call.Name == "stddev" || (call.Name == "sum" || call.Name == "avg") && call.Find(makesFloat) != nil
 }
 
-// usedSchema leaves out what the query cannot depend on, so that a new file with other fields does not make it another job.
+// usedSchema returns the part of the schema that the query can depend on. Only this part goes into the
+// job's digest, so a new file with unrelated fields does not make the query count as a different job.
 func (p *Plan) usedSchema() Schema {
 	if p.star {
 		return p.schema
@@ -139,25 +141,28 @@ func (j *stepJob) Begin(a *job.Attempt) (job.Steps, error) {
 	return s, nil
 }
 
-// A firstStep reads the records. It implements job.Steps, job.SplitMapper and job.HotFinder.
+// A firstStep runs the step of a query that reads the input records. It implements
+// job.Steps, job.SplitMapper and job.HotFinder.
 type firstStep struct {
 	*stepJob
 	program *program
 	attempt *job.Attempt
 	layout  output.Layout
 	rowWriter
-	hotGroup *shuffle.Hot // of the map, once it has ended
+	hotGroup *shuffle.Hot // the map's largest group, set when the map ends
 }
 
-// Rules has no combine function, since a map's own table has done that.
+// Rules returns no combine function, since the map's aggregate.Combiner has already combined the records.
 func (s *firstStep) Rules() shuffle.Rules { return shuffle.Rules{} }
 
-// Direct takes each row as the value of a record.
+// Direct returns the sink for a query without reduces. The sink writes each
+// record's value, which is a formatted row, straight to the output.
 func (s *firstStep) Direct(out *output.Writer) job.Sink {
 	return job.Sink{String: func(_, row string) { out.WriteLine(row) }}
 }
 
-// Hot counts the user's rows. The shuffle's records are those only if the map has neither folded nor dropped any.
+// Hot returns the key with the most input rows, or nil if that is unknown. ofRecords counts shuffle
+// records, which match the input rows only if the map has neither grouped rows nor dropped any for LIMIT.
 func (s *firstStep) Hot(ofRecords *shuffle.Hot) *shuffle.Hot {
 	switch {
 	case s.grouped:
@@ -168,7 +173,7 @@ func (s *firstStep) Hot(ofRecords *shuffle.Hot) *shuffle.Hot {
 	return ofRecords
 }
 
-// NameKey gives the value of the first term that the step sorts by.
+// NameKey describes a shuffle key for the user as "term = value", using the first term that the step sorts by.
 func (s *firstStep) NameKey(key string) string {
 	terms := s.order
 	if s.grouped {

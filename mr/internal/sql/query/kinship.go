@@ -9,11 +9,12 @@ import (
 	"mapreduce/mr/internal/data/record"
 )
 
-// A kinship sorts files into families, whose members are linked by the columns that they have in common.
-// A query's files must be one family. Otherwise a stray file, such as the error log beside an access log, would add its lines to a count.
+// A kinship is a union-find that groups files into families: two files that share a
+// column are in the same family. A query's files must form one family. Otherwise a stray
+// file, such as the error log beside an access log, would add its lines to a count.
 type kinship struct {
 	files  []relative
-	owners map[string]int // for each folded name, the first file that has it
+	owners map[string]int // for each column name, after record.Fold, the first file that has the column
 }
 
 // A relative is one file of a kinship.
@@ -21,7 +22,7 @@ type relative struct {
 	name    string
 	layout  *record.Layout
 	columns []string
-	parent  int // a file of its family that came earlier, or else itself
+	parent  int // the index of an earlier file in the same family, or this file's own index
 }
 
 func (k *kinship) add(name string, layout *record.Layout, columns []string) {
@@ -36,7 +37,9 @@ func (k *kinship) add(name string, layout *record.Layout, columns []string) {
 	k.files = append(k.files, relative{name, layout, columns, self})
 	for place, column := range columns {
 		if hasOwnNames && column == record.PositionalName(place) {
-			continue // It stands for a blank name, and says nothing of a file that has no header.
+			// This name was generated for a blank header cell, so it must not link the file to
+			// a headerless file, whose names are all generated.
+			continue
 		}
 		owner, isOwned := k.owners[record.Fold(column)]
 		if !isOwned {
@@ -48,7 +51,7 @@ func (k *kinship) add(name string, layout *record.Layout, columns []string) {
 	}
 }
 
-// founder returns the first file of one's family.
+// founder returns the index of the first file in the given file's family.
 func (k *kinship) founder(file int) int {
 	for k.files[file].parent != file {
 		file = k.files[file].parent
@@ -56,7 +59,8 @@ func (k *kinship) founder(file int) int {
 	return file
 }
 
-// check fails if there are several families, and names a file of one that the query is less likely to mean.
+// check fails if the files form more than one family. The error blames a file from
+// a family that the query is less likely to be about.
 func (k *kinship) check(request record.Request) error {
 	var founders []relative
 	for i, file := range k.files {
@@ -74,7 +78,8 @@ func (k *kinship) check(request record.Request) error {
 		display.Line(meant.name), record.ListNames(stray.columns), record.ListNames(meant.columns))}
 }
 
-// likelihood ranks a file that has a column of the query first, then a log or JSON, then a table with a header.
+// likelihood scores how likely the query is to be about this file. A file with a column that
+// the query names scores highest, then an access log or JSON Lines, then a table with a header.
 func (r relative) likelihood(request record.Request) int {
 	columns := record.NewNameIndex(r.columns...)
 	switch {

@@ -22,11 +22,11 @@ type mapper struct {
 	emitter
 	combiner *aggregate.Combiner // nil unless the query groups
 
-	rows         []int          // of the batch, those that are wanted
-	items, order [][]value.Cell // of those rows, unless the query groups
-	taken        int            // rows, if they need no order
+	rows         []int          // the indexes of the batch's rows that pass WHERE
+	items, order [][]value.Cell // the SELECT and ORDER BY values of the kept rows, unless the query groups
+	taken        int            // rows produced so far, to apply LIMIT in a query with no shuffle
 	doubtful     []int          // the columns that the schema lacks
-	unseen       []int          // those of them that no record has had so far
+	unseen       []int          // the columns in doubtful that no record has had so far
 }
 
 func (s *firstStep) Map(in input.Reader, sink job.Sink) error {
@@ -69,7 +69,7 @@ func vectors(count, rows int) (all [][]value.Cell) {
 	return all
 }
 
-// failure marks an error as one that another attempt would meet again.
+// failure wraps an error to say that retrying the task would fail in the same way. It returns nil for nil.
 func failure(err error) error {
 	if err == nil {
 		return nil
@@ -82,7 +82,8 @@ func (m *mapper) hasRows() bool {
 	return !m.Shuffles() && m.limit != syntax.NoLimit && m.taken >= m.limit
 }
 
-// hasEnough is false while a field may yet prove to be misspelt.
+// hasEnough reports whether the map can stop reading. Even after reaching LIMIT, it reads on until it
+// has seen every field that the schema lacks, since a field that no record has is reported as a mistake.
 func (m *mapper) hasEnough() bool { return m.hasRows() && len(m.unseen) == 0 }
 
 func (m *mapper) reject(at *input.Position, cause error) error {
@@ -120,7 +121,8 @@ func (m *mapper) take(b *record.Batch) error {
 	return m.attempt.Meter.Step()
 }
 
-// evaluate finds the batch's wanted rows, and all that the query needs of them. A bad record is wholly left out.
+// evaluate filters the batch by WHERE, and evaluates the query's expressions for the remaining
+// rows. A record on which any expression fails is rejected, and contributes nothing to the result.
 func (m *mapper) evaluate(b *record.Batch) error {
 	env := m.program.env
 	env.Batch, m.rows = b, m.rows[:0]
@@ -139,7 +141,7 @@ func (m *mapper) evaluate(b *record.Batch) error {
 	for _, fault := range slices.CompactFunc(env.Faults, func(a, b eval.Fault) bool { return a.Row == b.Row }) {
 		before, _ := slices.BinarySearch(m.rows, fault.Row)
 		if !m.Shuffles() && m.limit != syntax.NoLimit && m.taken+before >= m.limit {
-			break // The rows before it are enough.
+			break // LIMIT is reached before this bad row, so the fault does not matter.
 		}
 		m.attempt.RecordsIn--
 		if err := m.reject(b.Position(fault.Row), fault.Cause); err != nil {
@@ -164,7 +166,7 @@ func (m *mapper) read() {
 	}
 }
 
-// use passes on the rows that were read.
+// use adds the evaluated rows to the combiner or, if the query does not group, formats and emits them.
 func (m *mapper) use() error {
 	if m.grouped {
 		return failure(m.combiner.Add(len(m.rows)))
@@ -181,7 +183,8 @@ func (m *mapper) use() error {
 	return nil
 }
 
-// An emitter gives a sink copies of records, in memory that it uses again and again.
+// An emitter copies records into a reusable buffer, and passes them to a sink. It calls
+// EndBlock before overwriting the buffer, so that the sink lets go of the strings.
 type emitter struct {
 	sink  job.Sink
 	arena []byte
@@ -198,7 +201,7 @@ func (e *emitter) emit(key, value []byte) {
 	e.sink.String(both[:len(key)], both[len(key):])
 }
 
-// doubtful returns the columns that the schema lacks.
+// doubtful returns the indexes in p.columns of the columns that the query reads but the schema lacks.
 func (p *Plan) doubtful() (indexes []int) {
 	for i, column := range p.columns {
 		if p.names.Alike(column.Name) == nil {
@@ -212,7 +215,8 @@ func seenCounter(column *syntax.Expr) string {
 	return "records with the field " + display.Line(column.Name)
 }
 
-// CheckFields fails for a JSON field that no record had, given the first step's counters.
+// CheckFields fails if the query names a JSON field that no input record had.
+// records and counters are the first step's totals.
 func (p *Plan) CheckFields(records int64, counters map[string]int64) error {
 	return syntax.Catch(p.text, func() {
 		for _, i := range p.doubtful() {

@@ -1,11 +1,11 @@
 // Package query turns a parsed SELECT into one or two jobs for the engine.
 //
-// The shuffle is the only means that it has, so a query is planned by asking what must be sorted:
+// The shuffle is the only way to sort or group, so the plan depends on what must be sorted:
 //
 //	nothing                          maps alone
 //	rows, for ORDER BY               map → sort by the order → reduce prints
 //	groups                           map and combine → sort by the keys → reduce merges
-//	groups, and then their results   that, and a second step that sorts its rows
+//	groups, and then their results   as for groups, then a second step sorts the result rows
 package query
 
 import (
@@ -21,7 +21,7 @@ import (
 	"mapreduce/mr/internal/sql/syntax"
 )
 
-// fileColumn is the column that every input has, unless it has one of that name itself.
+// fileColumn names the virtual column that holds each record's file name. A real column of the same name hides it.
 const fileColumn = "filename"
 
 var aggregates = map[string]aggregate.Function{
@@ -36,25 +36,26 @@ func isAggregate(e *syntax.Expr) bool {
 
 func isColumn(e *syntax.Expr) bool { return e.Kind == syntax.Column }
 
-// A Plan is a query in which each name is a column's: aliases and positions have given way to what they stand for.
+// A Plan is a query with its names resolved: every name refers to an input column, and aliases
+// and positions such as GROUP BY 1 have been replaced by the expressions that they stand for.
 type Plan struct {
 	text   string
 	schema Schema
-	names  *record.NameIndex // of the schema
-	read   *record.NameIndex // of columns
+	names  *record.NameIndex // indexes schema.Names
+	read   *record.NameIndex // indexes the names in columns
 
-	columns      []*syntax.Expr // that are read, each as it is first named
+	columns      []*syntax.Expr // the input columns that the query reads, each at its first mention
 	star         bool
 	usesFileName bool
 	where        *syntax.Expr
 	items        []syntax.Item // the result's columns, each with a name
 	order        []syntax.Order
 	limit        int
-	distinct     bool // the result's rows have yet to be made so
+	distinct     bool // duplicate rows must still be removed from the result
 
 	grouped bool
 	keys    []syntax.Order
-	calls   []*syntax.Expr // of aggregates
+	calls   []*syntax.Expr // the distinct aggregate calls
 	having  *syntax.Expr
 }
 
@@ -91,7 +92,7 @@ func (p *Plan) source(e *syntax.Expr) string {
 }
 
 func (p *Plan) planItems(written []syntax.Item) {
-	var items []syntax.Item // The plan gets them only at the end, since no item may use another's alias.
+	var items []syntax.Item // p.items is set last, since no item may use another's alias.
 	for _, item := range written {
 		if item.Kind != syntax.Star {
 			items = append(items, syntax.Item{Expr: p.resolve(item.Expr, nil), Alias: cmp.Or(item.Alias, p.source(item.Expr))})
@@ -107,7 +108,7 @@ func (p *Plan) planItems(written []syntax.Item) {
 	p.items = items
 }
 
-// aliased returns the item that a name stands for, or nil.
+// aliased returns the expression of the SELECT item whose alias e names, or nil.
 func (p *Plan) aliased(e *syntax.Expr) *syntax.Expr {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, record.SameName} {
 		for _, item := range p.items {
@@ -119,8 +120,8 @@ func (p *Plan) aliased(e *syntax.Expr) *syntax.Expr {
 	return nil
 }
 
-// resolve returns a copy of an expression with columns' names alone. A column
-// comes before an alias of its name, unless usable is given and refuses it.
+// resolve returns a copy of an expression in which every name refers to an input column. If a name
+// is both a column and an alias, the column wins, unless usable is given and rejects the column.
 func (p *Plan) resolve(e *syntax.Expr, usable func(*syntax.Expr) bool) *syntax.Expr {
 	if e == nil {
 		return nil
@@ -156,7 +157,8 @@ func (p *Plan) resolveName(e *syntax.Expr, usable func(*syntax.Expr) bool) *synt
 		e.Name = p.schema.Names[matches[0]]
 	case record.SameName(e.Name, fileColumn):
 		e.Name = fileColumn
-	case len(matches) == 0 && earlier != nil: // It is a JSON field that the schema lacks, in another form.
+	// The schema lacks this JSON field, but the query has already named it in another form, so use that name.
+	case len(matches) == 0 && earlier != nil:
 		e.Name = p.columns[earlier[0]].Name
 	}
 	isRead := p.read.Has(e.Name)
@@ -242,7 +244,8 @@ func (p *Plan) planOrder(written []syntax.Order) {
 	}
 }
 
-// planGroups finds the aggregates, and lets the shuffle of the groups do the ordering if it can.
+// planGroups collects the aggregate calls and decides whether the query groups. If ORDER BY uses
+// only GROUP BY keys, it reorders the keys so that the grouping shuffle also sorts the result.
 func (p *Plan) planGroups() {
 	for _, e := range expressions(&syntax.Select{Items: p.items, Having: p.having, OrderBy: p.order}) {
 		e.Find(func(call *syntax.Expr) bool {
@@ -280,7 +283,7 @@ func (p *Plan) Steps() int {
 	return 1
 }
 
-// fraction returns the place of a quantile in the order, from 0 to 1.
+// fraction returns the fraction, from 0 to 1, that a call of median or quantile_cont asks for, as decimal text.
 func fraction(call *syntax.Expr) string {
 	if len(call.Args) == 1 {
 		return "0.5"

@@ -43,7 +43,8 @@ func (s *firstStep) Reduce(stream *shuffle.Stream, out *output.Writer) error {
 	return err
 }
 
-// printRows writes rows that were spelt before they were sorted: all of each key's, or only the first.
+// printRows writes rows that were formatted before the shuffle. If distinct is
+// set, it writes only the first row of each key.
 func printRows(stream *shuffle.Stream, out *output.Writer, distinct bool) error {
 	for !out.Full() && stream.NextKey() {
 		for row, ok := stream.NextValue(); ok && !out.Full(); row, ok = stream.NextValue() {
@@ -55,7 +56,8 @@ func printRows(stream *shuffle.Stream, out *output.Writer, distinct bool) error 
 	return stream.Err()
 }
 
-// A secondStep sorts the output of the first, whose each line has a row as its value, under the key that orders it.
+// A secondStep sorts the output of the first step. Each line of that output has a
+// sort key as its Key, and a formatted row as its Value.
 type secondStep struct {
 	*stepJob
 	attempt *job.Attempt
@@ -63,7 +65,7 @@ type secondStep struct {
 
 func (s *secondStep) Rules() shuffle.Rules { return shuffle.Rules{} }
 
-// Hot names no key, since this step's records are the first one's results, and not the user's rows.
+// Hot returns nil, since this step's records are the first step's results, and not the user's input rows.
 func (s *secondStep) Hot(*shuffle.Hot) *shuffle.Hot { return nil }
 
 // NameKey is never called, since no key is hot.
@@ -89,5 +91,5 @@ func (s *secondStep) Reduce(stream *shuffle.Stream, out *output.Writer) error {
 	return printRows(stream, out, s.distinct)
 }
 
-// Direct is never called, since this step is there to sort.
+// Direct is never called, since this step always has reduces.
 func (s *secondStep) Direct(*output.Writer) job.Sink { return job.Sink{} }

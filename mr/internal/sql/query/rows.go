@@ -10,13 +10,13 @@ import (
 	"mapreduce/mr/internal/sql/value"
 )
 
-// A rowWriter is the memory in which an attempt formats the result's rows.
+// A rowWriter holds the buffers that an attempt reuses to format the result's rows.
 type rowWriter struct {
 	key, line []byte
 	cells     []value.Cell
 	printed   []output.Cell
-	best      [][]byte // the least keys so far, among others
-	bound     []byte   // if set, enough keys have been seen that are not above it
+	best      [][]byte // candidate sort keys, which include the LIMIT smallest seen so far
+	bound     []byte   // if set, LIMIT keys at or below bound have been seen, so larger keys are dropped
 }
 
 // formatRow returns one row of the result as it is printed, and the key that sorts it.
@@ -48,7 +48,8 @@ func (s *firstStep) formatRow(order, item func(int) value.Cell) (key, line []byt
 	return s.key, s.line, err
 }
 
-// mayBeFirst spares the shuffle the rows that LIMIT will drop. Of rows that tie, the earlier comes first.
+// mayBeFirst reports whether a row with this sort key could be among the first LIMIT rows, so
+// that other rows need not be shuffled. Of two rows with equal keys, the earlier comes first.
 func (s *firstStep) mayBeFirst(key []byte) bool {
 	const mostKept = 10_000
 	if s.limit < 0 || s.limit > mostKept {

@@ -10,19 +10,20 @@ import (
 	"mapreduce/mr/internal/sql/syntax"
 )
 
-// A Schema is what the first lines of the input say of its columns.
+// A Schema describes the input's columns, as inferred from the first lines of its files.
 type Schema struct {
-	// Names has each column, and each JSON field at any depth. Star has those that * stands for.
+	// Names lists every column, including nested JSON fields. Star lists the columns that * expands to.
 	Names, Star []string
-	// Distinct has the names that match another of the same table or record, such as userId and user_id.
-	// Any other names that match are one column.
+	// Distinct lists names that match loosely, such as userId and user_id, but occur in the same table or
+	// record and so are separate columns. Any other names that match loosely are treated as one column.
 	Distinct []string
-	// Open says that more may turn up, as in JSON Lines, or that there was no row to tell by.
+	// Open says that records may have columns missing from Names: the input is JSON
+	// Lines, or had no row to infer columns from.
 	Open bool
 }
 
-// ReadSchema finds the layout of each file, which it leaves there for the maps, and unites their columns.
-// It refuses files that have no column in common, since they are not one table.
+// ReadSchema returns the union of the files' columns. It also stores each file's layout in its Layout
+// field, for the maps to use. It refuses files that have no column in common, since they are not one table.
 func ReadSchema(s *syntax.Select, files []input.File, store input.Store, options input.Options) (Schema, error) {
 	r := schemaReader{request: requestOf(s), names: record.NewNameIndex(), starNames: record.NewNameIndex()}
 	r.wantsAll = slices.ContainsFunc(s.Items, func(item syntax.Item) bool { return item.Kind == syntax.Star })
@@ -91,8 +92,9 @@ func (r *schemaReader) addFile(file *input.File, store input.Store, options inpu
 	return nil
 }
 
-// addJSON looks at the records in a file's first 32 KiB. Once the query's names are all known, the
-// first record is enough if it has a field in common with another file, since a file may be one of thousands.
+// addJSON adds the fields of the records in a file's first 32 KiB. Since there may be
+// thousands of files, it stops after the first record if the query has no *, every name
+// in the query is already known, and the record shares a field with an earlier file.
 func (r *schemaReader) addJSON(in input.Reader, layout *record.Layout) error {
 	const sampleSize, longestSampled = 32 << 10, 1 << 20
 	lacks := func(want record.Want) bool { return r.names.Alike(want.Name) == nil }
@@ -124,7 +126,7 @@ func (r *schemaReader) addJSON(in input.Reader, layout *record.Layout) error {
 	return err
 }
 
-// add takes the names of one table or record, and those of them that * stands for.
+// add merges the column names of one table or record into the schema. star is the subset of names that * expands to.
 func (r *schemaReader) add(names, star []string) {
 	own := record.NewNameIndex(names...)
 	unite := func(known *record.NameIndex, list *[]string, more []string) {
@@ -143,7 +145,7 @@ func (r *schemaReader) add(names, star []string) {
 	unite(r.starNames, &r.Star, star)
 }
 
-// jsonNames returns the paths of the fields in a line, and those of them that are at the top.
+// jsonNames returns the dotted paths of the fields in a line of JSON, and separately the top-level fields.
 func jsonNames(line string) (names, top []string) {
 	const mostDepth = 8 // A deeper field is still read, once a record turns out to have it.
 	seen := map[string]bool{}
@@ -158,7 +160,7 @@ func jsonNames(line string) (names, top []string) {
 			token, _ := decoder.Token()
 			key, ok := token.(string)
 			if !ok || decoder.Decode(&member) != nil {
-				return // The job will come to this line, and say what is wrong with it.
+				return // A map will read this line later, and report the error.
 			}
 			if path := prefix + key; !seen[path] {
 				if seen[path], names = true, append(names, path); depth == 0 {
