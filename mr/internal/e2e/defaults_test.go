@@ -125,7 +125,8 @@ func TestTablesInOtherEncodings(t *testing.T) {
 	count := func(args ...string) *process {
 		return u.start(append([]string{"mr", "sql", "-split", "100", "-encoding", args[0], "select count(*) n where ville = 'Nîmes'"}, args[1:]...)...)
 	}
-	count("utf-8", "latin").exits(1, "latin:2", "-encoding")
+	// In one map, since of several that fail, any may be the first.
+	u.start("mr", "sql", "select count(*) n where ville = 'Nîmes'", "latin").exits(1, "latin:2,", "-encoding")
 	u.equal(count("windows-1252", "latin", "wide").exits(0).out, "n\n1000\n")
 	u.equal(count("bytes", "latin").exits(0).out, "n\n0\n")
 	u.equal(count("utf-8", "wide", "wide.gz", "big").exits(0).out, "n\n1500\n")

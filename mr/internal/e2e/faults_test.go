@@ -17,7 +17,7 @@ func TestAPanicEndsInOneReport(t *testing.T) {
 	u.equal(fmt.Sprint(strings.Count(report, "panic: "), len(u.noted("tries", 1))), "1 4")
 	u.run("-overwrite", probe, "later").exits(1, `key "reduce panic bang"`, "panic: bang")
 	u.run("-overwrite", probe, "quits").exits(1, "Goexit")
-	u.run("-overwrite", "-param", "fail=no licence", probe, "good").exits(1, "Setup failed: no licence")
+	u.run("-overwrite", "-param", "fail=no licence", probe, "good").exits(1, "Setup failed: $fail") // A parameter's value is concealed.
 	u.equal(u.result("mr-output")+u.status("mr-output").State, "a 1\nfailed")
 }
 

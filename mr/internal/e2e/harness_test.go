@@ -205,6 +205,7 @@ type summary struct {
 	}
 	Skipped  []string
 	Counters map[string]int64
+	Steps    []summary
 }
 
 func (u *user) status(dir string) (s summary) {

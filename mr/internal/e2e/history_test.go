@@ -155,11 +155,11 @@ func (h *history) follow(job []string) {
 		}
 		h.Log(update.exits(0).err)
 		h.equal(outcome("kept"), outcome("fresh"))
-		if dir := "kept/.mr-job/step-1"; len(h.glob(dir)) > 0 {
-			reused += h.status(dir).Reused.Tasks
-		} else {
-			reused += h.status("kept").Reused.Tasks
+		reader := h.status("kept")
+		if reader.Steps != nil {
+			reader = reader.Steps[0]
 		}
+		reused += reader.Reused.Tasks
 	}
 	if reused == 0 {
 		h.Error("no update reused anything")

@@ -45,10 +45,15 @@ func TestAQuerysHotKeyHasItsShareOfTheRows(t *testing.T) {
 func TestOnlyAQuerysFirstStepHasAHotKey(t *testing.T) {
 	u := newSkewedUser(t)
 	for _, input := range []string{"even", "skewed"} {
-		u.ok("mr", "sql", "-update", "-o", input+"-out", "select k, count(distinct v) n group by k order by n desc", input)
-		second := u.read(input + "-out/.mr-job/history.jsonl")
-		u.contains(second, `"Done"`)
-		u.lacks(second, `"Hot"`)
+		for _, aggregate := range []string{"count(*)", "count(distinct v)"} {
+			u.ok("mr", "sql", "-overwrite", "-o", "out", "select k, "+aggregate+" n group by k order by n desc", input)
+			status := u.ok("mr", "status", "out").out
+			if input == "skewed" && aggregate != "count(*)" {
+				u.contains(status, `key k = "h" has at least 90% of the 20,000 rows`)
+				u.equal(fmt.Sprint(strings.Count(status, "go to one reduce")), "1")
+			} else {
+				u.lacks(status, "go to one reduce")
+			}
+		}
 	}
-	u.contains(u.read("skewed-out/.mr-job/step-1/.mr-job/history.jsonl"), `"Key":"k = \"h\""`, `"Count":18000`, `"Rows":20000`)
 }
