@@ -187,6 +187,29 @@ func TestAStepsOutputIsCheckedBeforeItIsReused(t *testing.T) {
 	w.requireResult()
 }
 
+func TestAPlannersChoiceIsOfferedToTheNextRun(t *testing.T) {
+	w := fork(t)
+	w.here.Job.Update = true
+	var offered []string
+	for _, choice := range []string{"in the map", "in the reduce", "in the map"} {
+		steps := w.steps(func(_ flow.StepID, _ *flowtest.Tally, job *flow.Job) { job.Choice = "1" })
+		plan := steps[2].Plan
+		steps[2].Plan = func(facts flow.Facts) (flow.Job, error) {
+			offered = append(offered, facts.StoredChoice)
+			job, err := plan(flow.Facts{Sizes: facts.Sizes})
+			job.Choice = choice
+			return job, err
+		}
+		summary, err := flow.Run(t.Context(), w.here.Job, w.here.NewPool(memory), steps)
+		if err != nil || summary.Restored > 0 {
+			t.Fatalf("under another choice, %d tasks were reused (%v)", summary.Restored, err)
+		}
+	}
+	if got := strings.Join(offered, "|"); got != "|in the map|in the reduce" {
+		t.Errorf("the runs were offered %q", got)
+	}
+}
+
 func TestAGraphWithACycleIsRefused(t *testing.T) {
 	w := fork(t)
 	steps := w.steps(unobserved)
