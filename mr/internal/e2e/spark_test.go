@@ -92,6 +92,9 @@ func (u *user) sparkEqualsLocal(args ...string) {
 }
 
 func TestSparkCluster(t *testing.T) {
+	if !*slow {
+		t.Skip("it needs -slow")
+	}
 	u, sparkClass := newSparkUser(t)
 	u.write(files{"panics": "a\nmap panic boom\n", "scripts/map.sh": `echo reporter:counter:seen,splits,1 >&2; LC_ALL=C sed "s/ /$tab/"`})
 	cluster := startCluster(u, sparkClass)
@@ -125,7 +128,7 @@ func TestSparkCluster(t *testing.T) {
 	u.equal(u.result("remote"), earlier)
 }
 
-var slow = flag.Bool("slow", false, "also run the Spark tests that need no cluster")
+var slow = flag.Bool("slow", false, "also run the tests that start Spark")
 
 func newSlowSparkUser(t *testing.T) *user {
 	if !*slow {

@@ -19,7 +19,7 @@ import (
 	"mapreduce/mr/internal/data/record"
 )
 
-var tables = flag.Int("tables", 60, "how many random tables each property of tables is tried on")
+var tables = flag.Int("tables", 20, "how many random tables each property of tables is tried on")
 
 // forEachSeed runs a property with a generator and a folder of its own.
 func forEachSeed(t *testing.T, property func(t *testing.T, g generator, dir string)) {

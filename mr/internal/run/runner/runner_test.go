@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -133,10 +134,15 @@ func (s site) checkAndRerun(im image, after string) {
 	}
 }
 
+var slow = flag.Bool("slow", false, "try every kind of disk, where two are the default")
+
 // onEachDisk tries an empty disk, and one with an earlier result of another shape, which may be an update's or a flow's.
 func onEachDisk(t *testing.T, test func(s site, start image)) {
 	for _, name := range []string{"empty", "with a result", "updated", "a flow"} {
 		t.Run(name, func(t *testing.T) {
+			if !*slow && (name == "empty" || name == "with a result") {
+				t.Skip("it needs -slow")
+			}
 			t.Parallel()
 			s := site{t, t.TempDir(), t.TempDir(), name == "updated", name == "a flow"}
 			for name, text := range map[string]string{"old": "a b", "one": "a b c", "two": "b a"} {
