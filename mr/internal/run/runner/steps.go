@@ -18,11 +18,12 @@ import (
 func (f *folder) forStep(step status.StepID, id task.RunID) *folder {
 	inner := &folder{name: f.name, overwrite: true, disk: f.disk, volume: f.volume, fail: f.fail, lock: f.lock}
 	inner.disk.Volatile = true
-	inner.root, inner.dir = f.root, f.root.Step(int(step))
-	if !f.isLocal() {
-		inner.stage = remoteStage(f.root, id)
+	inner.root = f.root
+	if !f.isLocal() { // With no journal to keep there, a step needs only a place to stage its output.
+		inner.dir, inner.stage = f.root, remoteStage(f.root, id)
 		return inner
 	}
+	inner.dir = f.root.Step(int(step))
 	inner.volume = output.Local{Disk: inner.disk}
 	inner.stage, inner.scratch = inner.dir.Stage(), inner.dir.Scratch(f.scratchParent)
 	return inner
