@@ -175,7 +175,7 @@ func TestSparkInOneJVMResolvesNamesAsALocalRunDoes(t *testing.T) {
 	u.shell("ln -s real/sub link; ln -s nowhere in/.#lock; ln -s remote latest; mkfifo pipe").exits(0)
 	u.run("-o", "remote", "-scratch", "elsewhere", probe, "f", "fails").exits(1)
 
-	mapper := `cat "$PWD/word"; echo "$map_input_file"; cat; cat no-such-file | cat`
+	mapper := `cat "$PWD/word"; echo "$map_input_file"; cat; { cat no-such-file || true; } | cat`
 	u.start("sh", "-c", `umask 077; exec "$@"`, "sh", "mr", "run", "-o", "remote", "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false",
 		"-reduces", "1", "-mapper", mapper, "link/../f", "at 10:00", "in", "days/*/log").exits(0, "starting afresh", "no-such-file")
 	u.sparkEqualsLocal("-reduces", "1", "-mapper", mapper, "link/../f", "at 10:00", "in", "days/1/log")
