@@ -175,8 +175,8 @@ func (e *engine) adopt(part *output.Part) error {
 	return part.NoteChangeTime()
 }
 
-// showPrinted shows what the tasks' code printed. That is often the only sign of a file that did not reach the
-// executors, since a shell pipeline hides its failure.
+// showPrinted shows what the tasks' code printed. That may be the only sign of a file that did not reach the
+// executors, since a script can go on after it has failed to open one.
 func (e *engine) showPrinted(reports []report) {
 	printed := slices.DeleteFunc(slices.Clone(reports), func(task report) bool { return task.Printed == "" })
 	if len(printed) > 0 {
