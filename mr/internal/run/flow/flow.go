@@ -32,10 +32,11 @@ type Step struct {
 
 // Facts are what is known when a step is planned.
 type Facts struct {
-	// Sizes has that of the output of each step in After.
+	// Sizes says how much each step in After has written.
 	Sizes map[StepID]Size
-	// StoredChoice is the Choice of the last run, or "". A planner that keeps to it keeps that run's work.
-	StoredChoice string
+	// StoredChoice reads the step's journal, and returns the Choice of the last run, or "".
+	// A planner that makes the same choice again keeps that run's work.
+	StoredChoice func() string
 }
 
 // A Size says how much a step wrote.
@@ -138,7 +139,7 @@ func (g *graph) runWhenReady(id StepID) error {
 	if g.session.HasEnded() {
 		return nil
 	}
-	facts.StoredChoice = g.session.StoredChoice(id)
+	facts.StoredChoice = func() string { return g.session.StoredChoice(id) }
 	planned, err := step.Plan(facts)
 	if err != nil {
 		return err

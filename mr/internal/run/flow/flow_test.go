@@ -195,8 +195,9 @@ func TestAPlannersChoiceIsOfferedToTheNextRun(t *testing.T) {
 		steps := w.steps(func(_ flow.StepID, _ *flowtest.Tally, job *flow.Job) { job.Choice = "1" })
 		plan := steps[2].Plan
 		steps[2].Plan = func(facts flow.Facts) (flow.Job, error) {
-			offered = append(offered, facts.StoredChoice)
-			job, err := plan(flow.Facts{Sizes: facts.Sizes})
+			offered = append(offered, facts.StoredChoice())
+			facts.StoredChoice = func() string { return "" } // The inner planner takes a choice for a number.
+			job, err := plan(facts)
 			job.Choice = choice
 			return job, err
 		}

@@ -162,7 +162,7 @@ func (w *world) steps(observe func(flow.StepID, *flowtest.Tally, *flow.Job)) (st
 				}
 				records += size.Records
 			}
-			job.Choice = cmp.Or(facts.StoredChoice, fmt.Sprint(1+records%2))
+			job.Choice = cmp.Or(facts.StoredChoice(), fmt.Sprint(1+records%2))
 			job.Options.Reduces, _ = strconv.Atoi(job.Choice)
 			tally := &flowtest.Tally{Weights: n.weights}
 			job.Code = tally.Code()
