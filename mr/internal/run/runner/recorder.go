@@ -91,6 +91,13 @@ func (r *stepRecorder) openJournal(f *folder, state *journal.State) error {
 	return nil
 }
 
+// hasJournal reports whether some step has stored its plan.
+func (r *recorder) hasJournal() bool {
+	r.fileMu.Lock()
+	defer r.fileMu.Unlock()
+	return len(r.journals) > 0
+}
+
 func (r *stepRecorder) Journal(record journal.Record) {
 	if r.journal != nil {
 		r.enqueue(&r.journal.queue, record.Append)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/task"
@@ -23,7 +22,6 @@ type Session struct {
 	recorder *recorder
 	// stopProgress takes the progress line off the console.
 	stopProgress func()
-	planned      atomic.Bool // some step has stored its plan
 
 	mu      sync.Mutex // protects the following
 	state   status.State
@@ -92,9 +90,6 @@ func (s *Session) Run(step status.StepID, job Job) (*Output, error) {
 		r.recorder.History(status.Record{Started: true})
 	}
 	state, cause := s.outcome(ctx, r.produce(ctx, fail))
-	if r.ledger != nil {
-		s.planned.Store(true)
-	}
 	if s.last > 1 {
 		r.recorder.History(status.Record{Closed: closing(state, cause)})
 	}
@@ -174,7 +169,7 @@ func (s *Session) end(state status.State, cause error, r *run) {
 	s.stopProgress()
 	s.state, s.verdict = state, cause
 	s.recorder.History(status.Record{Closed: closing(state, cause)})
-	s.folder.refused = !s.planned.Load() && isRefusal(cause)
+	s.folder.refused = !s.recorder.hasJournal() && isRefusal(cause)
 	if state == status.Succeeded {
 		s.result = r
 		return
