@@ -244,6 +244,14 @@ func (f *folder) readJournal() (*journal.State, error) {
 	return past, nil
 }
 
+// checkStaged fails unless a staged output is still as its task left it.
+func (f *folder) checkStaged(part output.Part) error {
+	if !f.volume.Holds(part) {
+		return fmt.Errorf("the staged output %s is missing or has changed", part.Path)
+	}
+	return nil
+}
+
 func (f *folder) spoolDir() string { return filepath.Join(f.scratch, "spool") }
 
 func (f *folder) publishedPath(n int) string {

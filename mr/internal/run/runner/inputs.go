@@ -91,8 +91,11 @@ func (r *run) handOn(ctx context.Context) (*Output, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(listing.Files) != 1 || !r.folder.volume.Holds(part) {
-			return nil, fmt.Errorf("the staged output %s is missing or has changed", part.Path)
+		if err := r.folder.checkStaged(part); err != nil {
+			return nil, err
+		}
+		if len(listing.Files) != 1 {
+			return nil, fmt.Errorf("the staged output %s is not one file", part.Path)
 		}
 		file := listing.Files[0]
 		file.Name = fmt.Sprintf("step-%d/%s", r.step, output.PartName(len(out.Listing.Files), false))

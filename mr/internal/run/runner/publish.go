@@ -28,8 +28,8 @@ func (r *run) publish() error {
 	p := output.Publication{Dir: string(f.dir), Summary: text, Compressed: r.Compress, TempPath: f.stage + "/summary"}
 	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
 		// The earlier result is about to go, so be sure of the new one.
-		if !f.volume.Holds(result.Part) {
-			return fmt.Errorf("the staged output %s is missing or has changed", result.Part.Path)
+		if err := f.checkStaged(result.Part); err != nil {
+			return err
 		}
 		p.Parts = append(p.Parts, result.Part.Path)
 	}
