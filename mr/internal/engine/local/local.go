@@ -81,7 +81,12 @@ func (c Config) RunGoroutines(ctx context.Context, code job.Job, memory int64) (
 	pipe := protocol.NewPipe()
 	var started atomic.Int64
 	return c.run(ctx, func() (net.Listener, error) { return pipe, nil }, func(ctx context.Context) (protocol.PID, func() string, error) {
-		config := worker.Config{Dial: pipe.Dial, PID: protocol.PID(started.Add(1)), Memory: memory, Disk: c.Job.Disk, Peers: c.Workers - 1}
+		config := c.goroutineWorker(pipe, protocol.PID(started.Add(1)), memory)
 		return config.PID, func() string { return fmt.Sprint(worker.Run(ctx, config, code)) }, nil
 	})
+}
+
+// goroutineWorker describes a worker that shares this process with the others, and reaches its coordinator by a pipe.
+func (c Config) goroutineWorker(pipe *protocol.Pipe, pid protocol.PID, memory int64) worker.Config {
+	return worker.Config{Dial: pipe.Dial, PID: pid, Memory: memory, Disk: c.Job.Disk, Peers: c.Workers - 1}
 }

@@ -101,7 +101,8 @@ func (e *stepEngine) borrow(ctx context.Context, pipe *protocol.Pipe) (starter, 
 	if s.ballast == nil {
 		s.ballast = worker.NewBallast(p.memory)
 	}
-	config := worker.Config{Dial: pipe.Dial, PID: s.pid, Memory: p.memory, Disk: p.config.Job.Disk, Peers: p.config.Workers - 1, Ballast: s.ballast}
+	config := p.config.goroutineWorker(pipe, s.pid, p.memory)
+	config.Ballast = s.ballast
 	return func(ctx context.Context) (protocol.PID, func() string, error) {
 		return config.PID, func() string {
 			err := worker.Run(ctx, config, e.code)
