@@ -128,7 +128,8 @@ func (c candidate) rivalsFirstRow() bool {
 	case first.filled < c.filled:
 		return len(kinds) > 1
 	}
-	// A table of an account's details may stand right above that of its dates and amounts.
+	// A bank's export may have two tables with no gap between them: the account's details, and then its transactions.
+	// The second one's header stands above dates and amounts, and right below a row of values that has no date.
 	last := c.above[len(c.above)-1]
 	isAfterOtherValues := last.count(headCell.isValue) > 0 &&
 		!slices.ContainsFunc(last.cells, func(cell headCell) bool {

@@ -18,8 +18,8 @@ type tag = keyhash.Tag
 const (
 	tagWords = 2
 	longMark = 0xf << 60
-	// placeBits masks the bits of a long tag's Hi that hold the text's offset. They
-	// are 0 until the table stores the text.
+	// A text too long to fit in its tag is stored in table.texts. placeBits selects the bits of the
+	// tag's high word that hold the text's offset there. They are 0 until the text is stored.
 	placeBits = 1<<56 - 1
 )
 

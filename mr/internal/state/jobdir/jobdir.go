@@ -37,7 +37,7 @@ func (d Dir) MakeStatePrivate() error {
 // Journal returns the path of the record of finished tasks.
 func (d Dir) Journal() string { return d.path("journal") }
 
-// History returns the path of the record that status and report read.
+// History returns the path of the log of the last run's events, which mr status and mr report show.
 func (d Dir) History() string { return d.path("history.jsonl") }
 
 // Stage returns the folder in which outputs wait to be published.
