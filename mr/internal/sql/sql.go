@@ -31,7 +31,7 @@ import (
 	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/sql/query"
-	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/query/syntax"
 	"mapreduce/mr/internal/state/plan"
 )
 

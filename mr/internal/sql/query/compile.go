@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/sql/aggregate"
-	"mapreduce/mr/internal/sql/eval"
-	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/query/aggregate"
+	"mapreduce/mr/internal/sql/query/eval"
+	"mapreduce/mr/internal/sql/query/syntax"
 )
 
 // A program is a plan's expressions, compiled for one attempt.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/query/syntax"
 )
 
 // parts has two phrases of EXPLAIN for each aggregate: what a map keeps, and how a reduce merges what the maps kept.

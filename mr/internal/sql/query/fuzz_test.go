@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/query/syntax"
 )
 
 var schema = Schema{Names: []string{"a", "b", "user.id"}, Star: []string{"a", "b"}}

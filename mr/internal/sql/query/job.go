@@ -10,8 +10,8 @@ import (
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/shuffle"
-	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/syntax"
+	"mapreduce/mr/internal/sql/query/value"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/task/job"
 )

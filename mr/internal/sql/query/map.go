@@ -9,10 +9,10 @@ import (
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/sql/aggregate"
-	"mapreduce/mr/internal/sql/eval"
-	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/aggregate"
+	"mapreduce/mr/internal/sql/query/eval"
+	"mapreduce/mr/internal/sql/query/syntax"
+	"mapreduce/mr/internal/sql/query/value"
 	"mapreduce/mr/internal/task/job"
 )
 

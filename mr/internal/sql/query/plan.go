@@ -16,9 +16,9 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/sql/aggregate"
-	"mapreduce/mr/internal/sql/eval"
-	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/query/aggregate"
+	"mapreduce/mr/internal/sql/query/eval"
+	"mapreduce/mr/internal/sql/query/syntax"
 )
 
 // fileColumn names the virtual column that holds each record's file name. A real column of the same name hides it.

@@ -9,8 +9,8 @@ import (
 	"mapreduce/mr/internal/data/jsonstring"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
-	"mapreduce/mr/internal/sql/aggregate"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/aggregate"
+	"mapreduce/mr/internal/sql/query/value"
 	"mapreduce/mr/internal/task/job"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/sql/aggregate"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/aggregate"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // A rowWriter holds the buffers that an attempt reuses to format the result's rows.

@@ -7,7 +7,7 @@ import (
 
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/query/syntax"
 )
 
 // A Schema describes the input's columns, as inferred from the first lines of its files.

@@ -12,8 +12,8 @@ import (
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/syntax"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // A Type is what is known of an expression before any row is seen.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/data/shuffle"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/value"
 	"mapreduce/mr/internal/task/job"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"mapreduce/mr/internal/base/keyhash"
 	"mapreduce/mr/internal/base/sys"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // A tag represents a cell in two words. Up to 15 bytes of text are stored in the tag itself, and

@@ -20,8 +20,8 @@ import (
 
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/sortkey"
-	"mapreduce/mr/internal/sql/eval"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/eval"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 const batchRows = record.BatchRows

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"mapreduce/mr/internal/data/record"
-	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/syntax"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // compile returns an expression over a table with one column, which any name refers to.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/data/isotime"
-	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/syntax"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // Compile compiles a syntax tree, or calls [syntax.Fail]. It first calls known on each node, and

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // stateWords gives the number of 64-bit words that each function's state takes in a group's row.

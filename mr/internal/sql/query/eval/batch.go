@@ -2,7 +2,7 @@ package eval
 
 import (
 	"mapreduce/mr/internal/data/number"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // The functions here read an expression for some rows of the batch at once. For

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/sql/syntax"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/syntax"
+	"mapreduce/mr/internal/sql/query/value"
 )
 
 // A Signature says how many arguments a function takes, and shows them for a message.

@@ -9,8 +9,8 @@ import (
 
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/data/shuffle"
-	"mapreduce/mr/internal/sql/eval"
-	"mapreduce/mr/internal/sql/value"
+	"mapreduce/mr/internal/sql/query/eval"
+	"mapreduce/mr/internal/sql/query/value"
 	"mapreduce/mr/internal/task/job"
 )
 
