@@ -61,6 +61,8 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	checkedFlag(flags, &f.Reading.Delimiter, "delim", "found from each file", "take `C` to separate a record's fields", record.ParseDelimiter)
 	flags.Func("columns", "give the `NAMES` a,b,c to the columns of files that have no header", f.setColumns)
 	checkedFlag(flags, &f.Reading.Decimal, "decimal", "", "take `MARK`, . or , for the decimal mark, and the other for thousands", record.ParseDecimal)
+	checkedFlag(flags, &f.Reading.Zone, "tz", "UTC", "take times that name no zone to be in `ZONE`, and count days and hours there", record.ParseZone)
+	checkedFlag(flags, &f.Reading.Dates, "dates", "", "read 05/01/2026 in `ORDER`: dmy or mdy", record.ParseDates)
 	flags.BoolVar(&f.Compress, "compress", false, "write mr-out-N.gz")
 	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write lines as `F`: text, tsv, csv, excel, jsonl or value", parseFormat)
 	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")

@@ -22,6 +22,8 @@ type RecordOptions struct {
 	Delimiter byte     `flag:"-delim"`
 	Columns   []string `flag:"-columns"`
 	Decimal   byte     `flag:"-decimal"`
+	Zone      string   `flag:"-tz"`    // a name that time.LoadLocation knows, or empty for UTC
+	Dates     string   `flag:"-dates"` // "dmy" or "mdy", or empty if the values must settle the order
 	Nulls     []string `flag:"-null"`
 	Comment   byte     `flag:"-comment"`
 	Escape    byte     `flag:"-escape"`

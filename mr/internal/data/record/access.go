@@ -227,7 +227,7 @@ func newAccessScanner(out *batcher) *accessScanner {
 			s.wanted |= 1 << place
 		}
 	}
-	if out.request.Shape == AllNamed {
+	if out.request.Shape.hasAllNames() {
 		s.wanted = 1<<len(accessNames) - 1
 	}
 	return s
@@ -295,9 +295,9 @@ func (s *accessScanner) line(line string) error {
 		}
 		s.Columns[column].Text[s.Rows], s.Columns[column].Kinds[s.Rows] = text, kind
 	}
-	for place := 0; s.request.Shape == AllNamed && place < len(f); place++ {
+	for place := 0; s.request.Shape.hasAllNames() && place < len(f); place++ {
 		if f[place] != absent {
-			s.fields = append(s.fields, Field{accessNames[place], f[place]})
+			s.fields = append(s.fields, Field{Name: accessNames[place], Text: f[place], Kind: String})
 		}
 	}
 	return nil

@@ -132,6 +132,8 @@ func (b *batcher) markNulls() {
 				kept = append(kept, field)
 			} else if b.request.Shape == Positional {
 				kept = append(kept, Field{})
+			} else if b.request.Shape == Surveyed {
+				kept = append(kept, Field{Name: field.Name, Kind: Null, IsNested: field.IsNested})
 			}
 		}
 		b.ends[row] = len(kept)

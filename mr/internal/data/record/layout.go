@@ -47,6 +47,13 @@ func (l *Layout) String() string {
 	return strings.Join(append([]string{"read as " + format[l.Format]}, l.Assumed...), ", ")
 }
 
+// IsOpen reports whether each record names its own fields, so that any may have one that no other has.
+func (l *Layout) IsOpen() bool { return l.Format == JSONL }
+
+// TellsStrings reports whether the format tells a string from a number, so that a cell of kind String
+// is meant as text even if it has only digits.
+func (l *Layout) TellsStrings() bool { return l.Format == JSONL }
+
 // Fingerprint is the same for two layouts only if they read a file alike. It is empty for nil.
 func (l *Layout) Fingerprint() string {
 	if l == nil {

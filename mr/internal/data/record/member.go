@@ -17,6 +17,7 @@ type member struct {
 	head, mask [2]uint64
 
 	columns    []int // the indexes of the columns that its value fills
+	isNested   bool  // it is not at the top of its record
 	descends   bool  // something within it is wanted
 	unexpected bool  // the request is closed, and lacks it
 	taken      bool  // its own value matters, and not just what is within it
@@ -94,7 +95,7 @@ func (s *jsonScanner) find(parent *member, index int, quotedKey string) *member 
 }
 
 func (s *jsonScanner) newMember(parent *member, quotedKey string) *member {
-	m := &member{quotedKey: strings.Clone(quotedKey), descends: s.request.Shape == AllNamed}
+	m := &member{quotedKey: strings.Clone(quotedKey), descends: s.request.Shape.hasAllNames()}
 	for i, c := range []byte(quotedKey + ":")[:min(len(quotedKey)+1, 16)] {
 		m.head[i/8] |= uint64(c) << (i % 8 * 8)
 		m.mask[i/8] |= 0xff << (i % 8 * 8)
@@ -102,11 +103,12 @@ func (s *jsonScanner) newMember(parent *member, quotedKey string) *member {
 	m.path = s.unescape(m.quotedKey)
 	if parent != s.top {
 		m.path = parent.path + "." + m.path
+		m.isNested = true
 	}
 	m.descends = m.descends || s.wants.parents[Fold(m.path)]
 	m.columns = s.wants.columnsOf(m.path)
 	m.unexpected = s.request.Closed && parent == s.top && m.columns == nil
-	m.taken = m.columns != nil || m.unexpected || s.request.Shape == AllNamed
+	m.taken = m.columns != nil || m.unexpected || s.request.Shape.hasAllNames()
 	return m
 }
 
@@ -115,8 +117,7 @@ func (s *jsonScanner) take(m *member, value string) {
 	kind := Literal
 	switch {
 	case m.unexpected:
-		s.stop(fmt.Errorf("it has the field %s, which the first records lack, so * does not include it; "+
-			"name the fields that you want", display.Excerpt(m.path)))
+		s.stop(fmt.Errorf("%w, %s; name the fields that you want", ErrNewField, display.Excerpt(m.path)))
 		return
 	case value[0] == '"':
 		kind = String
@@ -125,14 +126,15 @@ func (s *jsonScanner) take(m *member, value string) {
 		kind, value = Null, ""
 	}
 	if s.request.Shape == AllNamed && kind != Null && (kind == String || value[0] != '{') {
-		s.fields = append(s.fields, Field{m.path, value})
+		s.fields = append(s.fields, Field{Name: m.path, Text: value})
+	} else if s.request.Shape == Surveyed {
+		s.fields = append(s.fields, Field{Name: m.path, Text: value, Kind: kind, IsNested: m.isNested})
 	}
 	for _, column := range m.columns {
 		cells := &s.Columns[column]
 		name := s.request.Columns[column].Name
 		if s.request.OneKeyEach && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
-			s.stop(fmt.Errorf("it has both %s and %s, which are taken for one column "+
-				"since no record in the first 32 KiB has both; rename one, or put such a record first",
+			s.stop(fmt.Errorf("%w: both %s and %s, which were taken for one column", ErrNewField,
 				display.Excerpt(s.setBy[column].path), display.Excerpt(m.path)))
 		}
 		// Of two equal keys the later counts, as in most readers of JSON.

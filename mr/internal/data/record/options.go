@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // These read the text of the flags that override detection.
@@ -51,6 +52,22 @@ func ParseSkip(text string) (int, error) {
 		return 0, errors.New("want a number of lines")
 	}
 	return int(n) + 1, nil
+}
+
+// ParseZone reads -tz.
+func ParseZone(text string) (string, error) {
+	if _, err := time.LoadLocation(text); err != nil || text == "" || text == "Local" {
+		return "", errors.New("want the name of a time zone, such as Europe/Berlin or UTC")
+	}
+	return text, nil
+}
+
+// ParseDates reads -dates.
+func ParseDates(text string) (string, error) {
+	if text != "dmy" && text != "mdy" {
+		return "", errors.New("want dmy or mdy")
+	}
+	return text, nil
 }
 
 // ParseDecimal reads -decimal.

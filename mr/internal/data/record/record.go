@@ -49,6 +49,9 @@ const (
 	Named      Shape = iota // some columns, by their names
 	AllNamed                // every field, with its name
 	Positional              // every field of every row, with no header
+	// Surveyed is AllNamed for a reader that wants to learn what a file holds. It also gives the fields that are
+	// null, and a JSON object both whole and by its members.
+	Surveyed
 )
 
 // A Request is what a job wants of each record.
@@ -101,7 +104,19 @@ type Column struct {
 }
 
 // A Field is one field of a row, for a request that wants every field.
-type Field struct{ Name, Text string }
+type Field struct {
+	Name, Text string
+	// Kind and IsNested can be relied on only if the shape is Surveyed. A nested field lies within another field's object.
+	Kind     Kind
+	IsNested bool
+}
+
+// hasAllNames reports whether a request of this shape gets every field with its name.
+func (s Shape) hasAllNames() bool { return s == AllNamed || s == Surveyed }
+
+// ErrNewField is among the causes of a record that is bad only because the request did not foresee one of its
+// fields. See [Request.Closed] and [Request.OneKeyEach].
+var ErrNewField = errors.New("it has a field that was not foreseen")
 
 // A Batch is a run of consecutive rows. It is valid only during the call of Visitor.Rows that receives it. Its
 // strings may be kept longer, unless the input.Reader is Transient.

@@ -213,8 +213,8 @@ func (s *tableScanner) put(place int, cell string) {
 	case shape == Positional && place < MaxColumns:
 		s.fields = append(s.fields, Field{Text: cell})
 	case place >= len(s.Layout.Names):
-	case shape == AllNamed:
-		s.fields = append(s.fields, Field{s.Layout.Names[place], cell})
+	case shape.hasAllNames():
+		s.fields = append(s.fields, Field{Name: s.Layout.Names[place], Text: cell})
 	case s.wanted[place] >= 0:
 		s.Columns[s.wanted[place]].Text[s.Rows] = cell
 	}
