@@ -1,0 +1,3 @@
+package kernel
+
+var numberFunctions = []Function{}
