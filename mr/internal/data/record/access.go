@@ -233,6 +233,10 @@ func newAccessScanner(out *batcher) *accessScanner {
 	return s
 }
 
+func readAccess(in input.Reader, out *batcher) error {
+	return out.eachBlock(in, out.guardLastLine(newAccessScanner(out).scan, isWholeAccessLine))
+}
+
 func (s *accessScanner) scan(b input.Block) (err error) {
 	s.at.Block = b
 	comment := s.at.Reader.Comment

@@ -55,6 +55,16 @@ func newBatcher(in input.Reader, layout *Layout, places []int, request Request, 
 	return b
 }
 
+// eachBlock has scan find the rows in each block of a piece, for a format in which a row is a line.
+func (b *batcher) eachBlock(in input.Reader, scan func(input.Block) error) error {
+	return in.Blocks(func(block input.Block) error {
+		if err := scan(in.Between(block, b.Layout.Start, block.Offset+int64(len(block.Text)))); err != nil {
+			return err
+		}
+		return b.flush()
+	})
+}
+
 // enter makes a block of a table or of JSON the one that the next rows are in.
 func (b *batcher) enter(block input.Block) {
 	b.at.Block = block
@@ -110,7 +120,7 @@ func (b *batcher) flush() (err error) {
 // markNulls applies -null to the batch.
 func (b *batcher) markNulls() {
 	nulls := b.at.Reader.Nulls
-	isTable := b.Layout.Format == CSV || b.Layout.Format == TSV
+	isTable := b.Layout.Format.IsTable()
 	for i, column := range b.Columns {
 		for row := 0; row < b.Rows && !b.isShared[i]; row++ {
 			switch {

@@ -12,6 +12,8 @@ import (
 // A CSV row may span lines, so a piece's first line may be the rest of a row that
 // belongs to the piece before, and its last row may run on past its end.
 
+func readCSV(in input.Reader, out *batcher) error { return newTableScanner(out).readCSV(in) }
+
 // readCSV takes the rows that start in the piece.
 func (s *tableScanner) readCSV(in input.Reader) error {
 	if in.Every > 0 {

@@ -47,7 +47,11 @@ func detect(h *input.Head, in input.Reader, request Request) (*Layout, error) {
 		if !isLast && len(first) < headRows && (size < wideHead || len(first) < 3) {
 			continue
 		}
-		found, err := l.complete(text, first, h, in, request)
+		if len(first) == 0 { // The start of a very long line must do, or else separators are all there is.
+			first = []string{strings.TrimLeft(h.Text, " \t\r")}
+		}
+		s := &sample{in: in, request: request, head: h, text: text, first: first}
+		found, err := s.layout(*l)
 		if isLast || err != errShortHead {
 			return found, err
 		}
@@ -110,28 +114,32 @@ func firstLines(text string, options input.Options) (first []string) {
 	return first
 }
 
-// complete returns the whole layout, given the head's whole lines and the first of them that are not empty.
-func (l Layout) complete(
-	text string, first []string, h *input.Head, in input.Reader, request Request,
-) (_ *Layout, err error) {
-	if len(first) == 0 { // The start of a very long line must do, or else separators are all there is.
-		first = []string{strings.TrimLeft(h.Text, " \t\r")}
-	}
-	if l.Format == "" && in.Delimiter == 0 || l.Format == JSONL {
-		if l.Format, err = lineFormat(l.Format, cmp.Or(text, h.Text), first); err != nil {
-			return nil, fmt.Errorf("%w %s > lines.jsonl", err, display.ShellWord(in.File.Name))
+// A sample is the start of a file, from which its format and layout are found.
+type sample struct {
+	in      input.Reader
+	request Request
+	head    *input.Head
+	text    string   // the head's whole lines
+	first   []string // the first of those lines that are not empty, trimmed; there is at least one
+}
+
+// layout chooses the format, unless -in has, and lets its driver complete the layout.
+func (s *sample) layout(l Layout) (*Layout, error) {
+	for _, d := range drivers {
+		if l.Format == "" && s.in.Delimiter == 0 && d.detect != nil && d.detect(s) {
+			l.Format = d.format
 		}
 	}
-	if l.Format == Access {
-		l.Names = accessNames
+	l.Format = cmp.Or(l.Format, CSV)
+	if !l.Format.IsTable() && s.request.Shape == Positional {
+		return nil, fmt.Errorf("it is %v, whose fields have names and no positions; "+
+			"take a struct or a map, or give -in csv", &l)
 	}
-	if l.Format == Access || l.Format == JSONL {
-		if request.Shape == Positional {
-			return nil, fmt.Errorf("it is %v, whose fields have names and no positions; "+
-				"take a struct or a map, or give -in csv", &l)
-		}
-		return &l, nil
-	}
+	return l.Format.driver().describe(s, l)
+}
+
+func describeTable(s *sample, l Layout) (*Layout, error) {
+	in, request, h, text := s.in, s.request, s.head, s.text
 	t := tableHead{file: in.File, text: text, isWhole: h.Whole, options: in.Options, request: request}
 	if text == "" && (request.Shape == Positional && !in.Header || in.Columns != nil) {
 		t.text, t.isWhole = h.Text, true // No header need be found in that line.
@@ -144,10 +152,12 @@ func (l Layout) complete(
 	return table, err
 }
 
-// lineFormat tells JSON Lines and access logs from tables, for which it returns "". It refuses JSON that is not one
-// object a line. That error ends with a jq command, to which the caller appends the file's name.
-func lineFormat(given Format, head string, first []string) (Format, error) {
-	isObject := func(line string) bool { return line[0] == '{' && json.Valid([]byte(line)) }
+func isObject(line string) bool { return line[0] == '{' && json.Valid([]byte(line)) }
+
+// refuseDocument refuses JSON that is not one object a line. The error ends with a jq command, to which the caller
+// appends the file's name.
+func (s *sample) refuseDocument() error {
+	head, first := cmp.Or(s.text, s.head.Text), s.first
 	if opening := first[0][0]; (opening == '{' || opening == '[') && !isObject(first[0]) {
 		// It is one JSON value if reading it as such gets past the first line, or to the end of it.
 		decoder := json.NewDecoder(strings.NewReader(strings.TrimSpace(head)))
@@ -159,25 +169,38 @@ func lineFormat(given Format, head string, first []string) (Format, error) {
 		}
 		switch cutOff := errors.Is(err, io.ErrUnexpectedEOF); {
 		case opening == '[' && (cutOff || err == nil && reached >= int64(len(first[0]))):
-			return "", errors.New("it is a JSON array, and records need one object on each line; " +
+			return errors.New("it is a JSON array, and records need one object on each line; " +
 				"convert it with: jq -c '.[]'")
 		case opening == '{' && (cutOff && len(first) > 1 || err == nil && reached > int64(len(first[0]))):
 			//lint:ignore ST1005 The dot is the filter for jq.
-			return "", errors.New("it is JSON with an object over several lines, and records need one on each; " +
+			return errors.New("it is JSON with an object over several lines, and records need one on each; " +
 				"convert it with: jq -c .")
 		}
 	}
-	most := func(is func(string) bool) bool {
-		// A first line that does not fit may be cut short. But if it has a tab, it is the header of a TSV file
-		// that holds such lines.
-		return is(first[0]) ||
-			!strings.Contains(first[0], "\t") && 2*len(slices.DeleteFunc(slices.Clone(first), is)) < len(first)
+	return nil
+}
+
+// mostly reports whether the first line fits, or else most lines do. A first line that does not fit may be cut short.
+// But if it has a tab, it is the header of a TSV file that holds such lines.
+func (s *sample) mostly(fits func(string) bool) bool {
+	misfits := slices.DeleteFunc(slices.Clone(s.first), fits)
+	return fits(s.first[0]) || !strings.Contains(s.first[0], "\t") && 2*len(misfits) < len(s.first)
+}
+
+func isJSONLines(s *sample) bool {
+	return s.refuseDocument() != nil || s.mostly(isObject) || strings.HasPrefix(s.first[0], `{"`)
+}
+
+func describeJSONLines(s *sample, l Layout) (*Layout, error) {
+	if err := s.refuseDocument(); err != nil {
+		return nil, fmt.Errorf("%w %s > lines.jsonl", err, display.ShellWord(s.in.File.Name))
 	}
-	switch {
-	case given != "" || most(isObject) || strings.HasPrefix(first[0], `{"`):
-		return JSONL, nil
-	case most(isAccessLine):
-		return Access, nil
-	}
-	return "", nil
+	return &l, nil
+}
+
+func isAccessLog(s *sample) bool { return s.mostly(isAccessLine) }
+
+func describeAccess(_ *sample, l Layout) (*Layout, error) {
+	l.Names = accessNames
+	return &l, nil
 }

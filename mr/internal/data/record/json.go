@@ -41,6 +41,10 @@ func newJSONScanner(out *batcher) *jsonScanner {
 	}
 }
 
+func readJSONLines(in input.Reader, out *batcher) error {
+	return out.eachBlock(in, out.guardLastLine(newJSONScanner(out).scan, isWholeJSON))
+}
+
 func (s *jsonScanner) scan(b input.Block) error {
 	s.enter(b)
 	s.marks.find(b.Text, '"', '\\', ' '-1)

@@ -20,8 +20,10 @@ type Layout struct {
 	// Format is empty if all that the file holds so far is half a line.
 	Format Format
 	// Names are the columns. For JSON Lines they are not known, and for rows by position there are none.
-	Names    []string
-	Notation number.Notation
+	Names []string
+	// Unstarred is how many of the last names * leaves out, as it does a log's line and extra.
+	Unstarred int
+	Notation  number.Notation
 	// First is the offset of the file's first line, and Start that of the first line that may hold a record.
 	First, Start int64
 
@@ -41,18 +43,25 @@ type Layout struct {
 
 // String describes the layout for the job's summary, such as "read as TSV".
 func (l *Layout) String() string {
-	format := map[Format]string{
-		CSV: fmt.Sprintf("CSV with %q", l.Delimiter), TSV: "TSV", JSONL: "JSON Lines", Access: "an access log",
+	title := l.Format.driver().title
+	if l.Format == CSV {
+		title += fmt.Sprintf(" with %q", l.Delimiter)
 	}
-	return strings.Join(append([]string{"read as " + format[l.Format]}, l.Assumed...), ", ")
+	return strings.Join(append([]string{"read as " + title}, l.Assumed...), ", ")
 }
 
+// LineColumn is the column that has the whole text of a log's record. A field of the record with that name hides it.
+const LineColumn = "line"
+
+// Starred returns those of Names that * shows.
+func (l *Layout) Starred() []string { return l.Names[:len(l.Names)-l.Unstarred] }
+
 // IsOpen reports whether each record names its own fields, so that any may have one that no other has.
-func (l *Layout) IsOpen() bool { return l.Format == JSONL }
+func (l *Layout) IsOpen() bool { return l.Format.driver().isOpen }
 
 // TellsStrings reports whether the format tells a string from a number, so that a cell of kind String
 // is meant as text even if it has only digits.
-func (l *Layout) TellsStrings() bool { return l.Format == JSONL }
+func (l *Layout) TellsStrings() bool { return l.Format.driver().tellsStrings }
 
 // Fingerprint is the same for two layouts only if they read a file alike. It is empty for nil.
 func (l *Layout) Fingerprint() string {
@@ -118,7 +127,7 @@ func layoutOf(in input.Reader, request Request) (layout *Layout, err error) {
 
 // places returns the place of each wanted column among the names, or -1 for one that the file lacks.
 func (l *Layout) places(request Request) (places []int, err error) {
-	if l.Format == JSONL {
+	if l.IsOpen() {
 		return nil, nil
 	}
 	names := NewNameIndex(l.Names...)

@@ -27,20 +27,6 @@ const (
 	MaxNesting = 10_000
 )
 
-// A Format is a kind of file.
-type Format string
-
-// The formats, as -in names them.
-const (
-	CSV    Format = "csv"
-	TSV    Format = "tsv"
-	JSONL  Format = "jsonl"
-	Access Format = "access"
-)
-
-// Formats lists every format.
-var Formats = []Format{CSV, TSV, JSONL, Access}
-
 // A Shape says how a job takes a record.
 type Shape uint8
 
@@ -176,23 +162,7 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 	in.Header = false // The layout says where the rows start.
 	out := newBatcher(in, layout, places, request, visit)
 	defer out.tellCounts()
-	var scan func(input.Block) error
-	switch layout.Format {
-	case CSV:
-		return newTableScanner(out).readCSV(in)
-	case TSV:
-		scan = newTableScanner(out).scanTSV
-	case JSONL:
-		scan = out.guardLastLine(newJSONScanner(out).scan, isWholeJSON)
-	default:
-		scan = out.guardLastLine(newAccessScanner(out).scan, isWholeAccessLine)
-	}
-	return in.Blocks(func(b input.Block) error {
-		if err := scan(in.Between(b, layout.Start, b.Offset+int64(len(b.Text)))); err != nil {
-			return err
-		}
-		return out.flush()
-	})
+	return layout.Format.driver().read(in, out)
 }
 
 // Fault returns the error of a bad record. It fails a job at once, since another attempt would meet it again.

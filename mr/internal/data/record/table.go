@@ -220,8 +220,11 @@ func (s *tableScanner) put(place int, cell string) {
 	}
 }
 
-func (s *tableScanner) scanTSV(b input.Block) error {
-	s.load(b)
-	_, err := s.scan(0, len(b.Text))
-	return err
+func readTSV(in input.Reader, out *batcher) error {
+	s := newTableScanner(out)
+	return out.eachBlock(in, func(b input.Block) error {
+		s.load(b)
+		_, err := s.scan(0, len(b.Text))
+		return err
+	})
 }
