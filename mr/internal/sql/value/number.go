@@ -149,6 +149,12 @@ func (n Number) Over(count int64) float64 {
 	if n.IsSmall() && -exact < digits && digits < exact && divisor < exact {
 		return float64(digits) / divisor
 	}
+	if trimmed := n.Trim(); trimmed != n {
+		return trimmed.Over(count)
+	}
+	if n.IsSmall() && divisor == 1 {
+		return float64(digits)
+	}
 	f, _ := new(big.Rat).SetFrac(n.Big(), new(big.Int).Mul(bigPower(int(n.Scale)), big.NewInt(count))).Float64()
 	return f
 }
@@ -163,13 +169,33 @@ func bigPower(exponent int) *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
 }
 
-func fromBig(b *big.Int, scale int) (n Number, ok bool) {
-	if b.BitLen() > 127 || scale > MaxDigits {
-		return n, false
+// FromBig returns digits over ten to the power of scale, and whether that fits in MaxDigits once the zeros at the
+// end of its fraction are dropped.
+func FromBig(digits *big.Int, scale int) (Number, bool) {
+	for ; ; scale-- {
+		if digits.BitLen() <= 127 && scale <= MaxDigits {
+			lo := new(big.Int).And(digits, new(big.Int).SetUint64(math.MaxUint64))
+			n := Number{lo.Uint64(), new(big.Int).Rsh(digits, 64).Int64(), int8(scale)}
+			if n.Fits() {
+				return n, true
+			}
+		}
+		tenth, rest := new(big.Int).QuoRem(digits, big.NewInt(10), new(big.Int))
+		if scale == 0 || rest.Sign() != 0 {
+			return Number{}, false
+		}
+		digits = tenth
 	}
-	lo := new(big.Int).And(b, new(big.Int).SetUint64(math.MaxUint64))
-	n = Number{lo.Uint64(), new(big.Int).Rsh(b, 64).Int64(), int8(scale)}
-	return n, n.Fits()
+}
+
+// Int64 returns n as an int64, and whether it is a whole number in that range.
+func (n Number) Int64() (int64, bool) {
+	if n.IsFloat() {
+		f := n.Float()
+		return int64(f), f == math.Trunc(f) && -(1<<63) <= f && f < 1<<63
+	}
+	n = n.Trim()
+	return int64(n.Lo), n.Scale == 0 && n.IsSmall()
 }
 
 // Fits reports whether n has at most MaxDigits.
@@ -236,4 +262,26 @@ func compareBooleans(a, b bool) int {
 		return 1
 	}
 	return -1
+}
+
+// AppendDecimal appends digits over ten to the power of scale, with no zeros at the end of its fraction.
+// It is a quicker Exact(digits, scale).Trim().Append(dst).
+func AppendDecimal(dst []byte, digits int64, scale int) []byte {
+	magnitude := uint64(digits)
+	if digits < 0 {
+		dst = append(dst, '-')
+		magnitude = -magnitude
+	}
+	for ; scale > 0 && magnitude%10 == 0; scale-- {
+		magnitude /= 10
+	}
+	if scale == 0 {
+		return strconv.AppendUint(dst, magnitude, 10)
+	}
+	var fraction [MaxDigits]byte
+	for i := scale - 1; i >= 0; i-- {
+		fraction[i] = '0' + byte(magnitude%10)
+		magnitude /= 10
+	}
+	return append(append(strconv.AppendUint(dst, magnitude, 10), '.'), fraction[:scale]...)
 }
