@@ -15,7 +15,9 @@ import (
 func (r *run) steps() []flow.Step {
 	steps := []flow.Step{{About: "groups the input", Plan: func(flow.Facts) (flow.Job, error) {
 		first, err := r.job(1, flow.Input{Listed: &r.listing})
-		first.Verify = func(s status.Summary) error { return r.plan.CheckFields(s.Counters[task.MapRecordsIn], s.Counters) }
+		first.Verify = func(s status.Summary, _ [][]byte) error {
+			return r.plan.CheckFields(s.Counters[task.MapRecordsIn], s.Counters)
+		}
 		return first, err
 	}}}
 	if r.plan.Steps() == 1 {

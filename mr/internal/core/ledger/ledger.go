@@ -64,7 +64,7 @@ type winner struct {
 	done   bool
 	number int           // the number of the attempt, or 0 if an earlier run finished the task
 	files  shuffle.Index // its intermediate files, packed to save memory
-	other  *task.Result  // its output, skipped lines and sample; nil for most maps, which have only files
+	other  *task.Result  // its output, skipped lines, findings and sample; nil for most maps, which have only files
 }
 
 // resultOf unpacks a winner into a result.
@@ -161,8 +161,8 @@ func (l *Ledger) Win(id ids.AttemptID, result *task.Result) {
 // enter stores a task's winner and tells the history, but does not write to the journal.
 func (l *Ledger) enter(id ids.AttemptID, result *task.Result) {
 	w := winner{done: true, number: id.Number, files: result.Intermediate.Index(l.ScratchDir)}
-	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil {
-		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample}
+	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil || len(result.Findings) > 0 {
+		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample, Findings: result.Findings}
 	}
 	l.winners[id.Task.Phase][id.Task.Index] = w
 	l.updateTotals(id.Task, result, 1)
@@ -235,6 +235,18 @@ func (l *Ledger) Results(phase ids.Phase) iter.Seq[*task.Result] {
 			}
 		}
 	}
+}
+
+// Findings returns what the finished maps and then the reduces have found, in task order. It leaves out empty ones.
+func (l *Ledger) Findings() (findings [][]byte) {
+	for _, phase := range []ids.Phase{ids.Map, ids.Reduce} {
+		for _, w := range l.winners[phase] {
+			if w.other != nil && len(w.other.Findings) > 0 {
+				findings = append(findings, w.other.Findings)
+			}
+		}
+	}
+	return findings
 }
 
 // CheckSkipped applies -skip-bad to the whole job, since each attempt knows only its own lines.

@@ -51,7 +51,9 @@ type Job struct {
 	// Choice names what the planner decided from the sizes, if it had anything to decide.
 	Choice string
 	// Verify, if set, may refuse the step's result before anything reads it.
-	Verify func(status.Summary) error
+	// findings has the non-empty [job.Attempt.Findings] of the maps and then of the reduces, in task order,
+	// whichever run did the tasks.
+	Verify func(s status.Summary, findings [][]byte) error
 }
 
 // Code is a step's job in two forms: loaded, and as bytes from which a process elsewhere loads the same.

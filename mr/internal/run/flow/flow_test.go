@@ -93,7 +93,7 @@ func (w *world) runUntil(attempts int64, finished *sync.Map) bool {
 				interrupt()
 			}
 		}
-		job.Verify = func(status.Summary) error {
+		job.Verify = func(status.Summary, [][]byte) error {
 			finished.Store(id, identity)
 			return nil
 		}
@@ -148,7 +148,7 @@ func TestAStepThatFailsEndsTheFlow(t *testing.T) {
 	err := w.run(t.Context(), w.steps(func(id flow.StepID, _ *flowtest.Tally, job *flow.Job) {
 		switch id {
 		case 2:
-			job.Verify = func(status.Summary) error { return refusal }
+			job.Verify = func(status.Summary, [][]byte) error { return refusal }
 		case 3:
 			t.Error("the last step was planned")
 		}

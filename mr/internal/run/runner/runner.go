@@ -48,7 +48,9 @@ type Job struct {
 	// Choice says how the caller planned the job. It is stored, and work is reused only under the same one.
 	Choice string
 	// Verify, if set, may refuse the result before anybody gets it.
-	Verify func(status.Summary) error
+	// findings has the non-empty [job.Attempt.Findings] of the maps and then of the reduces, in task order,
+	// whichever run did the tasks.
+	Verify func(s status.Summary, findings [][]byte) error
 }
 
 // A run is one attempt to bring a job to its end.
@@ -104,7 +106,7 @@ func (r *run) produce(ctx context.Context, fail func(error)) error {
 		return err
 	}
 	if r.job.Verify != nil {
-		if err := r.job.Verify(r.recorder.summary()); err != nil {
+		if err := r.job.Verify(r.recorder.summary(), r.ledger.Findings()); err != nil {
 			return err
 		}
 	}

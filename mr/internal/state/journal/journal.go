@@ -58,6 +58,7 @@ type Finished struct {
 	Counters map[string]int64 `json:",omitempty"`
 	Skipped  []string         `json:",omitempty"`
 	Notes    []task.Note      `json:",omitempty"`
+	Findings []byte           `json:",omitempty"`
 	Hot      *shuffle.Hot     `json:",omitempty"`
 	Stderr   job.Stderr       `json:",omitzero"`
 	Seen     []input.Seen     `json:",omitempty"`
@@ -74,7 +75,7 @@ func FinishedRecord(id ids.TaskID, r *task.Result) Record {
 	return Record{Finished: &Finished{
 		Task: id, Counters: r.Counters, Skipped: r.Skipped, Notes: r.Notes, Seen: r.Seen, Stderr: r.Stderr, Hot: r.Hot,
 		Intermediate: intermediate, IntermediateSize: r.Intermediate.Size, Spans: r.Intermediate.Spans, Earlier: earlier,
-		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum,
+		Part: part, PartSize: r.Part.Size, PartChecksum: r.Part.Checksum, Findings: r.Findings,
 	}}
 }
 
@@ -83,6 +84,7 @@ func (f *Finished) result() *task.Result {
 		Counters: f.Counters, Skipped: f.Skipped, Notes: f.Notes, Seen: f.Seen, Stderr: f.Stderr, Hot: f.Hot,
 		Intermediate: shuffle.File{Path: f.Intermediate, Size: f.IntermediateSize, Spans: f.Spans, Earlier: slices.Clone(f.Earlier)},
 		Part:         output.Part{Path: f.Part, Size: f.PartSize, Checksum: f.PartChecksum},
+		Findings:     f.Findings,
 	}
 }
 

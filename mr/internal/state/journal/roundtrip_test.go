@@ -19,7 +19,7 @@ func fill(t *testing.T, v reflect.Value, next *int, depth int) {
 		v.SetString(fmt.Sprint("text-", *next))
 	case reflect.Int, reflect.Int64:
 		v.SetInt(int64(*next))
-	case reflect.Uint32, reflect.Uint64:
+	case reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		v.SetUint(uint64(*next))
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))

@@ -162,6 +162,9 @@ func (s Summary) inputText() string {
 }
 
 func noteText(n task.Note) string {
+	if n.Files == 0 {
+		return display.Line(n.Text)
+	}
 	files := display.Line(n.First)
 	if n.Files > 1 {
 		files += " and " + display.Count(n.Files-1, "more file")

@@ -36,6 +36,14 @@ type Attempt struct {
 	SkipBad int
 	// Sides has a reader for each file of the side inputs. Job code gets at them through a [SideInput].
 	Sides []input.Reader
+	// Reduces is the number of partitions. Ranges has the boundaries between them, in a map of a sorted job. With
+	// these, a job can put many rows of one partition in one record.
+	Reduces int
+	Ranges  []string
+
+	// Findings are bytes that job code may leave for whoever planned the job. They are kept with the task's result, and
+	// never shown, so they may hold text of the input. Those of a sample are dropped.
+	Findings []byte
 
 	RecordsIn int64    // lines, or files, given to Map
 	Skipped   []string // the lines that Map panicked on, and why
@@ -44,6 +52,7 @@ type Attempt struct {
 	Position func() string
 
 	mu       sync.Mutex
+	cautions []string
 	counters map[string]int64
 	held     map[string]int64 // the current record's counts, held back in case it is skipped
 }
@@ -84,6 +93,26 @@ func (a *Attempt) Count(name string, delta int64) {
 		}
 	}
 	counters[name] += delta
+}
+
+// maxCautions is as many as a summary shows.
+const maxCautions = 100
+
+// Caution tells the user of something that was passed over or assumed, in no particular file. A text is shown once,
+// however many tasks give it, and even by a quiet run. It is also written to _SUCCESS.
+func (a *Attempt) Caution(text string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.cautions) < maxCautions && !slices.Contains(a.cautions, text) {
+		a.cautions = append(a.cautions, strings.Clone(text))
+	}
+}
+
+// Cautions returns the distinct texts that Caution was given, once the attempt is over.
+func (a *Attempt) Cautions() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.cautions
 }
 
 // Conceal replaces each parameter's value, which may be a secret, with its name in text that the job's code

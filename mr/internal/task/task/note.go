@@ -2,7 +2,7 @@ package task
 
 import "cmp"
 
-// A Note is something that the user should know about some input files.
+// A Note is something that the user should know about some input files, or about the job if Files is 0.
 type Note struct {
 	Text  string `json:"text"`
 	Rows  int64  `json:"rows,omitempty"` // how many rows it concerns, if it counts any

@@ -53,8 +53,12 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 			Task: id.Task.Index, IsMap: id.Task.Phase != ids.Reduce, Sample: id.Task.Phase == ids.Sample,
 			Idle: len(spec.Segments) == 0 && !(spec.NoRecords && id.Task.Index == 0), Defines: spec.Defines, Timeout: spec.Timeout,
 			Params: spec.Params, SkipBad: spec.SkipBad, Meter: meter, Ends: spec.Reading.Ends, TempPrefix: spec.spillPrefix(),
+			Reduces: spec.Reduces,
 		},
 		result: Result{Counters: map[string]int64{}},
+	}
+	if id.Task.Phase == ids.Map {
+		a.user.Ranges = spec.Ranges
 	}
 	for i := range spec.Sides {
 		whole := input.Piece{File: &spec.Sides[i], End: spec.Sides[i].Size}
@@ -80,6 +84,10 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	maps.Copy(a.result.Counters, a.user.Counters())
 	a.result.Counters[Spills] = a.ws.Spills
 	a.result.Skipped, a.result.Stderr = a.user.Skipped, a.user.Stderr
+	a.result.Findings = a.user.Findings
+	for _, text := range a.user.Cautions() {
+		a.result.Notes = AddNote(a.result.Notes, Note{Text: text, Caution: true})
+	}
 	return a.result, nil
 }
 

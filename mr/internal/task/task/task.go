@@ -93,6 +93,7 @@ type Result struct {
 	Counters     map[string]int64
 	Skipped      []string
 	Notes        []Note
+	Findings     []byte       // see job.Attempt
 	Hot          *shuffle.Hot // a map's most frequent key, formatted for the user
 	Stderr       job.Stderr
 	Seen         []input.Seen // checksums of the pieces read, for -update or unreliable file times
