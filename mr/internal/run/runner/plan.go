@@ -86,7 +86,7 @@ func (r *run) plan(ctx context.Context) error {
 }
 
 // shareLayouts detects the record layout of each file that several tasks will read, so that they need not each do
-// it.
+// it. A step's output has none, and a layout that the caller has set stands.
 func (r *run) shareLayouts(p planned) {
 	if !p.traits.Input.Records {
 		return
@@ -103,7 +103,7 @@ func (r *run) shareLayouts(p planned) {
 		}
 	}
 	for file, count := range readers {
-		if count > 1 {
+		if count > 1 && !file.FromStep && file.Layout == "" {
 			_, _ = record.Prepare(file, r.Site.Store(), r.Reading, p.traits.Input.Request) // After an error, the file's first map meets it too.
 		}
 	}

@@ -142,7 +142,7 @@ func (c *claim) followsADifference() bool {
 
 // layoutOf returns the fingerprint of f's record format, as a map would store it in Seen.Layout.
 func (p *planner) layoutOf(f input.File) string {
-	if !p.Traits.Input.Records {
+	if !p.Traits.Input.Records || f.FromStep {
 		return ""
 	}
 	layout, err := record.Prepare(&f, input.Disk{}, p.Fresh.Settings.Reading, p.Traits.Input.Request)

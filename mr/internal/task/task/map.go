@@ -18,7 +18,10 @@ func (a *attempt) mapSplit(sink job.Sink) error {
 		note := func(n input.Note) {
 			a.result.Notes = AddNote(a.result.Notes, Note{Text: n.Text, Rows: n.Rows, Caution: n.Caution, Files: 1, First: display.Line(piece.File.Name)})
 		}
-		pieces = append(pieces, input.Reader{Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.Reading, Note: note, Ahead: piece.IsHeavy(a.Heavy)})
+		pieces = append(pieces, input.Reader{
+			Piece: piece, Store: a.Store, Meter: a.user.Meter, Options: a.readingOf(piece.File),
+			Note: note, Ahead: piece.IsHeavy(a.Heavy),
+		})
 	}
 	timesMayLie := slices.ContainsFunc(a.Split, func(p input.Piece) bool { return p.File.TimesMayLie })
 	if (a.Update || timesMayLie) && !a.user.Sample {

@@ -62,7 +62,8 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 	}
 	for i := range spec.Sides {
 		whole := input.Piece{File: &spec.Sides[i], End: spec.Sides[i].Size}
-		a.user.Sides = append(a.user.Sides, input.Reader{Piece: whole, Store: r.Store, Meter: meter, Options: spec.Reading})
+		side := input.Reader{Piece: whole, Store: r.Store, Meter: meter, Options: spec.readingOf(whole.File)}
+		a.user.Sides = append(a.user.Sides, side)
 	}
 	a.ws = &shuffle.Workspace{Memory: r.Memory, Meter: meter, Disk: r.Disk, TempPrefix: spec.spillPrefix()}
 

@@ -50,6 +50,14 @@ type Settings struct {
 	Interim bool
 }
 
+// readingOf returns how a file is read. The user's options describe the user's files, and not what a step has written.
+func (s *Settings) readingOf(file *input.File) input.Options {
+	if file.FromStep {
+		return input.Options{}
+	}
+	return s.Reading
+}
+
 // A RunID is chosen at random each time a job starts, so that two runs never use the same file name.
 type RunID string
 
