@@ -17,6 +17,7 @@ import (
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
+	"mapreduce/mr/internal/task/task"
 )
 
 // A Pool is a fixed number of goroutine workers that the steps of a flow share. It implements flow.Workers.
@@ -48,7 +49,11 @@ func (p *Pool) newPID() protocol.PID { return protocol.PID(p.lastPID.Add(1)) }
 func (p *Pool) Width() int { return p.config.Workers }
 
 // Engine returns an engine that borrows as many workers as its step has tasks for.
-func (p *Pool) Engine(code flow.Code) runner.Engine { return &stepEngine{pool: p, code: code.Job} }
+func (p *Pool) Engine(code flow.Code) runner.Engine {
+	e := &stepEngine{pool: p}
+	e.code = task.Watched{Job: code.Job, OnFault: func() { e.faulted.Store(true) }}
+	return e
+}
 
 // A stepEngine starts its coordinator only when it knows how much is left to do, which may be nothing.
 type stepEngine struct {
@@ -57,6 +62,7 @@ type stepEngine struct {
 	fail        func(error)
 	coordinator *coordinator.Coordinator
 	stopping    atomic.Bool
+	faulted     atomic.Bool // an attempt has failed on its data
 }
 
 func (e *stepEngine) Start(fail func(error)) error {
@@ -86,7 +92,11 @@ func (e *stepEngine) Compute(ctx context.Context, l *ledger.Ledger) error {
 	if _, err := e.coordinator.Traits(ctx, ""); err != nil {
 		return err
 	}
-	return e.coordinator.Compute(ctx, l)
+	err := e.coordinator.Compute(ctx, l)
+	if err != nil && e.faulted.Load() {
+		return job.Fault{Err: err}
+	}
+	return err
 }
 
 // borrow waits for a free slot, and returns the starter of a worker that gives the slot back when it ends.

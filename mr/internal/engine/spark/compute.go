@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"mapreduce/mr/internal/base/display"
@@ -18,19 +19,13 @@ import (
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/ids"
+	"mapreduce/mr/internal/task/job"
 )
 
 func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
-	e.order = order{Code: e.Code, Fragment: e.code.Fragment, Settings: l.Plan.Settings, RunID: l.RunID, Stage: l.StageDir, Memory: e.Memory, GiveUp: e.GiveUp}
-	if e.outputURI == "" {
-		// The driver of a run that was killed may still be removing its own folder, so no two share one.
-		e.order.Stage = fileScheme + l.StageDir + "/" + string(l.RunID)
-		if err := makeStage(PathOf(e.order.Stage), e.order.Settings.Interim); err != nil {
-			return err
-		}
-	}
+	e.order = order{Code: e.Code, Fragment: e.code.Fragment, Settings: l.Plan.Settings, RunID: l.RunID, Memory: e.Memory, GiveUp: e.GiveUp}
 	return e.Guard(ctx, func() error {
-		if err := errors.Join(e.order.packFiles(e.Console), e.do("remove-at-exit", e.order.Stage)); err != nil {
+		if err := errors.Join(e.order.packFiles(e.Console), e.openStage(l)); err != nil {
 			return err
 		}
 		if len(l.Plan.Samples) > 0 {
@@ -43,21 +38,42 @@ func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
 		if err != nil {
 			return err
 		}
-		e.showPrinted(reports)
-		closing := "stop"
-		if e.order.Settings.Interim {
-			closing = "retries" // Later steps need the application.
+		if !e.order.Settings.Probe {
+			e.showPrinted(reports)
+		}
+		closing := "retries"
+		if e.isOnlyJob {
+			closing = "stop"
 		}
 		retries, err := e.ask(say(closing))
 		if err := cmp.Or(err, l.CheckSkipped()); err != nil {
 			return err
 		}
 		l.History(status.Record{Retries: number(retries[0])})
-		if e.order.Settings.Interim {
+		if !e.publishes() {
 			return nil
 		}
+		e.keptStages = append(e.keptStages, e.order.Stage)
 		return e.do("keep-at-exit", e.order.Stage) // If publishing is cut off, the staged outputs are the only copy.
 	})
+}
+
+func (e *engine) publishes() bool { return !e.order.Settings.Interim && !e.order.Settings.Probe }
+
+// openStage settles where the tasks put their outputs. A probe has none.
+func (e *engine) openStage(l *ledger.Ledger) error {
+	if e.order.Settings.Probe {
+		return nil
+	}
+	e.order.Stage = l.StageDir
+	if e.outputURI == "" {
+		// The driver of a run that was killed may still be removing its own folder, so no two share one.
+		e.order.Stage = fileScheme + l.StageDir + "/" + string(l.RunID)
+		if err := makeStage(PathOf(e.order.Stage), e.order.Settings.Interim); err != nil {
+			return err
+		}
+	}
+	return e.do("remove-at-exit", e.order.Stage)
 }
 
 // makeStage creates the run's staging folder within .mr-job/staged, which for an interim step lies inside the step's
@@ -133,6 +149,9 @@ const mostRounds = 3
 func (e *engine) askForReports(request message, tasks int) ([]report, error) {
 	reply, err := e.ask(request)
 	if err != nil {
+		if cause, ofData := strings.CutPrefix(err.Error(), dataFaultMark); ofData {
+			return nil, job.Fault{Err: errors.New(cause)}
+		}
 		return nil, err
 	}
 	if len(reply) != tasks {

@@ -43,6 +43,14 @@ type attempt struct {
 	sent, received segmentSum
 }
 
+// A dataFault is the cause of a [task.Failure] that is a Fault.
+type dataFault string
+
+func (f dataFault) Error() string { return string(f) }
+
+// dataFaultMark starts the cause of a dataFault on its way through Spark, which carries only text.
+const dataFaultMark = "the data is at fault: "
+
 // A Loader builds a job from a fragment, which is the serialised code of one step of a flow.
 type Loader func(fragment []byte) (job.Job, error)
 
@@ -67,7 +75,11 @@ func Execute(dir, plugin string, loader Loader) error {
 		if _, final := errors.AsType[job.Fault](err); final {
 			kind = "fault"
 		}
-		return a.send(say(kind, a.describe()+" failed:\n"+display.Text(err.Error())))
+		cause := a.describe() + " failed:\n" + display.Text(err.Error())
+		if _, ofData := errors.AsType[dataFault](err); ofData {
+			cause = dataFaultMark + cause
+		}
+		return a.send(say(kind, cause))
 	case <-a.hungUp: // The executor was killed, so nobody else will clear up.
 		return os.RemoveAll(dir)
 	}
@@ -97,9 +109,14 @@ func (a *attempt) run(plugin string, loader Loader, verdict chan<- error) error 
 	meter, ran := progress.NewMeter(), make(chan struct{})
 	go a.watch(meter, ran, verdict)
 	result, failure := task.Runner{Job: code, Store: a.storage, Memory: memory}.Run(&a.spec, meter)
-	if close(ran); failure != nil && failure.Final {
+	close(ran)
+	switch {
+	case failure == nil:
+	case failure.Fault:
+		return job.Fault{Err: dataFault(failure.Cause)}
+	case failure.Final:
 		return job.Fault{Err: errors.New(failure.Cause)}
-	} else if failure != nil {
+	default:
 		return errors.New(failure.Cause)
 	}
 

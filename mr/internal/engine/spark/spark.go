@@ -36,13 +36,16 @@ type Config struct {
 	Verbose  bool // shows Spark's log
 }
 
-// A Cluster is one driver, which serves a job or all the steps of a flow. It implements flow.Workers and runner.Remote.
+// A Cluster is one driver, which serves a job, or any number of flows and probes in turn. It outlasts those that fail,
+// but not one that is interrupted or killed. It implements flow.Workers and runner.Remote.
 type Cluster struct {
 	Config
 	*driver
 
 	localByDefault bool   // a name with no scheme is on this machine's file system
 	outputURI      string // empty if the output folder is on this machine's file system
+	// keptStages hold outputs that were to be published. They outlast the driver, unless a result is published.
+	keptStages []string
 }
 
 // An engine is one job on a cluster, as the runner sees it. It implements runner.Engine.
@@ -50,6 +53,8 @@ type engine struct {
 	*Cluster
 	code  flow.Code
 	order order
+	// isOnlyJob says that the driver serves nothing after this job.
+	isOnlyJob bool
 }
 
 // Run runs a single job, and returns when it has ended and the driver has exited. The end of ctx interrupts the job.
@@ -62,7 +67,7 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	return WithCluster(ctx, config, func(c *Cluster, job runner.Config) error {
-		_, err := runner.Run(ctx, job, c.Engine(flow.Code{Job: code}))
+		_, err := runner.Run(ctx, job, &engine{Cluster: c, code: flow.Code{Job: code}, isOnlyJob: true})
 		return err
 	})
 }
@@ -143,14 +148,16 @@ func (e *engine) Traits(context.Context, journal.JobID) (job.Traits, error) {
 	return e.code.Job.Traits(), nil
 }
 
-// Stop ends the driver, unless later steps need it.
+// Stop ends the driver after a single job or an interruption. Otherwise it is left for later steps and flows.
 func (e *engine) Stop(state status.State) error {
-	if state != status.Succeeded {
+	if state == status.Succeeded && e.publishes() {
+		for _, stage := range e.keptStages {
+			_ = e.do("remove-at-exit", stage) // The job has succeeded, even if a folder stays.
+		}
+		e.keptStages = nil
+	}
+	if e.isOnlyJob || state == status.Interrupted || state == status.Killed {
 		return e.stop()
 	}
-	if e.order.Settings.Interim {
-		return nil
-	}
-	_ = e.do("remove-at-exit", e.order.Stage) // The job has succeeded, even if an empty folder stays.
-	return e.stop()
+	return nil
 }

@@ -21,6 +21,8 @@ type Config struct {
 	Reuse
 	Reporting
 	Site Site
+
+	probes bool // see Probe
 }
 
 // A Destination says where the result and the working files go.

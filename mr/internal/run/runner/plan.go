@@ -72,9 +72,12 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	p.tasks.Settings.Sides, p.tasks.Settings.Interim = r.sides, r.interim
+	p.tasks.Settings.Probe = r.probes
 	r.shareLayouts(p)
 	for _, warning := range listing.Warnings {
-		r.Console.Say("warning: " + warning)
+		if !r.probes {
+			r.Console.Say("warning: " + warning)
+		}
 	}
 	id := p.state.Header.JobID
 	entry := status.NewPlanned(string(id), p.traits, p.tasks.Shape(), listing)
@@ -210,6 +213,9 @@ func (r *run) abandon(ctx context.Context, state *journal.State, reason string) 
 	if err := r.folder.checkOverwrite(false); err != nil || state.Header == nil {
 		return err
 	}
+	if r.Temporary && r.NeverResumes != "" {
+		return nil // The job was an earlier try by the same caller, of which the user knows nothing.
+	}
 	// Ctrl-C also ends the program that feeds a pipe. The pipe's short contents
 	// then look like a changed input, and may get here before the signal does.
 	// So wait a moment for the signal, lest it cost the user their finished work.
@@ -310,7 +316,13 @@ func (r *run) store(state *journal.State) error {
 	if err := r.folder.checkLock(); err != nil || !r.folder.isLocal() {
 		return err
 	}
+	if !r.interim { // What a longer flow has left goes first, so that it never passes for a step of this one.
+		if err := r.folder.removeSteps(r.step); err != nil {
+			return err
+		}
+	}
 	state.Scratches = r.scratches
+	state.Header.AfterSteps = r.step > 1
 	if err := r.recorder.openJournal(r.folder, state); err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@
 //	compute   run the tasks, with a ledger of what they leave
 //	publish   put the whole result in place, and clear up            publish.go
 //
+// A [Probe] goes through the first three in a folder of its own.
+//
 // Throughout, it keeps the journals and the history (recorder.go), and watches
 // for mr kill.
 package runner
@@ -113,7 +115,7 @@ func (r *run) produce(ctx context.Context, fail func(error)) error {
 	if r.interim {
 		return r.recorder.flush()
 	}
-	if r.upToDate {
+	if r.upToDate || r.probes {
 		return nil
 	}
 	// Publishing heeds no interruption. It is short, and to stop it would leave no result at all.

@@ -61,7 +61,7 @@ func WithSession(ctx context.Context, config Config, steps []string, work func(*
 	err = errors.Join(err, services.Stop())
 	summary := s.recorder.model.Summary()
 	switch {
-	case s.result == nil:
+	case s.result == nil || config.probes:
 	case config.Temporary:
 		config.Console.Caution(summary)
 	default:
@@ -109,6 +109,13 @@ func (s *Session) Run(step status.StepID, job Job) (*Output, error) {
 		return nil, err
 	}
 	return r.handOn(ctx)
+}
+
+// Revise replaces the steps after the first kept ones, of which there must be at least one, with one or more others.
+// No step may be running, and none of those that are replaced may have begun.
+func (s *Session) Revise(kept int, steps []string) {
+	s.last = status.StepID(kept + len(steps))
+	s.recorder.History(status.Record{Revised: &status.Revised{Kept: kept, Steps: steps}})
 }
 
 func (s *Session) addToVerdict(err error) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -12,6 +13,24 @@ import (
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/task"
 )
+
+// FirstChoice returns the [Job.Choice] of the first step of the flow that last used an output folder, or "" if there
+// is none or the run could reuse nothing. It takes no lock, so another run may change the answer at any time.
+func FirstChoice(config Config) string {
+	if config.Fresh || config.NeverResumes != "" || config.Site.Remote != nil || config.OutputDir == "" {
+		return ""
+	}
+	// A flow of one step removes the folders of all steps before it stores its plan in the output folder's own journal.
+	root := jobdir.Dir(cmp.Or(config.Site.OutputPath, config.OutputDir))
+	for _, dir := range []jobdir.Dir{root.Step(1), root} {
+		data, _ := os.ReadFile(dir.Journal()) // The run itself will meet any error.
+		past, err := journal.Replay(data)
+		if err == nil && past.Header != nil && !past.Header.AfterSteps {
+			return past.Header.Watched[choiceLabel]
+		}
+	}
+	return ""
+}
 
 // forStep returns the folder of a step that is not the last. It lies within the output folder, under the same lock.
 // Nothing in it is synced: a later run checks all that it finds there, and redoes what a power cut has taken.

@@ -20,7 +20,9 @@ type JobID string
 type Header struct {
 	Version int
 	JobID   JobID
-	Code    string // the job's digest; empty if it may not be resumed
+	// AfterSteps says that the job is a step of a flow, and not the first.
+	AfterSteps bool   `json:",omitempty"`
+	Code       string // the job's digest; empty if it may not be resumed
 	// Sealed says that the code reads only its input and parameters, so the job can resume without -resume.
 	Sealed bool `json:",omitempty"`
 	// Options are keyed by flag name. The value of a parameter may be a secret, so it is stored only as a hash,

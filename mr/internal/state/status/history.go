@@ -39,6 +39,7 @@ type Record struct {
 	Step       StepID      `json:",omitempty"`
 	Started    bool        `json:",omitempty"` // The step has begun.
 	Began      *Began      `json:",omitempty"`
+	Revised    *Revised    `json:",omitempty"`
 	Planned    *Planned    `json:",omitempty"`
 	Launched   *Launched   `json:",omitempty"`
 	Ended      *Ended      `json:",omitempty"`
@@ -59,6 +60,12 @@ type Began struct {
 	Lacks string `json:",omitempty"`
 	// Steps has a short description of each step, which may be empty. It is set only for two or more steps.
 	Steps []string `json:",omitempty"`
+}
+
+// Revised says that a flow keeps its first steps, and has other ones in place of the rest, which had not begun.
+type Revised struct {
+	Kept  int
+	Steps []string // as in Began
 }
 
 // Planned says what the job consists of.

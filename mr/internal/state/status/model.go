@@ -49,6 +49,8 @@ func (m *Model) Apply(r Record) {
 	switch {
 	case r.Began != nil:
 		m.begin(*r.Began)
+	case r.Revised != nil:
+		m.revise(*r.Revised)
 	case r.Closed != nil && r.Step == 0:
 		m.close(*r.Closed)
 	case p != nil:
@@ -62,8 +64,21 @@ func (m *Model) begin(began Began) {
 		return
 	}
 	m.steps = nil
-	for i, about := range began.Steps {
-		m.steps = append(m.steps, newStep(StepID(i+1), about, Pending))
+	m.addSteps(began.Steps)
+}
+
+// revise ignores a record that does not fit the flow, as one in a damaged history may not.
+func (m *Model) revise(revised Revised) {
+	if revised.Kept < 1 || revised.Kept >= len(m.steps) || len(revised.Steps) == 0 {
+		return
+	}
+	m.steps = m.steps[:revised.Kept]
+	m.addSteps(revised.Steps)
+}
+
+func (m *Model) addSteps(abouts []string) {
+	for _, about := range abouts {
+		m.steps = append(m.steps, newStep(StepID(len(m.steps)+1), about, Pending))
 	}
 }
 

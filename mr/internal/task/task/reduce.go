@@ -56,7 +56,7 @@ func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
 	}
 	defer func() { err = cmp.Or(err, out.Discard()) }()
 	out.Limit = int64(a.Limit)
-	if err := fill(out); err != nil {
+	if err := fill(out); err != nil || a.Probe {
 		return err
 	}
 	a.result.Part, err = out.Commit()

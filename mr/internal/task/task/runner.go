@@ -25,6 +25,13 @@ type Runner struct {
 	Disk   disk.Disk
 }
 
+// Watched is a job whose owner, in the same process, learns of each [Failure] that is a Fault. A coordinator passes on
+// only the text of a failure.
+type Watched struct {
+	job.Job
+	OnFault func()
+}
+
 // An attempt is one run of a Spec.
 type attempt struct {
 	Runner
@@ -80,7 +87,12 @@ func (r Runner) Run(spec *Spec, meter *progress.Meter) (Result, *Failure) {
 		err = a.run()
 	}()
 	if err := cmp.Or(<-done, meter.Err()); err != nil {
-		return Result{}, a.explain(err)
+		failure := a.explain(err)
+		watched, isWatched := r.Job.(Watched)
+		if isWatched && failure.Fault {
+			watched.OnFault()
+		}
+		return Result{}, failure
 	}
 	maps.Copy(a.result.Counters, a.user.Counters())
 	a.result.Counters[Spills] = a.ws.Spills
@@ -126,8 +138,11 @@ func (a *attempt) explain(err error) *Failure {
 		return &Failure{Cause: "the disk is full: " + err.Error(), Final: true}
 	}
 	_, isFault := errors.AsType[job.Fault](err)
-	if _, ok := errors.AsType[*input.Error](err); ok || isFault || errors.Is(err, job.ErrCodeChanged) {
-		return &Failure{Cause: err.Error(), Final: true}
+	_, isOfInput := errors.AsType[*input.Error](err)
+	codeChanged := errors.Is(err, job.ErrCodeChanged)
+	if isFault || isOfInput || codeChanged {
+		stopped := errors.Is(a.user.Meter.Err(), ErrStopped) // A reader blames its file for that too.
+		return &Failure{Cause: err.Error(), Final: true, Fault: !codeChanged && !stopped}
 	}
 	_, final := errors.AsType[*output.UnwritableError](err)
 	cause := a.user.Conceal(err.Error())

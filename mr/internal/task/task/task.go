@@ -48,6 +48,8 @@ type Settings struct {
 	Sides []input.File
 	// Interim says that only later steps of a flow read the output. They check it, so it need not be synced.
 	Interim bool
+	// Probe says that the job is run only for its findings, so a task leaves no output.
+	Probe bool
 }
 
 // readingOf returns how a file is read. The user's options describe the user's files, and not what a step has written.
@@ -125,6 +127,8 @@ type Failure struct {
 	Cause string
 	// Final means that another attempt would fail in the same way.
 	Final bool
+	// Fault says that the cause lies in the data: it is a job.Fault or an *input.Error. Such a failure is final.
+	Fault bool
 	// Damaged lists corrupt input segments. If there are any, the failure is blamed on them and not on the attempt.
 	Damaged []shuffle.DamageError
 }
