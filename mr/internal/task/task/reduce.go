@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 
-	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 )
@@ -48,7 +47,7 @@ func (a *attempt) writePart(fill func(*output.Writer) error) (err error) {
 	layout := a.Job.Traits().Output.In(a.Format)
 	layout.Ends, layout.Compress = a.Reading.Ends, a.Compress
 	if a.Interim {
-		layout.Ends = a.readingOf(&input.File{FromStep: true}).Ends
+		layout.Ends = interimEnds
 	}
 	out, err := output.Create(a.Disk, a.partPath(), layout, a.user.Meter)
 	if err != nil {

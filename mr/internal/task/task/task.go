@@ -13,6 +13,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/lines"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/task/ids"
@@ -52,10 +53,13 @@ type Settings struct {
 	Probe bool
 }
 
+// interimEnds is how the lines of a step's output end. A carriage return in one is data.
+const interimEnds = lines.OnlyLF
+
 // readingOf returns how a file is read. The user's options describe the user's files, and not what a step has written.
 func (s *Settings) readingOf(file *input.File) input.Options {
 	if file.FromStep {
-		return input.Options{}
+		return input.Options{Ends: interimEnds}
 	}
 	return s.Reading
 }
