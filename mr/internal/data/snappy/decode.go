@@ -14,10 +14,10 @@ import (
 
 // The kinds of element.
 const (
-	literal = iota // The tag's upper six bits hold the length less 1, or from 60 on how many bytes hold it.
-	match1         // The tag holds a length of 4 to 11 and the top three bits of an 11-bit distance.
-	match2         // The tag holds a length of 1 to 64, and two bytes hold the distance.
-	match4         // The same, with four bytes.
+	literal = 0 // The tag's upper six bits hold the length less 1, or from 60 on how many bytes hold it.
+	match1  = 1 // The tag holds a length of 4 to 11 and the top three bits of an 11-bit distance.
+	match2  = 2 // The tag holds a length of 1 to 64, and two bytes hold the distance.
+	match4  = 3 // The same, with four bytes.
 )
 
 const (
