@@ -36,7 +36,7 @@ func TestCompressionIsKnownByItsFirstBytes(t *testing.T) {
 	const skippable = `printf '\x50\x2a\x4d\x18\x01\0\0\0x'; `
 	for _, pack := range []string{
 		"gzip", "bzip2", "zstd", "xz", "lz4", skippable + "zstd", "zstd --long=28", "gzip; head -c 1 /dev/zero", "gzip; head -c 99999 /dev/zero",
-		"bzip2; head -c 1 /dev/zero", "bzip2; head -c 99999 /dev/zero",
+		"bzip2; head -c 1 /dev/zero", "bzip2; head -c 99999 /dev/zero", "zstd; head -c 99999 /dev/zero",
 	} {
 		u.equal(u.shell("{ "+pack+"; } < in | XZ_OPT=-v mr run -overwrite -stdout -split 1K -mapper cat -").exits(0).out, want)
 	}
@@ -44,7 +44,7 @@ func TestCompressionIsKnownByItsFirstBytes(t *testing.T) {
 		u.shell(program + " < in > whole; head -c -9 whole > cut; { cat whole; echo appended text; } > more; cp whole changed; printf XXXX | dd of=changed bs=1 seek=999 conv=notrunc").exits(0)
 		for _, name := range []string{"cut", "more", "changed"} {
 			said := u.run("-o", "bad", "-mapper", "cat", name).exits(1, "input "+name+": ").err
-			if name == "more" && strings.Contains(program, "zip") {
+			if name == "more" && program != "xz" && program != "lz4" {
 				u.contains(said, `other bytes follow the end of the compressed data: "appended text\n"`)
 			}
 		}
@@ -52,9 +52,18 @@ func TestCompressionIsKnownByItsFirstBytes(t *testing.T) {
 }
 
 func TestADecompressorThatDiesOrIsMissingFailsTheJob(t *testing.T) {
-	u := newUser(t, files{"in.zst": "\x28\xb5\x2f\xfd", "bin/zstd": "#!/bin/sh\necho half; kill -KILL $$\n"})
-	u.shell("PATH=$PWD/bin:$PATH mr run -mapper cat in.zst").exits(1, "input in.zst: zstd could not read all of it (signal: killed)")
-	u.shell("PATH=/nowhere "+bin+"/mr run -mapper /bin/cat in.zst").exits(1, "the program zstd", "not on PATH")
+	u := newUser(t, files{"in.xz": "\xfd7zXZ\x00", "bin/xz": "#!/bin/sh\necho half; kill -KILL $$\n"})
+	u.shell("PATH=$PWD/bin:$PATH mr run -mapper cat in.xz").exits(1, "input in.xz: xz could not read all of it (signal: killed)")
+	u.shell("PATH=/nowhere "+bin+"/mr run -mapper /bin/cat in.xz").exits(1, "the program xz", "not on PATH")
+}
+
+func TestZstdIsReadWithoutTheProgram(t *testing.T) {
+	need(t, "zstd")
+	u := newUser(t, files{"in": "a\nb\n"})
+	u.shell("zstd -q in; cat in.zst in.zst > twice.zst; head -c -2 in.zst > cut.zst").exits(0)
+	run := "PATH=/nowhere " + bin + "/mr run -overwrite -stdout -mapper /bin/cat "
+	u.equal(u.shell(run+"twice.zst").exits(0).out, u.printed("-mapper", "cat", "in", "in"))
+	u.shell(run+"cut.zst").exits(1, "input cut.zst: the compressed data is cut off")
 }
 
 func TestBinaryFormatsAreRefusedByNameButNotTheirLookalikes(t *testing.T) {

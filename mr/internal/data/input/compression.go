@@ -12,18 +12,19 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/inflate"
+	"mapreduce/mr/internal/data/zstd"
 )
 
 // A Compression is named as the program that undoes it. A compressed file can only be read from its start.
 type Compression string
 
-// gzip and bzip2 are decompressed in this process. The others are piped through the program of that name.
+// gzip, bzip2 and zstd are decompressed in this process. The others are piped through the program of that name.
 const (
-	gzipped Compression = "gzip"
-	bzipped Compression = "bzip2"
-	zstd    Compression = "zstd"
-	xz      Compression = "xz"
-	lz4     Compression = "lz4"
+	gzipped   Compression = "gzip"
+	bzipped   Compression = "bzip2"
+	zstandard Compression = "zstd"
+	xz        Compression = "xz"
+	lz4       Compression = "lz4"
 )
 
 // bzip2's magic number is plain text, so it counts only if the magic number of a block or of the stream's end
@@ -43,7 +44,7 @@ func compressionOf(name, head string) Compression {
 	case bzip2Start.MatchString(head):
 		return bzipped
 	case strings.HasPrefix(head, "\x28\xb5\x2f\xfd") || skippable && !hasExtension(name, ".lz4"):
-		return zstd
+		return zstandard
 	case strings.HasPrefix(head, "\xfd7zXZ\x00"):
 		return xz
 	case strings.HasPrefix(head, "\x04\x22\x4d\x18") || strings.HasPrefix(head, "\x02\x21\x4c\x18"):
@@ -53,7 +54,7 @@ func compressionOf(name, head string) Compression {
 }
 
 func compressionByName(name string) Compression {
-	byExtension := map[string]Compression{".gz": gzipped, ".bz2": bzipped, ".zst": zstd, ".xz": xz, ".lz4": lz4}
+	byExtension := map[string]Compression{".gz": gzipped, ".bz2": bzipped, ".zst": zstandard, ".xz": xz, ".lz4": lz4}
 	for extension, c := range byExtension {
 		if hasExtension(name, extension) {
 			return c
@@ -69,12 +70,12 @@ func (c Compression) open(stored io.Reader) (io.ReadCloser, error) {
 	case "":
 		return io.NopCloser(stored), nil
 	case gzipped:
-		return io.NopCloser(gzipReader{inflate.NewReader(stored)}), nil
+		return io.NopCloser(paddedReader{inflate.NewReader(stored)}), nil
 	case bzipped:
 		src := &bzip2Source{Reader: bufio.NewReaderSize(stored, bufferSize)}
 		return io.NopCloser(bzip2Reader{src, bzip2.NewReader(src)}), nil
-	case zstd: // Unless it is told, zstd refuses data that was packed with a window above 128 MiB.
-		return startProgram("zstd data", stored, "zstd", "-dc", "--long=31")
+	case zstandard:
+		return io.NopCloser(paddedReader{zstd.NewReader(stored)}), nil
 	}
 	return startProgram(string(c)+" data", stored, string(c), "-dc")
 }
@@ -104,10 +105,17 @@ func checkPadding(rest io.Reader) error {
 	}
 }
 
-type gzipReader struct{ *inflate.Reader }
+// A decompressor stops at the end of its format's data. Rest then returns the bytes that follow.
+type decompressor interface {
+	io.Reader
+	Rest() io.Reader
+}
 
-func (r gzipReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
+// A paddedReader makes it an error for anything but zeros to follow the compressed data.
+type paddedReader struct{ decompressor }
+
+func (r paddedReader) Read(p []byte) (int, error) {
+	n, err := r.decompressor.Read(p)
 	if err == io.EOF {
 		err = checkPadding(r.Rest())
 	}

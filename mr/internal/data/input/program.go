@@ -48,8 +48,7 @@ func startProgram(kind string, src io.Reader, name string, args ...string) (io.R
 // isDecompressorSetting reports whether a variable, such as XZ_OPT=-v, could make a decompressor talk or read
 // differently.
 func isDecompressorSetting(variable string) bool {
-	return strings.HasPrefix(variable, "XZ_") || strings.HasPrefix(variable, "ZSTD_") ||
-		strings.HasPrefix(variable, "LZ4_")
+	return strings.HasPrefix(variable, "XZ_") || strings.HasPrefix(variable, "LZ4_")
 }
 
 func (p program) Read(buf []byte) (int, error) {

@@ -33,7 +33,8 @@ func NewReader(src io.Reader) *Reader {
 }
 
 // Read returns io.EOF when a sound frame is followed by anything other than a frame. Rest then says what follows.
-// A checksum comes at the end of its frame, so an error may mean that text which was already returned is wrong.
+// Data that is cut off gives io.ErrUnexpectedEOF. A checksum comes at the end of its frame, so an error may mean that
+// text which was already returned is wrong.
 func (r *Reader) Read(p []byte) (int, error) {
 	for len(r.unread) == 0 {
 		if r.err != nil {
@@ -112,7 +113,7 @@ type streamSource struct{ *bufio.Reader }
 func (s streamSource) take(n int) ([]byte, error) {
 	taken, err := s.Peek(n)
 	if err == io.EOF {
-		return nil, errCutOff
+		return nil, io.ErrUnexpectedEOF
 	} else if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/big"
 	"math/rand/v2"
 	"os/exec"
 	"runtime"
@@ -143,7 +144,8 @@ func TestUnusualFramesAreRead(t *testing.T) {
 		"size in 8 bytes":   {magic + "\xe0\x05\x00\x00\x00\x00\x00\x00\x00" + hello[len(frameStart):], "hello"},
 		"run of literals":   {frameStart + lastBlock("\x29z\x00"), "zzzzz"},
 		"one-symbol tables": {frameStart + lastBlock("\x08a\x01\x54\x01\x00\x02\x01"), "aaaaaa"},
-		"three-byte count":  {frameStart + lastBlock("\x0d\xf0\x07a\xff\x00\x00\x54\x01\x00\x00\x01"), strings.Repeat("a", 4*0x7f00)},
+		"three-byte count": {frameStart + lastBlock("\x0d\xf0\x07a\xff\x00\x00\x54\x01\x00\x00\x01"),
+			strings.Repeat("a", 4*0x7f00)},
 	} {
 		checkText(t, name, new(Decoder), []byte(c.data), []byte(c.want))
 		if got := lz77test.Pipe(t, []byte(c.data), "zstd", "-dc"); string(got) != c.want {
@@ -152,12 +154,48 @@ func TestUnusualFramesAreRead(t *testing.T) {
 	}
 }
 
+// A sequence with long codes takes more bits than one load gives.
+func TestASequenceOfVeryManyBitsIsRead(t *testing.T) {
+	data := magic + "\x00\x68" // a window of 8 MiB
+	var want []byte
+	for i := range 40 {
+		data += blockHeader(runBlock, maxBlockSize, false) + string(rune('A'+i))
+		want = append(want, bytes.Repeat([]byte{byte('A' + i)}, maxBlockSize)...)
+	}
+	stream := big.NewInt(1)
+	push := func(value, width int) { stream.Lsh(stream, uint(width)).Add(stream, big.NewInt(int64(value))) }
+	// Start in the default tables' states that have 15, 22 and 15 extra bits. They need 17 more for the next states.
+	for field, extraBits := range [fieldCount]uint8{15, 22, 15} {
+		a := &alphabets[field]
+		var table fseTable
+		table.build(a, a.defaultCounts, a.defaultLog)
+		state := slices.IndexFunc(table.states[:], func(s fseState) bool { return s.extraBits == extraBits })
+		push(state, int(a.defaultLog))
+	}
+	push(1<<19+3, 22)
+	push(5, 15)
+	push(7, 15)
+	push(0, 17) // State 0 of each table makes a second sequence: no literals, and 3 bytes from the distance before.
+	want = append(want, bytes.Repeat([]byte{'z'}, 1<<15+7)...)
+	for range 1<<15 + 3 + 5 {
+		want = append(want, want[len(want)-(1<<22+1<<19)])
+	}
+	want = append(want, bytes.Repeat(want[len(want)-1:], 3)...)
+	bits := stream.Bytes()
+	slices.Reverse(bits)
+	data += lastBlock("\x7d\x00\x08z" + "\x02\x00" + string(bits))
+	checkText(t, "long sequence", new(Decoder), []byte(data), want)
+	if !bytes.Equal(lz77test.Pipe(t, []byte(data), "zstd", "-dc"), want) {
+		t.Error("the program reads another text")
+	}
+}
+
 func TestErrorsNameWhatIsWrong(t *testing.T) {
 	empty := blockHeader(rawBlock, 0, true)
 	abcd := frameStart + blockHeader(rawBlock, 4, true) + "abcd"
 	for _, c := range []struct{ data, want string }{
 		{"plain text", "not zstd data"},
-		{skippable[:9], "cut off"},
+		{skippable[:9], "unexpected EOF"},
 		{magic + "\x08\x00" + empty, "reserved bit"},
 		{magic + "\x01\x00\x07" + empty, "needs a dictionary (number 7)"},
 		{magic + "\x20\x01" + empty, "stated length"},
