@@ -160,7 +160,7 @@ func (p *parser) interval() *Expr {
 	unit := strings.TrimSuffix(p.peek().keyword, "s")
 	if !intervalUnits[unit] {
 		if amount.Kind != Text {
-			p.unexpected("a unit of time, such as DAY")
+			p.unexpected("a unit of time such as DAY")
 		}
 		return p.node(Cast, "interval", start, amount)
 	}
