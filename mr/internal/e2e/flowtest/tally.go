@@ -1,8 +1,6 @@
-// Package flowtest has a small job from which tests and the benchmark build flows.
 package flowtest
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -30,19 +28,7 @@ type Tally struct {
 }
 
 // Code returns the tally as a step takes it.
-func (t *Tally) Code() flow.Code {
-	fragment, err := json.Marshal(t)
-	if err != nil {
-		panic(err) // The weights are plain data.
-	}
-	return flow.Code{Job: t, Fragment: fragment}
-}
-
-// Load returns the tally of which Code has made a fragment.
-func Load(fragment []byte) (job.Job, error) {
-	t := &Tally{}
-	return t, json.Unmarshal(fragment, t)
-}
+func (t *Tally) Code() flow.Code { return codeOf(t, fragment{Tally: t}) }
 
 // Parse returns the sum of each word's numbers in a text.
 func Parse(text string) map[string]int {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,7 +74,7 @@ func (w *world) runUntil(attempts int64, finished *sync.Map) bool {
 	ctx, interrupt := context.WithCancel(w.Context())
 	defer interrupt()
 	var begun atomic.Int64
-	err := w.run(ctx, w.steps(func(id flow.StepID, tally *flowtest.Tally, job *flow.Job) {
+	steps := w.steps(func(id flow.StepID, tally *flowtest.Tally, job *flow.Job) {
 		identity := w.identity(id)
 		stored, _ := finished.Load(id)
 		if stored != identity {
@@ -97,7 +98,8 @@ func (w *world) runUntil(attempts int64, finished *sync.Map) bool {
 			finished.Store(id, identity)
 			return nil
 		}
-	}))
+	})
+	err := w.run(ctx, w.disguise(steps, 0))
 	if err != nil && !errors.Is(err, context.Canceled) {
 		w.Fatal(err)
 	}
@@ -105,6 +107,26 @@ func (w *world) runUntil(attempts int64, finished *sync.Map) bool {
 		w.requireResult()
 	}
 	return err == nil
+}
+
+// disguise returns the steps after the first kept ones. It may hide some of them behind a revision, and show a random
+// number of others in their place.
+func (w *world) disguise(all []flow.Step, kept int) []flow.Step {
+	cut := kept + 1 + w.random.IntN(len(all)-kept)
+	if cut == len(all) {
+		return all[kept:]
+	}
+	shown := slices.Clone(all[kept:cut])
+	hidden := w.disguise(all, cut)
+	shown[len(shown)-1].Revise = func(sizes map[flow.StepID]flow.Size) ([]flow.Step, error) {
+		for id := flow.StepID(1); int(id) <= cut; id++ {
+			if want := len(w.expected(id)); sizes[id].Records != int64(want) {
+				w.Errorf("step %d wrote %d records, and a revision is told of %v", id, want, sizes)
+			}
+		}
+		return hidden, nil
+	}
+	return append(shown, slices.Repeat([]flow.Step{placeholder}, 1+w.random.IntN(3))...)
 }
 
 // fork returns a world of two steps that read files, and a third that reads those two.
@@ -220,7 +242,7 @@ func TestAGraphWithACycleIsRefused(t *testing.T) {
 	}
 }
 
-func TestAGraphOnSpark(t *testing.T) {
+func needSpark(t *testing.T) {
 	if !*slow {
 		t.Skip("it needs -slow")
 	}
@@ -229,6 +251,10 @@ func TestAGraphOnSpark(t *testing.T) {
 	}
 	t.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
 	t.Setenv("MR_CACHE", t.TempDir())
+}
+
+func TestAGraphOnSpark(t *testing.T) {
+	needSpark(t)
 	w := newWorld(t, 2, 5)
 	w.nodes[4].inputs = []edge{{tag: "left", step: 3}, {tag: "right", step: 4}}
 	w.nodes[4].sides = []edge{{tag: flowtest.SideTag, step: 2}, {tag: flowtest.SideTag, file: 1}}
