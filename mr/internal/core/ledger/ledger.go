@@ -162,7 +162,9 @@ func (l *Ledger) Win(id ids.AttemptID, result *task.Result) {
 func (l *Ledger) enter(id ids.AttemptID, result *task.Result) {
 	w := winner{done: true, number: id.Number, files: result.Intermediate.Index(l.ScratchDir)}
 	if result.Part.Path != "" || result.Skipped != nil || result.Sample.Keys != nil || len(result.Findings) > 0 {
-		w.other = &task.Result{Part: result.Part, Skipped: result.Skipped, Sample: result.Sample, Findings: result.Findings}
+		w.other = &task.Result{
+			Part: result.Part, Skipped: result.Skipped, Sample: result.Sample, Findings: result.Findings,
+		}
 	}
 	l.winners[id.Task.Phase][id.Task.Index] = w
 	l.updateTotals(id.Task, result, 1)

@@ -23,7 +23,10 @@ import (
 )
 
 func (e *engine) Compute(ctx context.Context, l *ledger.Ledger) error {
-	e.order = order{Code: e.Code, Fragment: e.code.Fragment, Settings: l.Plan.Settings, RunID: l.RunID, Memory: e.Memory, GiveUp: e.GiveUp}
+	e.order = order{
+		Code: e.Code, Fragment: e.code.Fragment, Settings: l.Plan.Settings, RunID: l.RunID,
+		Memory: e.Memory, GiveUp: e.GiveUp,
+	}
 	return e.Guard(ctx, func() error {
 		if err := errors.Join(e.order.packFiles(e.Console), e.openStage(l)); err != nil {
 			return err

@@ -55,7 +55,10 @@ type folder struct {
 }
 
 func newFolder(c Config, id task.RunID, fail func(error)) *folder {
-	f := &folder{name: c.OutputDir, overwrite: c.Overwrite || c.Update || c.Temporary, compress: c.Compress, disk: c.Disk, volume: c.Site.Volume, fail: fail, refused: true}
+	f := &folder{
+		name: c.OutputDir, overwrite: c.Overwrite || c.Update || c.Temporary, compress: c.Compress,
+		disk: c.Disk, volume: c.Site.Volume, fail: fail, refused: true,
+	}
 	hooks := service.Hooks{Run: f.watch, Stop: f.release}
 	hooks.Init = func(context.Context) error { return f.claim(cmp.Or(c.Site.OutputPath, c.OutputDir), c.Scratch) }
 	if c.Site.Volume != nil {
