@@ -141,54 +141,54 @@ func multiplyInts(out, a, b *vector.Vector) bool {
 // exactFloatBits is how many bits of a whole number a float holds.
 const exactFloatBits = 53
 
+// divideInts follows [value.Number.Divide] while floats hold all the digits exactly.
 func divideInts(out, a, b *vector.Vector) bool {
+	if int(max(a.Scale, b.Scale)) >= len(vector.PowersOfTen) {
+		return false
+	}
+	aPower := float64(vector.PowersOfTen[a.Scale])
+	bPower := float64(vector.PowersOfTen[b.Scale])
 	quotients := out.MakeFloats(len(a.Ints))
-	if a.Scale == 0 && b.Scale == 0 {
-		var magnitudes uint64
-		for i, x := range a.Ints {
-			y := b.Ints[i]
-			magnitudes |= magnitudeBits(x) | magnitudeBits(y)
-			quotients[i] = float64(x) / float64(y)
-		}
-		if bits.Len64(magnitudes) <= exactFloatBits {
-			return true
-		}
-	}
+	var magnitudes uint64
 	for i, x := range a.Ints {
-		quotient, _ := value.Exact(x, int(a.Scale)).Divide(value.Exact(b.Ints[i], int(b.Scale)))
-		quotients[i] = quotient.Float()
+		y := b.Ints[i]
+		magnitudes |= magnitudeBits(x) | magnitudeBits(y)
+		switch divisor := float64(y) / bPower; {
+		case divisor <= 0 || divisor != math.Trunc(divisor):
+			quotients[i] = float64(x) / aPower / divisor
+		case divisor*aPower < 1<<exactFloatBits:
+			quotients[i] = float64(x) / (divisor * aPower)
+		default:
+			return false
+		}
 	}
-	return true
+	return bits.Len64(magnitudes) <= exactFloatBits
 }
 
 func remainderOfInts(out, a, b *vector.Vector) bool {
-	if a.Scale != b.Scale {
-		return false
-	}
-	remainders := out.MakeInts(len(a.Ints), a.Scale)
-	for i, y := range b.Ints {
-		if y == 0 {
-			out.SetNull(i)
-			y = 1
-		}
-		remainders[i] = a.Ints[i] % y
-	}
-	return true
+	return divideAligned(out, a, b, max(a.Scale, b.Scale), func(x, y int64) int64 { return x % y })
 }
 
 func quotientOfInts(out, a, b *vector.Vector) bool {
-	if a.Scale != b.Scale || slices.Contains(a.Ints, math.MinInt64) {
-		return false
-	}
-	quotients := out.MakeInts(len(a.Ints), 0)
-	for i, y := range b.Ints {
-		if y == 0 {
+	return divideAligned(out, a, b, 0, func(x, y int64) int64 { return x / y })
+}
+
+// divideAligned gives divide the digits of each row at one scale. A row whose divisor is 0 is NULL.
+func divideAligned(out, a, b *vector.Vector, resultScale int8, divide func(x, y int64) int64) bool {
+	aFactor, bFactor, ok := alignmentFactors(a, b)
+	results := out.MakeInts(len(a.Ints), resultScale)
+	var xBits, yBits uint64
+	for i, x := range a.Ints {
+		y := b.Ints[i]
+		xBits |= magnitudeBits(x)
+		yBits |= magnitudeBits(y)
+		if y*bFactor == 0 {
 			out.SetNull(i)
-			y = 1
+		} else {
+			results[i] = divide(x*aFactor, y*bFactor)
 		}
-		quotients[i] = a.Ints[i] / y
 	}
-	return true
+	return ok && staysSmall(xBits, aFactor) && staysSmall(yBits, bFactor)
 }
 
 func addFloats(out, a, b []float64) {
