@@ -150,7 +150,8 @@ func FuzzShortcut(f *testing.F) {
 		want, wantErr := p.Time(text)
 		isTime := err == nil || err == ErrAmbiguous
 		if err != wantErr || err == nil && micros != want.UnixMicro() || isTime != (ShapeOf(text) != 0) {
-			t.Errorf("%q: Micros gives %d, %v; Time %v, %v; ShapeOf %b", text, micros, err, want, wantErr, ShapeOf(text))
+			t.Errorf("%q: Micros gives %d, %v; Time %v, %v; ShapeOf %b",
+				text, micros, err, want, wantErr, ShapeOf(text))
 		}
 	})
 }
