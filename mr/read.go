@@ -83,7 +83,7 @@ func readFile(in input.Reader, v reflect.Value, each func() error) error {
 			return nil
 		})
 	}
-	decoder, err := decode.New(v)
+	decoder, err := decode.New(v, in.RecordOptions)
 	if err != nil {
 		return fmt.Errorf("the record that Read yields: %w", err)
 	}

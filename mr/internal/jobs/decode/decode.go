@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/base/display"
-	"mapreduce/mr/internal/data/isotime"
+	"mapreduce/mr/internal/data/datetime"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/jobs/codec"
@@ -25,14 +26,22 @@ type Decoder struct {
 	Request record.Request
 	// Set makes the variable hold one row of a batch, or says why that is a bad record.
 	Set setter
+
+	times datetime.Parser
 }
 
 type setter func(b *record.Batch, row int) error
 
 // New returns a Decoder that fills the addressable variable v. It fails for a type that no record fits.
-func New(v reflect.Value) (*Decoder, error) {
-	d := &Decoder{}
-	var err error
+// The options say how times are read.
+func New(v reflect.Value, options input.RecordOptions) (*Decoder, error) {
+	zone, err := time.LoadLocation(options.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("-tz: %w", err)
+	}
+	d := &Decoder{times: datetime.Parser{
+		Zone: zone, MonthFirst: options.Dates == "mdy", DayFirst: options.Dates == "dmy",
+	}}
 	switch t := v.Type(); {
 	case t.Kind() == reflect.Struct && !codec.IsTime(t):
 		d.Set, err = d.structure(v, t.String(), "", false, nil)
@@ -165,7 +174,7 @@ func pointerSetter(v, target reflect.Value) func() {
 func (d *Decoder) cell(
 	v, target reflect.Value, setPointer func(), f codec.Field, path, name string, optional bool,
 ) (setter, error) {
-	parse, err := parser(target, f.Tag.Get("layout"), path)
+	parse, err := d.parser(target, f.Tag.Get("layout"), path)
 	column := len(d.Request.Columns)
 	isString := target.Kind() == reflect.String
 	isPointer := v != target
@@ -231,7 +240,7 @@ func quickSetter(v reflect.Value, column int, general setter) setter {
 }
 
 // parser returns a function that parses a cell's text into v. layout is the field's tag for a time.
-func parser(v reflect.Value, layout, path string) (func(string, number.Notation) error, error) {
+func (d *Decoder) parser(v reflect.Value, layout, path string) (func(string, number.Notation) error, error) {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.String:
 		return func(text string, _ number.Notation) error { v.SetString(text); return nil }, nil
@@ -263,7 +272,7 @@ func parser(v reflect.Value, layout, path string) (func(string, number.Notation)
 			return err
 		}, nil
 	case codec.IsTime(t):
-		return timeParser(codec.TimeIn(v), layout), nil
+		return d.timeParser(codec.TimeIn(v), layout), nil
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return func(text string, _ number.Notation) error { v.SetBytes([]byte(text)); return nil }, nil
 	}
@@ -281,16 +290,31 @@ func parser(v reflect.Value, layout, path string) (func(string, number.Notation)
 	}, err
 }
 
-func timeParser(target *time.Time, layout string) func(string, number.Notation) error {
+// timeParser returns a function that parses a time into target, in UTC. With a layout it reads only that spelling.
+func (d *Decoder) timeParser(target *time.Time, layout string) func(string, number.Notation) error {
+	if layout != "" {
+		return layoutParser(target, layout, d.times.Zone)
+	}
 	return func(text string, _ number.Notation) (err error) {
-		text = strings.Trim(text, " \t")
-		if layout != "" && text != "" {
-			if *target, err = isotime.ParseLayout(text, layout); err != nil {
-				return fmt.Errorf("is not a time of the layout %q", layout)
-			}
-		} else if *target, err = isotime.Parse(text); err == isotime.ErrNotTime {
-			return fmt.Errorf(`%w; give any other form in a tag, such as layout:"02/01/2006"`, err)
+		*target, err = d.times.Time(text)
+		if err == datetime.ErrNotTime {
+			return fmt.Errorf(`%w; give any other form in a tag, such as layout:"02/01/06"`, err)
 		}
 		return err
+	}
+}
+
+func layoutParser(target *time.Time, layout string, zone *time.Location) func(string, number.Notation) error {
+	return func(text string, _ number.Notation) error {
+		text = strings.Trim(text, " \t")
+		if text == "" {
+			return number.ErrBlank
+		}
+		t, err := time.ParseInLocation(layout, text, zone)
+		if err != nil {
+			return fmt.Errorf("is not a time of the layout %q", layout)
+		}
+		*target = t.UTC()
+		return nil
 	}
 }

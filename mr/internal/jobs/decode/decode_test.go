@@ -7,12 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/record"
 )
 
 func decoderFor[T any](t *testing.T, target *T) *Decoder {
 	t.Helper()
-	d, err := New(reflect.ValueOf(target).Elem())
+	d, err := New(reflect.ValueOf(target).Elem(), input.RecordOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,6 +61,28 @@ func TestEachKindOfField(t *testing.T) {
 	want := order{1<<63 - 1, -128, 1000, true, time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC), []string{"a"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v), want %+v", got, err, want)
+	}
+}
+
+func TestTimesObeyTheZoneAndTheOrder(t *testing.T) {
+	type times struct {
+		Named, Slashed, Zoned time.Time
+		Tagged                time.Time `layout:"060102"`
+	}
+	cells := row("Jan 5, 2026|01/05/2026|04/Jan/2026:23:00:00 +0000|260105")
+	var got times
+	d, err := New(reflect.ValueOf(&got).Elem(), input.RecordOptions{Zone: "Europe/Berlin", Dates: "mdy"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = d.Set(cells, 0)
+	at := time.Date(2026, 1, 4, 23, 0, 0, 0, time.UTC)
+	if err != nil || got != (times{at, at, at, at}) {
+		t.Errorf("got %v (%v), want each to be %v", got, err, at)
+	}
+	err = decoderFor(t, &got).Set(cells, 0)
+	if err == nil || !strings.Contains(err.Error(), "-dates") {
+		t.Errorf("with no order: got %v, want an error that names -dates", err)
 	}
 }
 
@@ -111,7 +134,7 @@ func TestTypesThatNoRecordFits(t *testing.T) {
 		"is unexported":      struct{ hidden int }{},
 		"cannot be written":  struct{ C chan int }{},
 	} {
-		_, err := New(reflect.New(reflect.TypeOf(example)).Elem())
+		_, err := New(reflect.New(reflect.TypeOf(example)).Elem(), input.RecordOptions{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%T: got %v, want an error with %q", example, err, want)
 		}

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/jobs/adapt"
@@ -138,7 +139,7 @@ func FromLab(
 func (j *goJob) makeCodecs(t types) (err error) {
 	blame := func(what string, err error) error { return fmt.Errorf("%s: %w", what, err) }
 	if t.record != stringType {
-		decoder, err := decode.New(reflect.New(t.record).Elem())
+		decoder, err := decode.New(reflect.New(t.record).Elem(), input.RecordOptions{})
 		if err != nil {
 			return blame("the record that Map takes", err)
 		}

@@ -19,7 +19,7 @@ func (s *steps) mapRecords(in input.Reader, sink job.Sink) error {
 		target = guard.Sink()
 	}
 	call := s.bindMap(s.grouping(target))
-	decoder, err := decode.New(variable(call.In[1]))
+	decoder, err := decode.New(variable(call.In[1]), in.RecordOptions)
 	if err != nil {
 		return err
 	}
