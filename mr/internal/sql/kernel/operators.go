@@ -42,8 +42,8 @@ type arithmetic struct {
 }
 
 var (
-	addition       = arithmetic{value.Number.Add, addInts(1), addFloats}
-	subtraction    = arithmetic{value.Number.Subtract, addInts(-1), subtractFloats}
+	addition       = arithmetic{value.Number.Add, addInts, addFloats}
+	subtraction    = arithmetic{value.Number.Subtract, subtractInts, subtractFloats}
 	multiplication = arithmetic{value.Number.Multiply, multiplyInts, multiplyFloats}
 	division       = arithmetic{value.Number.Divide, divideInts, divideFloats}
 	modulo         = arithmetic{value.Number.Remainder, remainderOfInts, nil}
@@ -105,23 +105,25 @@ func staysSmall(magnitudes uint64, factor int64) bool {
 	return bits.Len64(magnitudes)+bits.Len64(uint64(factor-1)) <= 61
 }
 
-// addInts returns the loop for a + sign*b.
-func addInts(sign int64) func(out, a, b *vector.Vector) bool {
-	return func(out, a, b *vector.Vector) bool {
-		aFactor, bFactor, ok := alignmentFactors(a, b)
-		xs := a.Ints
-		ys := b.Ints[:len(xs)]
-		sums := out.MakeInts(len(xs), max(a.Scale, b.Scale))[:len(xs)]
-		signedFactor := sign * bFactor
-		var xBits, yBits uint64
-		for i, x := range xs {
-			y := ys[i]
-			xBits |= magnitudeBits(x)
-			yBits |= magnitudeBits(y)
-			sums[i] = x*aFactor + y*signedFactor
-		}
-		return ok && staysSmall(xBits, aFactor) && staysSmall(yBits, bFactor)
+func addInts(out, a, b *vector.Vector) bool { return addSignedInts(out, a, b, 1) }
+
+func subtractInts(out, a, b *vector.Vector) bool { return addSignedInts(out, a, b, -1) }
+
+// addSignedInts computes a + sign*b.
+func addSignedInts(out, a, b *vector.Vector, sign int64) bool {
+	aFactor, bFactor, ok := alignmentFactors(a, b)
+	xs := a.Ints
+	ys := b.Ints[:len(xs)]
+	sums := out.MakeInts(len(xs), max(a.Scale, b.Scale))[:len(xs)]
+	signedFactor := sign * bFactor
+	var xBits, yBits uint64
+	for i, x := range xs {
+		y := ys[i]
+		xBits |= magnitudeBits(x)
+		yBits |= magnitudeBits(y)
+		sums[i] = x*aFactor + y*signedFactor
 	}
+	return ok && staysSmall(xBits, aFactor) && staysSmall(yBits, bFactor)
 }
 
 func multiplyInts(out, a, b *vector.Vector) bool {
