@@ -77,7 +77,7 @@ func (j jsonFunction) make(c Call) (Kernel, error) {
 			case wildcards == nil:
 				j.setResult(f.Out, row, raw)
 			default:
-				j.setList(f.Out, row, wildcards.appendAll(nil, raw))
+				j.setList(f.Out, row, wildcards.appendAll(nil, compactRaw(f.Out, raw)))
 			}
 		}
 	}, nil
@@ -88,7 +88,7 @@ func (j jsonFunction) setList(out *vector.Vector, row int, raws []string) {
 	for _, raw := range raws {
 		list = j.appendToAll(appendListComma(list), raw)
 	}
-	out.Texts[row] = compactRaw(out, out.Keep(append(list, ']')))
+	out.Texts[row] = out.Keep(append(list, ']'))
 	out.SetMark(row, vector.Literal)
 }
 

@@ -72,7 +72,8 @@ func parseJSONPointer(text string) (path jsonPath) {
 	for token := range strings.SplitSeq(text[1:], "/") {
 		index, err := strconv.Atoi(token)
 		isIndex := err == nil && index >= 0 && token == strconv.Itoa(index)
-		path = append(path, jsonStep{inObject: true, inArray: isIndex, key: jsonPointerEscapes.Replace(token), index: index})
+		key := jsonPointerEscapes.Replace(token)
+		path = append(path, jsonStep{inObject: true, inArray: isIndex, key: key, index: index})
 	}
 	return path
 }

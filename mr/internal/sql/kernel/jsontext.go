@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"encoding/json"
 	"iter"
 	"strconv"
 	"strings"
@@ -114,8 +113,6 @@ func appendListComma(list []byte) []byte {
 	}
 	return list
 }
-
-func isValidJSON(text string) bool { return json.Valid([]byte(text)) }
 
 func isRawArray(raw string) bool  { return raw != "" && raw[0] == '[' }
 func isRawObject(raw string) bool { return raw != "" && raw[0] == '{' }

@@ -10,7 +10,8 @@ import (
 func TestLike(t *testing.T) {
 	checkTextCases(t, [][]string{
 		{"like", `a\b`, `a\b`, "#1"}, {"like", "\xff", "_", "#1"}, {"like", "A", "a", "#0"},
-		{"ilike", "École", "éC%E", "#1"}, {"like_escape", "a%", "a$%", "$", "#1"}, {"like_escape", "ab", "a$%", "$", "#0"},
+		{"ilike", "École", "éC%E", "#1"}, {"like_escape", "a%", "a$%", "$", "#1"},
+		{"like_escape", "ab", "a$%", "$", "#0"},
 		{"like_escape", "a%", "a%%", "%", "#1"}, {"like_escape", "a", "a", "", "#1"},
 		{"ilike_escape", "a_", "AX_", "X", "#1"},
 		{"like_escape", "a", "a$", "$", "refused: the pattern ends with its escape"},

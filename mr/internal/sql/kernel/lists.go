@@ -69,7 +69,8 @@ var listFunctions = []Function{
 	},
 	{
 		Names: []string{"json_valid"}, Usage: "text", Topic: Lists,
-		About: "whether the text is JSON", Overloads: ofValues(takes(Any), vector.Computed(vector.Boolean), areValidJSON),
+		About:     "whether the text is JSON",
+		Overloads: ofValues(takes(Any), vector.Computed(vector.Boolean), areValidJSON),
 	},
 }
 

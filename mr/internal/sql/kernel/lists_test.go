@@ -17,7 +17,8 @@ func TestListFunctions(t *testing.T) {
 		{"element", list, "#-1", `literal:[2, {"k": ","}]`}, {"element", list, "#0", "NULL"},
 		{"element", list, "#5", "NULL"}, {"element", list, "#-5", "NULL"}, {"element", list, "k", "NULL"},
 		{"element", " [7]", "#1", "literal:7"}, {"element", "[é]", "#2", "é"}, {"element", "abc", "#9", ""},
-		{"element", `json:{"a":{"b":1},"\u0062" : true}`, "b", "literal:true"}, {"element", `json:{"a":1}`, "#1", "NULL"},
+		{"element", `json:{"a":{"b":1},"\u0062" : true}`, "b", "literal:true"},
+		{"element", `json:{"a":1}`, "#1", "NULL"},
 		{"element", "{a", "a", "NULL"},
 		{"slice", list, "#2", "#-2", `literal:["a\"]",null]`}, {"slice", list, "#3", "#1", "literal:[]"},
 		{"slice", "héllo", "#0", "#2", "hé"}, {"slice", "héllo", "#-2", "#9", "lo"},
@@ -43,9 +44,11 @@ func TestJSONFunctions(t *testing.T) {
 		{"json_extract", `literal:"x"`, "a", "NULL"}, {"json_extract", `{"a":1`, "a", "fails: is not valid JSON"},
 		{"json_extract", doc, "$a", "refused: the path is not a JSON path"},
 		{"json_extract_string", doc, "/e~1", "😀\n\xff"}, {"json_extract_string", doc, "n", "NULL"},
-		{"json_extract_string", doc, "$.a[1]", `{"b":2}`}, {"json_extract_string", doc, "$.a[*].b", `literal:["x y","2"]`},
+		{"json_extract_string", doc, "$.a[1]", `{"b":2}`},
+		{"json_extract_string", doc, "$.a[*].b", `literal:["x y","2"]`},
 		{"json_keys", doc, `["a","n","c.d","e/"]`}, {"json_keys", doc, "a", "[]"}, {"json_keys", doc, "z", "NULL"},
 		{"json_keys", doc, "$.*", "refused: the path has a *"},
+		{"json_extract_string", "[[1, 2]]", "$[*]", `literal:["[1,2]"]`},
 		{"json_array_length", doc, "a", "#3"}, {"json_array_length", doc, "#0"},
 		{"json_type", doc, "OBJECT"}, {"json_type", doc, "c.d", "BIGINT"}, {"json_type", "1", "UBIGINT"},
 		{"json_type", "1e2", "DOUBLE"}, {"json_type", `literal:"a"`, "VARCHAR"},
@@ -55,8 +58,10 @@ func TestJSONFunctions(t *testing.T) {
 
 func TestAppendJSONRespellsLiterals(t *testing.T) {
 	for text, want := range map[string]string{
-		"+5": "5", ".5": "0.5", "-.5e+3": "-0.5e+3", "1.": "1", "1.E2": "1E2", "007": "7", " 0.50 ": "0.50", "True": "true",
-		"FALSE": "false", "inf": `"inf"`, "-inf": `"-inf"`, "nan": `"nan"`, "1e": `"1e"`, ".": `"."`, "": `""`, "[1]": "[1]",
+		"+5": "5", ".5": "0.5", "-.5e+3": "-0.5e+3", "1.": "1", "1.E2": "1E2",
+		"007": "7", " 0.50 ": "0.50", "True": "true",
+		"FALSE": "false",
+		"inf":   `"inf"`, "-inf": `"-inf"`, "nan": `"nan"`, "1e": `"1e"`, ".": `"."`, "": `""`, "[1]": "[1]",
 	} {
 		if got := string(AppendJSON([]byte("x"), text, vector.Literal)); got != "x"+want {
 			t.Errorf("%q gives %s, want x%s", text, got, want)

@@ -25,7 +25,7 @@ var logFunctions = []Function{
 	},
 	{
 		Names: []string{"url_param"}, Usage: "url, name", Topic: Logs,
-		About:     "the decoded value of the first parameter of that name in a URL, a path or a query string, or else NULL",
+		About:     "the first parameter of that name in a URL, a path or a query string, decoded, or else NULL",
 		Overloads: ofTexts(2, vector.Text, parametersOfURLs),
 	},
 	{

@@ -41,6 +41,14 @@ type matchStep struct {
 	slot        int        // for OpCapture, where to note the position
 }
 
+// pastCaptures returns the first step from s on that is no capture, or else the last step.
+func (s *matchStep) pastCaptures() *matchStep {
+	for s.op == syntax.OpCapture && s.next != nil {
+		s = s.next
+	}
+	return s
+}
+
 func newMatcher(pattern string, o regexpOptions) (*matcher, error) {
 	flags := syntax.Perl
 	if o.ignoresCase {
@@ -224,11 +232,7 @@ func (m *matcher) search(from int) bool {
 	for i := range m.slots {
 		m.slots[i] = -1
 	}
-	lead := m.first
-	for lead.op == syntax.OpCapture && lead.next != nil {
-		lead = lead.next
-	}
-	text := m.text
+	lead, text := m.first.pastCaptures(), m.text
 	for at := from; at <= len(text) && m.budget >= 0; at++ {
 		switch {
 		case lead.op == syntax.OpBeginText && at > 0:
@@ -247,6 +251,12 @@ func (m *matcher) search(from int) bool {
 		if m.matchAt(m.first, at) {
 			m.slots[0] = at
 			return true
+		}
+		// A later start within a leading run could only end the run at a place that has just failed.
+		if lead.op == syntax.OpCharClass && lead.most == math.MaxInt {
+			for at < len(text) && lead.class[text[at]] {
+				at++
+			}
 		}
 	}
 	return false
@@ -307,8 +317,9 @@ func (m *matcher) matchRun(s *matchStep, at int) bool {
 		n++
 	}
 	m.budget -= n
+	following := s.next.pastCaptures().literal
 	for ; n >= s.least && m.budget >= 0; n-- {
-		if m.matchAt(s.next, at+n) {
+		if (following == "" || hasByteAt(m.text, at+n, following[0])) && m.matchAt(s.next, at+n) {
 			return true
 		}
 	}

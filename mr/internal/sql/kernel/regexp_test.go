@@ -30,7 +30,8 @@ func TestMatcherAgreesWithPackageRegexp(t *testing.T) {
 	var pattern func(depth int) string
 	pattern = func(depth int) string {
 		parts := []string{
-			"a", "b", "ab", "k", "é", " ", ".", ".*", ".+?", "a*", "b+", "a?", "b??", "[ab]{1,2}", "a{2,}?", `\w+`, `[^a]*`,
+			"a", "b", "ab", "k", "é", " ", ".", ".*", ".+?", "a*", "b+", "a?", "b??",
+			"[ab]{1,2}", "a{2,}?", `\w+`, `[^a]*`,
 			"^", "$", `\b`, `\B`, "|", "(?i:kA)", "(?s:.)", "(?m:$)", `\n`,
 		}
 		for i := 0; depth > 0 && i < 10; i++ {
@@ -47,7 +48,8 @@ func TestMatcherAgreesWithPackageRegexp(t *testing.T) {
 			t.Fatal(err)
 		}
 		for range 20 {
-			text := randomJoin(r, 8, "a", "a", "b", "b", "ab", "A", "K", "k", " ", "\n") + randomJoin(r, 1, "", "é", "\xff")
+			text := randomJoin(r, 8, "a", "a", "b", "b", "ab", "A", "K", "k", " ", "\n")
+			text += randomJoin(r, 1, "", "é", "\xff")
 			all := slices.Concat(oracle.FindAllStringSubmatchIndex(text, -1)...)
 			if got := m.find(text, true); !slices.Equal(got, all) {
 				t.Fatalf("all of %q in %q: %v, want %v", source, text, got, all)
@@ -81,7 +83,8 @@ func TestMatcherGivesUpBacktracking(t *testing.T) {
 
 func BenchmarkMatcher(b *testing.B) {
 	const line = `192.0.2.7 - - [14/Mar/2026:02:08:19 +0000] "GET /articles/11138/index.html HTTP/1.1" 200 35276`
-	for _, pattern := range []string{`/articles/(\d+)/`, `"(GET|POST) (\S+)`, `^(\S+) .* (\d{3}) (\d+)$`, `(\w+)\.html`} {
+	patterns := []string{`/articles/(\d+)/`, `"(GET|POST) (\S+)`, `^(\S+) .* (\d{3}) (\d+)$`, `(\w+)\.html`}
+	for _, pattern := range patterns {
 		m, err := newMatcher(pattern, regexpOptions{})
 		if err != nil {
 			b.Fatal(err)

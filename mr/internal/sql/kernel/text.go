@@ -372,7 +372,8 @@ func replaceTexts(f *Frame) {
 			continue
 		}
 		growth := len(replacement) - len(old)
-		if growth > 0 && len(text)*(1+growth) > maxGrownText && len(text)+growth*strings.Count(text, old) > maxGrownText {
+		mayBeTooLong := growth > 0 && len(text)*(1+growth) > maxGrownText
+		if mayBeTooLong && len(text)+growth*strings.Count(text, old) > maxGrownText {
 			f.Fail(row, Result, errGrownTooLong)
 			continue
 		}

@@ -131,7 +131,8 @@ func TestTextFunctions(t *testing.T) {
 		{"replace", strings.Repeat("a", 1<<15), "a", strings.Repeat("b", 1<<15), "fails: would be longer"},
 		{"prefix", "abc", "ab", "#1"}, {"suffix", "abc", "ab", "#0"}, {"contains", "[12]", "2]", "#1"},
 		{"strpos", "héllo", "l", "#3"}, {"instr", "a", "", "#1"}, {"instr", "a", "b", "#0"},
-		{"split_part", "a,b", ",", "#0", ""}, {"split_part", "a,b", ",", "#-2", "a"}, {"split_part", "a,b", ",", "#3", ""},
+		{"split_part", "a,b", ",", "#0", ""}, {"split_part", "a,b", ",", "#-2", "a"},
+		{"split_part", "a,b", ",", "#3", ""},
 		{"split_part", "héj", "", "#-2", "é"}, {"split_part", "aaa", "aa", "#-1", "a"},
 		{"split", `a,",`, ",", `["a","\"",""]`}, {"split", "hé", "", `["h","é"]`}, {"split", "", "", `[""]`},
 		{"split", "a,b", "NULL", `["a,b"]`}, {"split", "NULL", ",", "NULL"},
@@ -171,7 +172,8 @@ func TestTextKernelsBearWithAnyArguments(t *testing.T) {
 			return "#" + strconv.Itoa(r.IntN(9)-4)
 		}
 		return randomJoin(r, 1, "json:", "literal:", "literal:{", "$", "", "", "") + randomJoin(r, 6,
-			"[", "]", "{", "}", `"`, `"a"`, ":", ",", `\`, `\ud83d`, "1", "é", "\xff", "%", "%d", ".", "*", " ", "/", "(a)")
+			"[", "]", "{", "}", `"`, `"a"`, ":", ",", `\`, `\ud83d`, "1", "é", "\xff",
+			"%", "%d", ".", "*", " ", "/", "(a)")
 	}
 	for _, function := range slices.Concat(textFunctions, listFunctions, logFunctions) {
 		calls := 0

@@ -151,7 +151,8 @@ func withDynamicArguments(o Overload, staysAsTyped func(vector.Type) bool) Overl
 			if kinds[min(i, len(kinds)-1)] != Any || t.Kind == vector.Text || staysAsTyped(t) {
 				continue
 			}
-			printers[i], err = convertToDynamic(Call{Env: c.Env, Types: c.Types[i : i+1], Constants: c.Constants[i : i+1]})
+			conversion := Call{Env: c.Env, Types: c.Types[i : i+1], Constants: c.Constants[i : i+1]}
+			printers[i], err = convertToDynamic(conversion)
 			if err != nil {
 				return nil, err
 			}
