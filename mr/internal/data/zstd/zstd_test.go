@@ -3,9 +3,11 @@ package zstd
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/big"
 	"math/rand/v2"
@@ -106,9 +108,7 @@ func TestDamagedDataIsRefusedOrReadAsTheProgramReadsIt(t *testing.T) {
 func TestMatchesReachAcrossManySegments(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	noise := make([]byte, 3<<20)
-	for i := range noise {
-		noise[i] = byte(r.Uint32())
-	}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	text := slices.Concat(noise, lz77test.Text(r, 2<<20), noise[1:], noise)
 	for _, option := range []string{"--long=22", "--long=28", "--long=31"} {
 		checkText(t, option, new(Decoder), compress(t, text, "-1", option), text)
@@ -151,6 +151,27 @@ func TestUnusualFramesAreRead(t *testing.T) {
 		if got := lz77test.Pipe(t, []byte(c.data), "zstd", "-dc"); string(got) != c.want {
 			t.Errorf("%s: the program reads another text", name)
 		}
+	}
+}
+
+func TestTheWholeWindowIsKeptAsItSlides(t *testing.T) {
+	const windowSize = 36 << 20
+	// With a one-symbol table for offsets of 25 extra bits, the end mark and those bits read as the offset itself.
+	match := binary.LittleEndian.AppendUint32([]byte("\x00\x01\x54\x00\x19\x00"), windowSize+3)
+	data := []byte(magic + "\x00\x79")
+	want := make([]byte, 0, 2*windowSize)
+	for c := byte(0); len(want)+maxBlockSize+3 <= cap(want); c++ {
+		data = append(append(data, blockHeader(runBlock, maxBlockSize, false)...), c)
+		want = append(want, bytes.Repeat([]byte{c}, maxBlockSize)...)
+		if len(want) >= windowSize {
+			data = append(append(data, blockHeader(compressedBlock, len(match), false)...), match...)
+			want = append(want, want[len(want)-windowSize:][:3]...)
+		}
+	}
+	data = append(data, blockHeader(rawBlock, 0, true)...)
+	got := crc32.NewIEEE()
+	if _, err := io.Copy(got, NewReader(bytes.NewReader(data))); err != nil || got.Sum32() != crc32.ChecksumIEEE(want) {
+		t.Errorf("the text differs, with the error %v", err)
 	}
 }
 
