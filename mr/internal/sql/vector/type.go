@@ -8,7 +8,11 @@
 // converted only where an expression computes with it.
 package vector
 
-import "mapreduce/mr/internal/data/number"
+import (
+	"strings"
+
+	"mapreduce/mr/internal/data/number"
+)
 
 // A Kind is a kind of value.
 type Kind uint8
@@ -43,6 +47,8 @@ type Type struct {
 	Notation number.Notation
 	// MonthFirst and DayFirst give the order in 05/01/2026. Neither is set if the order is unknown.
 	MonthFirst, DayFirst bool
+	// Ambiguous says that a Text column would be one of times or numbers if -dates or -decimal told how to read it.
+	Ambiguous bool
 	// Quoted says that the values came from JSON strings, and so are strings in JSON output whatever their Kind.
 	Quoted bool
 }
@@ -56,3 +62,12 @@ var Dynamic = Type{Kind: Text, Field: true}
 
 // IsHeldAsText reports whether vectors of the type have the form Texts.
 func (t Type) IsHeldAsText() bool { return t.Field || t.Kind == Null || t.Kind >= Interval }
+
+// IsNullWord reports whether a text stands for NULL in a column that is otherwise all numbers or all times.
+func IsNullWord(text string) bool {
+	switch text {
+	case "NA", "N/A", "#N/A", "NULL", "null", `\N`, "-":
+		return true
+	}
+	return text != "" && strings.Trim(text, " \t") == ""
+}

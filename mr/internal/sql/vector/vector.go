@@ -117,6 +117,16 @@ func (v *Vector) Len() int {
 	return len(v.Wides)
 }
 
+// Head returns a vector of the first n rows, which shares v's memory.
+func (v *Vector) Head(n int) Vector {
+	return Vector{
+		Form: v.Form, Scale: v.Scale, Marks: head(v.Marks, n),
+		Texts: head(v.Texts, n), Ints: head(v.Ints, n), Floats: head(v.Floats, n), Wides: head(v.Wides, n),
+	}
+}
+
+func head[T any](s []T, n int) []T { return s[:min(n, len(s))] }
+
 // Mark returns a row's mark.
 func (v *Vector) Mark(row int) Mark {
 	if len(v.Marks) == 0 {

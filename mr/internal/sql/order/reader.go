@@ -1,0 +1,97 @@
+package order
+
+import (
+	"os"
+	"slices"
+
+	"mapreduce/mr/internal/base/sys"
+)
+
+// A Reader goes through sorted records. Several may read one sorter, each at its own place.
+type Reader struct {
+	// A reader of records in memory has the sorter, and the index of the next entry.
+	sorter *Sorter
+	next   int
+
+	// A reader of a run has its file, the bytes that it has read ahead, and the range that follows those.
+	file      *os.File
+	buffer    []byte
+	ahead     []byte
+	rest      run
+	blockSize int
+	err       error
+}
+
+// Next returns the next record, which is valid until the reader is used again. When it returns false, see Err.
+func (r *Reader) Next() (Record, bool) {
+	record, ok := r.Peek()
+	switch {
+	case !ok:
+	case r.sorter == nil:
+		r.ahead = r.ahead[record.size():]
+	default:
+		r.next++
+		if r.next%prefetched == 0 {
+			r.prefetch()
+		}
+	}
+	return record, ok
+}
+
+// Peek is Next, but does not move on.
+func (r *Reader) Peek() (Record, bool) {
+	if s := r.sorter; s != nil {
+		if r.next == len(s.entries) {
+			return Record{}, false
+		}
+		return recordAt(s.stored[s.entries[r.next].offset:]), true
+	}
+	if !r.fill(headerSize) || !r.fill(storedSize(r.ahead)) {
+		return Record{}, false
+	}
+	return recordAt(r.ahead), true
+}
+
+// prefetched is how many records are fetched into the cache at once. In sorted order they lie all over memory.
+const prefetched = 8
+
+func (r *Reader) prefetch() {
+	var offsets [2 * prefetched]uint64
+	entries := r.sorter.entries[min(r.next+2*prefetched, len(r.sorter.entries)):]
+	for i, e := range entries[:min(len(entries), prefetched)] {
+		offsets[2*i] = uint64(e.offset)
+		offsets[2*i+1] = uint64(e.offset + e.length + 32)
+	}
+	sys.Prefetch(r.sorter.stored, offsets[:])
+}
+
+// fill reads on until size bytes lie ahead, and reports whether they do.
+func (r *Reader) fill(size int) bool {
+	if len(r.ahead) >= size {
+		return true
+	}
+	more := int(min(int64(max(size-len(r.ahead), r.blockSize)), r.rest.end-r.rest.start))
+	if more == 0 || r.err != nil {
+		return false
+	}
+	kept := len(r.ahead)
+	r.buffer = slices.Grow(append(r.buffer[:0], r.ahead...), more)[:kept+more]
+	_, r.err = r.file.ReadAt(r.buffer[kept:], r.rest.start)
+	r.rest.start += int64(more)
+	r.ahead = r.buffer
+	if r.err != nil {
+		r.ahead = nil
+	}
+	return len(r.ahead) >= size
+}
+
+// Err returns the error that ended the reading early, if any.
+func (r *Reader) Err() error { return r.err }
+
+// Clone returns another reader at the same place.
+func (r *Reader) Clone() *Reader {
+	clone := *r
+	clone.rest.start -= int64(len(r.ahead))
+	clone.buffer, clone.ahead = nil, nil
+	return &clone
+}
