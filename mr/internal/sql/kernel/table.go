@@ -7,7 +7,8 @@ import (
 
 // All returns the table of functions, in the manual's order. The caller must not change it.
 var All = sync.OnceValue(func() []Function {
-	return slices.Concat(operators, numberFunctions, textFunctions, timeFunctions, listFunctions, logFunctions)
+	return slices.Concat(
+		operators, numberFunctions, textFunctions, timeFunctions, listFunctions, logFunctions, plannerFunctions)
 })
 
 var byName = sync.OnceValue(func() map[string][]Overload {
