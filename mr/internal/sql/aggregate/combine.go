@@ -1,0 +1,247 @@
+package aggregate
+
+import (
+	"slices"
+
+	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/sql/rows"
+	"mapreduce/mr/internal/sql/vector"
+)
+
+// A Combiner is the map side of a GROUP BY: it folds rows into groups, and emits the rows of [Grouping.Layout].
+type Combiner struct {
+	keys   int
+	memory int
+	emit   func(stream int, b *vector.Batch) error
+	groups trial
+	folds  []*fold
+	piles  []*piler
+	// sizes counts each group's rows, to detect skew. It is nil unless the query has keys and piles, since only then
+	// is a large group costly.
+	sizes   *counter
+	largest []shuffle.Hot // the largest group of each flush
+
+	keyVectors []*vector.Vector
+	out        vector.Batch
+}
+
+// A trial is a table that notices when it does not pay. If its first groups have almost no repeats, the input has
+// more than any table could hold. It is then emptied after each batch, so that it stays in the cache.
+type trial struct {
+	*table
+	rows      int // since it was emptied
+	scattered bool
+}
+
+func (t *trial) note(rows int) {
+	const trialGroups = 1 << 16
+	t.rows += rows
+	if t.scattered {
+		t.scattered = t.rows-t.groups <= rows/8
+	} else {
+		t.scattered = t.groups >= trialGroups && t.rows-t.groups < t.groups/64
+	}
+}
+
+func (t *trial) empty() {
+	t.reset(t.scattered)
+	t.rows = 0
+}
+
+// A feed picks a call's columns out of a batch, and the rows that pass its filter.
+type feed struct {
+	columns  []int
+	filter   int
+	picked   vector.Batch
+	rows     []int32
+	selector vector.Selector
+}
+
+// take returns the columns. It also returns which rows they have, unless they have all. It leaves out the rows
+// that are NULL in required.
+func (f *feed) take(b *vector.Batch, required *vector.Vector) (_ *vector.Batch, rows []int32) {
+	f.picked.Rows, f.picked.Columns = b.Rows, f.picked.Columns[:0]
+	for _, column := range f.columns {
+		f.picked.Columns = append(f.picked.Columns, b.Columns[column])
+	}
+	if f.filter == NoFilter && len(required.Marks) == 0 {
+		return &f.picked, nil
+	}
+	f.rows = slices.Grow(f.rows[:0], b.Rows)
+	for row := range b.Rows {
+		passes := f.filter == NoFilter || b.Columns[f.filter].Ints[row] != 0 && !b.Columns[f.filter].IsNull(row)
+		if passes && !required.IsNull(row) {
+			f.rows = append(f.rows, int32(row))
+		}
+	}
+	return f.selector.Select(&f.picked, f.rows), f.rows
+}
+
+// neverNull is given to feed.take if no column is required.
+var neverNull = &vector.Vector{}
+
+// A fold is a call whose rows are folded in the map.
+type fold struct {
+	folder
+	feed
+	groups []int32
+}
+
+func (f *fold) addBatch(b *vector.Batch, groups []int32) error {
+	args, rows := f.take(b, neverNull)
+	if rows != nil {
+		f.groups = f.groups[:0]
+		for _, row := range rows {
+			f.groups = append(f.groups, groups[row])
+		}
+		groups = f.groups
+	}
+	return f.add(groups, args.Columns)
+}
+
+// A piler passes on the rows of a pile.
+type piler struct {
+	pile
+	feed
+	seen     trial // for DISTINCT, the rows that have been passed on
+	fresh    []int32
+	selector vector.Selector
+}
+
+func (p *piler) rowsOf(b *vector.Batch) *vector.Batch {
+	required := neverNull
+	if !Lookup(p.Name).keepsNulls {
+		required = b.Columns[p.Args[0]]
+	}
+	picked, _ := p.take(b, required)
+	if !p.Distinct {
+		return picked
+	}
+	next := int32(p.seen.groups)
+	p.fresh = p.fresh[:0]
+	for row, group := range p.seen.find(picked.Columns, picked.Rows) {
+		if group == next {
+			p.fresh = append(p.fresh, int32(row))
+			next++
+		}
+	}
+	p.seen.note(picked.Rows)
+	if p.seen.scattered || p.seen.isFull() {
+		p.seen.empty()
+	}
+	if len(p.fresh) == picked.Rows {
+		return picked
+	}
+	return p.selector.Select(picked, p.fresh)
+}
+
+// NewCombiner returns a Combiner that passes its rows to emit.
+func (g *Grouping) NewCombiner(env Env, emit func(stream int, b *vector.Batch) error) *Combiner {
+	c := &Combiner{keys: len(g.Keys), memory: env.Memory, emit: emit, groups: trial{table: newTable(typesOf(g.Keys))}}
+	for range g.Keys {
+		c.keyVectors = append(c.keyVectors, &vector.Vector{})
+	}
+	for i := range g.Calls {
+		if call := &g.Calls[i]; call.Folds() {
+			inputs := feed{columns: slices.Concat(call.Args, call.OrderBy), filter: call.Filter}
+			c.folds = append(c.folds, &fold{folder: Lookup(call.Name).newFolder(call, env.Zone), feed: inputs})
+		}
+	}
+	streams := g.Layout().Streams[1:]
+	for i, p := range g.piles() {
+		inputs := feed{columns: slices.Concat(rows.Span(0, c.keys), p.OrderBy, p.Args), filter: p.Filter}
+		c.piles = append(c.piles, &piler{pile: p, feed: inputs, seen: trial{table: newTable(streams[i].Types)}})
+	}
+	if c.keys > 0 && c.piles != nil {
+		c.sizes = &counter{}
+	}
+	return c
+}
+
+// Add takes a batch of the grouping's input.
+func (c *Combiner) Add(b *vector.Batch) error {
+	groups := c.groups.find(b.Columns, b.Rows)
+	c.groups.note(b.Rows)
+	size := c.groups.size()
+	for _, f := range c.folds {
+		f.grow(c.groups.groups)
+		if err := f.addBatch(b, groups); err != nil {
+			return err
+		}
+		size += f.size()
+	}
+	if c.sizes != nil {
+		c.sizes.grow(c.groups.groups)
+		_ = c.sizes.add(groups, nil) // Counting cannot fail.
+	}
+	for i, p := range c.piles {
+		if err := c.emit(1+i, p.rowsOf(b)); err != nil {
+			return err
+		}
+		size += p.seen.size()
+	}
+	// Slices that grow leave garbage behind, so they may fill only half of the memory.
+	if 2*size > c.memory {
+		for _, p := range c.piles {
+			p.seen.empty()
+		}
+		return c.Flush()
+	}
+	if c.groups.isFull() || c.groups.scattered {
+		return c.Flush()
+	}
+	return nil
+}
+
+// Flush emits every group so far, and forgets them.
+func (c *Combiner) Flush() error {
+	for start := 0; start < c.groups.groups; start += vector.MaxRows {
+		end := min(start+vector.MaxRows, c.groups.groups)
+		c.groups.keys(c.keyVectors, start, end)
+		c.out.Rows, c.out.Columns = end-start, append(c.out.Columns[:0], c.keyVectors...)
+		for _, f := range c.folds {
+			c.out.Columns = append(c.out.Columns, f.parts(start, end)...)
+		}
+		if err := c.emit(0, &c.out); err != nil {
+			return err
+		}
+	}
+	if c.sizes != nil && c.groups.groups > 0 {
+		c.noteLargestGroup()
+	}
+	c.groups.empty()
+	for _, f := range c.folds {
+		if err := f.reset(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Combiner) noteLargestGroup() {
+	var largest int
+	var most, rival int64
+	for group, size := range c.sizes.counts {
+		if size > most {
+			largest, most, rival = group, size, most
+		} else {
+			rival = max(rival, size)
+		}
+	}
+	var encoder rows.Encoder
+	c.groups.keys(c.keyVectors, largest, largest+1)
+	encoder.Encode(c.keyVectors, 1)
+	hot := shuffle.NewHot(encoder.Text(), most, rival)
+	hot.Rows = int64(c.groups.rows)
+	c.largest = append(c.largest, hot)
+	c.sizes.counts = c.sizes.counts[:0]
+}
+
+// Hot returns the group with the most rows among those flushed so far, with its keys as a row of package rows. It
+// returns nil if nothing was flushed, or if a large group costs its reduce no more than a small one.
+func (c *Combiner) Hot() *shuffle.Hot {
+	if c.largest == nil {
+		return nil
+	}
+	return new(shuffle.Hottest(c.largest))
+}
