@@ -14,7 +14,6 @@ import (
 	"mapreduce/mr/internal/core/worker"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/engine/local"
 	"mapreduce/mr/internal/run/runner"
@@ -126,28 +125,26 @@ func (o Options) check() error {
 }
 
 func (o Options) reading() (r input.Options, err error) {
-	r.Header, r.Ends, r.Columns = o.Header, o.Newline == "lf", append([]string(nil), o.Columns...)
-	if o.Newline != "" && o.Newline != "lf" && o.Newline != "any" {
-		err = errors.New("Options.Newline: want any or lf")
-	}
+	r.Header = o.Header
+	r.Columns = append([]string(nil), o.Columns...)
 	r.Nulls = slices.Clone(o.Null)
 	if o.Skip > 0 {
 		r.Skip = o.Skip + 1
 	}
-	return r, cmp.Or(err, parseOption("Encoding", o.Encoding, &r.Encoding, input.ParseEncoding),
-		parseOption("Comment", o.Comment, &r.Comment, record.ParseCharacter), parseOption("Escape", o.Escape, &r.Escape, record.ParseEscape),
-		parseOption("In", o.In, &r.Format, record.ParseFormat),
-		parseOption("Delim", o.Delim, &r.Delimiter, record.ParseDelimiter), parseOption("Decimal", o.Decimal, &r.Decimal, record.ParseDecimal))
-}
-
-func parseOption[T string | byte](name, text string, target *T, parse func(string) (T, error)) (err error) {
-	if text == "" {
-		return nil
+	for _, option := range []struct{ field, flag, text string }{
+		{"Newline", "newline", o.Newline}, {"Encoding", "encoding", o.Encoding}, {"Comment", "comment", o.Comment},
+		{"Escape", "escape", o.Escape}, {"In", "in", o.In}, {"Delim", "delim", o.Delim},
+		{"Decimal", "decimal", o.Decimal},
+	} {
+		if option.text == "" {
+			continue
+		}
+		if err := r.Set(option.flag, option.text); err != nil {
+			//lint:ignore ST1005 It starts with the name of a type.
+			return r, fmt.Errorf("Options.%s is %q; %w", option.field, option.text, err)
+		}
 	}
-	if *target, err = parse(text); err != nil {
-		return fmt.Errorf("Options.%s is %q; %w", name, text, err) //lint:ignore ST1005 It starts with the name of a type.
-	}
-	return nil
+	return r, nil
 }
 
 func (o Options) config(reading input.Options) local.Config {

@@ -15,10 +15,7 @@ import (
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/schedule"
 	"mapreduce/mr/internal/core/worker"
-	"mapreduce/mr/internal/data/input"
-	"mapreduce/mr/internal/data/lines"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/jobs/command"
 	"mapreduce/mr/internal/run/runner"
@@ -47,22 +44,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
 	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
 	flags.Func("D", "set Hadoop's `NAME=VALUE` for commands, such as key fields to sort by; repeatable", f.define)
-	flags.BoolVar(&f.Reading.Header, "header", false, "drop each file's first line, or take a table's first row as its header")
-	checkedFlag(flags, &f.Reading.Encoding, "encoding", "utf-8", "convert the input from `NAME` with iconv; bytes takes a table as it is", input.ParseEncoding)
-	checkedFlag(flags, &f.Reading.Skip, "skip", "a title, if one is found", "pass over each file's first `N` lines", record.ParseSkip)
-	checkedFlag(flags, &f.Reading.Comment, "comment", "", "pass over the lines that start with `C`", record.ParseCharacter)
-	checkedFlag(flags, &f.Reading.Escape, "escape", "", "within quotes, take `C` before a quote or another C to make that text", record.ParseEscape)
-	flags.Func("null", "read a field that is `TEXT` as null; repeatable", func(text string) error {
-		f.Reading.Nulls = append(f.Reading.Nulls, text)
-		return nil
-	})
-	checkedFlag(flags, &f.Reading.Ends, "newline", "any", "end lines at `END`: any of LF, CRLF and CR, or lf alone", parseEnds)
-	checkedFlag(flags, &f.Reading.Format, "in", "found from each file", "read records as `F`: csv, tsv, jsonl or access", record.ParseFormat)
-	checkedFlag(flags, &f.Reading.Delimiter, "delim", "found from each file", "take `C` to separate a record's fields", record.ParseDelimiter)
-	flags.Func("columns", "give the `NAMES` a,b,c to the columns of files that have no header", f.setColumns)
-	checkedFlag(flags, &f.Reading.Decimal, "decimal", "", "take `MARK`, . or , for the decimal mark, and the other for thousands", record.ParseDecimal)
-	checkedFlag(flags, &f.Reading.Zone, "tz", "UTC", "take times that name no zone to be in `ZONE`, and count days and hours there", record.ParseZone)
-	checkedFlag(flags, &f.Reading.Dates, "dates", "", "read 05/01/2026 in `ORDER`: dmy or mdy", record.ParseDates)
+	defineReadingFlags(flags, &f.Reading)
 	flags.BoolVar(&f.Compress, "compress", false, "write mr-out-N.gz")
 	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write lines as `F`: text, tsv, csv, excel, jsonl or value", parseFormat)
 	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
@@ -84,19 +66,6 @@ func (f *jobFlags) addParam(text string) error {
 	}
 	f.Params[name] = value
 	return nil
-}
-
-func (f *jobFlags) setColumns(text string) error {
-	f.Reading.Columns = strings.Split(text, ",")
-	_, err := notEmpty(text)
-	return err
-}
-
-func parseEnds(text string) (lines.Ends, error) {
-	if text != "any" && text != "lf" {
-		return lines.AnyEnd, errors.New("want any or lf")
-	}
-	return text == "lf", nil
 }
 
 func parseFormat(text string) (output.Format, error) {

@@ -13,8 +13,7 @@ const AnyBytes = "bytes"
 // ByteOrderMark is how UTF-8 writes the mark that some programs put at the start of a file.
 const ByteOrderMark = "\xef\xbb\xbf"
 
-// ParseEncoding reads -encoding.
-func ParseEncoding(name string) (string, error) {
+func parseEncoding(name string) (string, error) {
 	switch {
 	case strings.EqualFold(name, "utf-8") || strings.EqualFold(name, "utf8"):
 		return "", nil

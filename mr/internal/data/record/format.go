@@ -17,13 +17,11 @@ const (
 	Access Format = "access"
 )
 
-// Formats lists every format.
-var Formats = []Format{CSV, TSV, JSONL, Access}
-
 // IsTable reports whether the format has rows of fields with a delimiter between them.
 func (f Format) IsTable() bool { return f == CSV || f == TSV }
 
-// A driver is all that the rest of the package knows of a format. To add a format, add its driver to drivers.
+// A driver is all that the rest of the package knows of a format. To add a format, add its driver to drivers,
+// and its name to input.Formats.
 type driver struct {
 	format Format
 	title  string // follows "read as" in a job's summary

@@ -28,7 +28,7 @@ func (memory) Close() error                            { return nil }
 // read returns a file's records, and the faults in their places, from pieces of some size.
 func read[R any](text string, options input.Options, split int) (records []string) {
 	var row R
-	decoder, err := decode.New(reflect.ValueOf(&row).Elem())
+	decoder, err := decode.New(reflect.ValueOf(&row).Elem(), input.RecordOptions{})
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -273,7 +273,7 @@ func TestNothingIsAllocatedForEachRecord(t *testing.T) {
 			Client string
 			Bytes  int64
 		}
-		decoder, _ := decode.New(reflect.ValueOf(&row).Elem())
+		decoder, _ := decode.New(reflect.ValueOf(&row).Elem(), input.RecordOptions{})
 		file, seen := input.File{Size: int64(len(text))}, 0
 		in := input.Reader{Piece: input.Piece{File: &file, End: file.Size}, Store: memory{strings.NewReader(text)}, Meter: progress.NewMeter()}
 		var err error
