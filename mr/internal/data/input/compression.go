@@ -37,7 +37,7 @@ func compressionOf(name, head string) Compression {
 	// zstd and lz4 data may both start with a skippable frame.
 	skippable := len(head) >= 4 && head[0]&0xf0 == 0x50 && head[1:4] == "\x2a\x4d\x18"
 	switch {
-	case head == "":
+	case head == "" || columnar.MatchString(head): // A name such as a.parquet.gz tells how the pages are compressed.
 		return ""
 	case strings.HasPrefix(head, inflate.Magic):
 		return gzipped

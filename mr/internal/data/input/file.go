@@ -48,6 +48,8 @@ type File struct {
 	Layout string
 	// NotText, if set, says why the file cannot be read as text. Only a job that takes whole files may then read it.
 	NotText string
+	// Columnar says that the file is not text, but stores records by column. A job that takes records may read it.
+	Columnar bool
 }
 
 // Identity is equal for two listings only if the file looks unchanged.
@@ -61,8 +63,15 @@ func (f File) Identity() string {
 // IsResultPart reports whether the file is named like a part file of a job's output.
 func (f File) IsResultPart() bool { return strings.HasPrefix(path.Base(f.Name), names.PartPrefix) }
 
-// CheckText fails for a file that cannot be read as lines or records.
+// CheckText fails for a file that can be read neither as lines nor as records.
 func (f File) CheckText() error {
+	if f.Columnar {
+		return nil
+	}
+	return f.checkLines()
+}
+
+func (f File) checkLines() error {
 	if f.NotText == "" {
 		return nil
 	}

@@ -35,6 +35,8 @@ type foreign struct {
 	converter  string // a command that prints it as text, if there is a usual one
 	// forFileJobs says that a file job still gets the bytes, which it may know how to read.
 	forFileJobs bool
+	// isColumnar says that a job that takes records reads it.
+	isColumnar bool
 }
 
 var foreigns = []foreign{
@@ -88,6 +90,10 @@ func (f *File) Sniff(r io.ReaderAt, encoding string) error {
 		return blame(f.Name, f.refuse(format, false))
 	} else if format.what != "" {
 		f.NotText = f.refuse(format, false).Error()
+		f.Columnar = format.isColumnar
+	}
+	if f.Columnar {
+		f.Encoding = ""
 	}
 	return nil
 }
@@ -107,7 +113,7 @@ func (f File) foreignFormat(head, tail string) foreign {
 		return foreign{what: "an ORC file", forFileJobs: true}
 	case binaryStart || len(tail) == 8 && strings.HasPrefix(head, "PAR") && head[:4] == tail[4:] &&
 		int64(binary.LittleEndian.Uint32([]byte(tail))) < f.Size:
-		return foreign{what: "a Parquet file", forFileJobs: true}
+		return foreign{what: "a Parquet file", forFileJobs: true, isColumnar: true}
 	}
 	return foreign{}
 }
@@ -129,6 +135,11 @@ func (f File) refuse(format foreign, isInside bool) error {
 	name := display.ShellWord(f.Name)
 	advice := "convert it with: " + format.converter + " " + name + " > plain.txt"
 	switch {
+	case format.isColumnar && isInside:
+		advice = fmt.Sprintf("unpack it with: %s -dc %s > plain.parquet", f.Compression, name)
+	case format.isColumnar:
+		advice = "use a query or a job that takes records, or convert it with: " +
+			"mr sql -format jsonl 'select *' " + name + " > plain.jsonl"
 	case format.converter == "":
 		advice = "export it as CSV or JSON Lines"
 	case isInside:

@@ -19,6 +19,9 @@ type Position struct {
 // String gives the file, the line's number and offset, and the start of its text.
 func (p *Position) String() string {
 	where := display.Line(p.Reader.File.Name)
+	if p.Reader.File.Columnar { // Its block has no text, and counts rows in place of lines and bytes.
+		return fmt.Sprint(where, ", row ", p.Block.Line+int64(p.Offset))
+	}
 	if p.count() {
 		where += fmt.Sprint(":", p.linesBefore+1)
 	}

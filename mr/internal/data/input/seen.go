@@ -96,7 +96,7 @@ func (f File) UnendedLine() int64 {
 		_, err := h.ReadAt(tail, start)
 		return err
 	})
-	if end := bytes.LastIndexByte(tail, '\n'); err == nil && end >= 0 && !f.IsSequential() {
+	if end := bytes.LastIndexByte(tail, '\n'); err == nil && end >= 0 && !f.IsSequential() && !f.Columnar {
 		return start + int64(end) + 1
 	}
 	return f.Size

@@ -66,6 +66,7 @@ func (s Split) String() string {
 // Cutting says how files become splits.
 type Cutting struct {
 	WholeFiles bool  // each file is one split, even if it is empty
+	Records    bool  // the job takes records, and so can read a columnar file
 	Share      bool  // small files may share a split
 	Size       int64 // the bytes to aim for; 0 chooses from the input's size
 	// Workers is the number of workers, or 0 if that is not known. When Size is 0, each worker gets at least two
@@ -91,8 +92,10 @@ func (c Cutting) Splits(files []File) ([]Split, error) {
 	}
 	pieces := make(Split, len(files))
 	for i, f := range files {
-		if err := f.CheckText(); err != nil {
-			return nil, err
+		if !c.Records || !f.Columnar {
+			if err := f.checkLines(); err != nil {
+				return nil, err
+			}
 		}
 		pieces[i] = Piece{File: &files[i], End: f.Size}
 	}

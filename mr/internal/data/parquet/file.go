@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type File struct {
 	Rows      int64
 
 	src       io.ReaderAt
+	footer    []byte
 	dataEnd   int64 // where the footer starts
 	limit     int
 	orders    []columnOrder // by leaf; an old file has none
@@ -32,6 +34,7 @@ type RowGroup struct {
 	// Offset lies within the file. So byte ranges that cover the file share out its row groups, if each range takes
 	// those whose Offset it contains.
 	Offset int64
+	End    int64 // the offset after its last byte
 	Size   int64 // in bytes, as stored
 	Rows   int64
 
@@ -49,6 +52,7 @@ func Open(src io.ReaderAt, size int64, limit int) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.footer = data
 	err = f.load(data)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		err = fmt.Errorf("the Parquet footer is damaged: %w", err)
@@ -58,6 +62,9 @@ func Open(src io.ReaderAt, size int64, limit int) (*File, error) {
 	}
 	return f, nil
 }
+
+// Digest returns a short hash of the footer.
+func (f *File) Digest() string { return fmt.Sprintf("%.12x", sha256.Sum256(f.footer)) }
 
 // footerGrowth is about how many times larger a decoded footer is than its bytes.
 const footerGrowth = 4
@@ -118,7 +125,7 @@ func (f *File) load(data []byte) error {
 	return nil
 }
 
-// checkRowGroup checks a row group against the schema and the file's size, and sets its Offset and Size.
+// checkRowGroup checks a row group against the schema and the file's size, and sets its Offset, End and Size.
 func (f *File) checkRowGroup(group *RowGroup, leaves []*leaf) error {
 	if group.Rows == 0 {
 		return nil
@@ -141,6 +148,7 @@ func (f *File) checkRowGroup(group *RowGroup, leaves []*leaf) error {
 			return fmt.Errorf("column %q claims %d values for %d rows", leaf.name, c.values, group.Rows)
 		}
 		group.Offset = min(group.Offset, c.offset)
+		group.End = max(group.End, c.offset+c.size)
 		group.Size += c.size
 	}
 	return nil

@@ -47,6 +47,15 @@ func (r *Reader) Start(group int) {
 	r.source.start(&r.file.RowGroups[group])
 }
 
+// MoveTo moves to a row of a row group. A move forwards within the current group is a Skip.
+func (r *Reader) MoveTo(group int, row int64) {
+	rows := r.file.RowGroups[group].Rows
+	if group != r.group || r.left == 0 || row < rows-r.left {
+		r.Start(group)
+	}
+	r.Skip(row - (rows - r.left))
+}
+
 // Read returns exactly the next n rows, so that the Readers of several columns stay in step. The row group must
 // have that many left, and n must be at most MaxBatch.
 func (r *Reader) Read(n int) (*Batch, error) {

@@ -28,6 +28,10 @@ type Column struct {
 	isRepeated  bool // whether the list is a repeated field, and not a group around one
 }
 
+// IsNested reports whether the column is a list, a map or a struct. Its JSON is then valid, and has no spaces
+// between its tokens.
+func (c *Column) IsNested() bool { return c.shape != shapeLeaf }
+
 // path returns the column's dotted path.
 func (c *Column) path() string {
 	if c.parent == nil {

@@ -10,6 +10,8 @@ import (
 // Stats says what one column of one row group may hold. Its answers err only towards "may": statistics that are
 // absent, or that cannot be trusted, rule out nothing. So does a question in another form than the column's.
 type Stats struct {
+	Type Type // of the column, which gives the form and the units of a question; zero in NoStats
+
 	MayHoldNull  bool
 	MayHoldValue bool // false if every row is NULL
 
@@ -19,6 +21,15 @@ type Stats struct {
 	minText, maxText   string
 	hasMaxText         bool
 	maxIsCutOff        bool
+}
+
+// NoStats returns the statistics that rule out nothing.
+func NoStats() Stats {
+	return Stats{
+		MayHoldNull: true, MayHoldValue: true,
+		minInt: math.MinInt64, maxInt: math.MaxInt64,
+		minFloat: math.Inf(-1), maxFloat: math.Inf(1), mayHoldNaN: true,
+	}
 }
 
 // MayHoldInt reports whether a value may lie between low and high, inclusive, in the units of the column's Ints.
@@ -48,11 +59,10 @@ func (s Stats) MayHoldTextFrom(low string) bool {
 // Stats returns what the footer says of a column in the row group with the given index.
 func (f *File) Stats(group int, c *Column) Stats {
 	rows := f.RowGroups[group].Rows
-	s := Stats{
-		MayHoldNull: rows > 0 && c.presentLevel > 0, MayHoldValue: rows > 0,
-		minInt: math.MinInt64, maxInt: math.MaxInt64,
-		minFloat: math.Inf(-1), maxFloat: math.Inf(1), mayHoldNaN: true,
-	}
+	s := NoStats()
+	s.Type = c.Type
+	s.MayHoldNull = rows > 0 && c.presentLevel > 0
+	s.MayHoldValue = rows > 0
 	if rows == 0 || c.shape != shapeLeaf || c.err != nil {
 		return s
 	}

@@ -50,7 +50,7 @@ func newBatcher(in input.Reader, layout *Layout, places []int, request Request, 
 	b.offsets = make([]int, b.capacity)
 	b.ends = make([]int, b.capacity)
 	for range request.Columns {
-		b.Columns = append(b.Columns, Column{make([]string, b.capacity), make([]Kind, b.capacity)})
+		b.Columns = append(b.Columns, Column{Text: make([]string, b.capacity), Kinds: make([]Kind, b.capacity)})
 	}
 	return b
 }

@@ -15,6 +15,8 @@ const (
 	TSV    Format = "tsv"
 	JSONL  Format = "jsonl"
 	Access Format = "access"
+
+	Parquet Format = "parquet"
 )
 
 // IsTable reports whether the format has rows of fields with a delimiter between them.
@@ -49,6 +51,7 @@ func init() {
 		{format: Access, title: "an access log", detect: isAccessLog, describe: describeAccess, read: readAccess},
 		{format: CSV, title: "CSV", describe: describeTable, read: readCSV},
 		{format: TSV, title: "TSV", describe: describeTable, read: readTSV},
+		{format: Parquet, title: "Parquet", tellsStrings: true, read: readParquet},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/number"
+	"mapreduce/mr/internal/data/parquet"
 )
 
 // A Layout is what a file's first lines say about all of it. It is plain data, so that it can be sent to the
@@ -26,6 +27,12 @@ type Layout struct {
 	Notation  number.Notation
 	// First is the offset of the file's first line, and Start that of the first line that may hold a record.
 	First, Start int64
+
+	// These are for Parquet, whose unstarred names are the fields of its structs. Types has one for each name, Rows
+	// counts the whole file's, and Footer is a digest of the footer, so that no two versions of a file are alike.
+	Types  []parquet.Type `json:",omitempty"`
+	Rows   int64          `json:",omitempty"`
+	Footer string         `json:",omitempty"`
 
 	// The rest is for tables.
 	Dialect
@@ -118,6 +125,9 @@ func layoutOf(in input.Reader, request Request) (layout *Layout, err error) {
 	if in.File.Layout != "" {
 		return decodeLayout(in.File.Layout)
 	}
+	if in.File.Columnar || Format(in.Format) == Parquet {
+		return describeParquet(in)
+	}
 	err = in.WithHead(func(h *input.Head) (err error) {
 		layout, err = detect(h, in, request)
 		return err
@@ -142,7 +152,7 @@ func (l *Layout) places(request Request) (places []int, err error) {
 				display.Excerpt(l.Names[found[0]]), display.Excerpt(l.Names[found[1]]), found[0]+1, found[1]+1)
 		case len(found) == 1:
 			places = append(places, found[0])
-		case want.Optional:
+		case want.Optional || l.leadsIntoJSON(want.Name, names):
 			places = append(places, -1)
 		default:
 			return nil, fmt.Errorf("it has no column %s%s\n%s, its columns are: %s\n%s", display.Line(want.Name),

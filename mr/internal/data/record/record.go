@@ -16,6 +16,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/number"
+	"mapreduce/mr/internal/data/parquet"
 )
 
 // These limits apply in addition to lines.MaxLength.
@@ -50,6 +51,9 @@ type Request struct {
 	OneKeyEach bool
 	// Distinct lists names that match each other, such as userId and user_id, but are different columns.
 	Distinct []string
+	// Skips, if set, is asked before each row group of a Parquet file, and returns true to pass over it. stats tells
+	// what the group may hold of a wanted column, given by its index. It is lost when a request is sent or stored.
+	Skips func(stats func(want int) parquet.Stats) bool `json:"-"`
 }
 
 // reserved returns the names that match only a column with exactly that name, and not one that differs in case or
@@ -69,6 +73,10 @@ func (r Request) reserved() map[string]bool {
 type Want struct {
 	Name     string
 	Optional bool // a file may lack it
+	// Typed asks for [Column.Typed] in place of text, from a file that stores the column with a type.
+	Typed bool `json:",omitempty"`
+	// Lazy lets the reader leave the column unread in each batch until [Batch.Load] is called.
+	Lazy bool `json:",omitempty"`
 }
 
 // A Kind says what a cell holds, beyond its text.
@@ -87,6 +95,10 @@ const (
 type Column struct {
 	Text  []string
 	Kinds []Kind
+	// Typed, if set, has the values in place of Text and Kinds, and Type is their type. Their strings last only as
+	// long as the batch.
+	Typed *parquet.Batch
+	Type  parquet.Type
 }
 
 // A Field is one field of a row, for a request that wants every field.
@@ -116,6 +128,15 @@ type Batch struct {
 	ends    []int   // of each row's fields
 	offsets []int   // of each row, in the block
 	at      input.Position
+	load    func(column int) error // nil unless the format can leave a column unread
+}
+
+// Load fills the column of a lazy [Want], unless that has been done for this batch.
+func (b *Batch) Load(column int) error {
+	if b.load == nil {
+		return nil
+	}
+	return b.load(column)
 }
 
 // Fields returns every field of a row. It must not be called if the request's shape is Named.

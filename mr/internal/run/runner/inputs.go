@@ -102,6 +102,7 @@ func (r *run) handOn(ctx context.Context) (*Output, error) {
 		file.Hash = fmt.Sprintf("%d bytes, checksum %08x, ends %08x", part.Size, part.Checksum, file.Ends)
 		file.FromStep = true
 		file.Compression, file.Encoding, file.NotText = "", "", "" // It is plain lines, whatever its start looks like.
+		file.Columnar = false
 		file.TimesMayLie, file.Writers, file.MayGrow = false, sys.NoWriters, false
 		out.Listing.Files = append(out.Listing.Files, file)
 	}

@@ -76,6 +76,8 @@ func (p *planner) holds(piece journal.Piece, seen input.Seen, doubted map[int]do
 	case !isDoubted:
 	case piece.End > d.trusted || f.Compression != old.Stat.Compression || whole && f.Size != old.Stat.Size:
 		why = "has changed"
+	case f.Columnar && (d.trusted != f.Size || seen.Layout != d.layout): // Its footer bears on every piece.
+		why = "has changed"
 	case seen.Unended && seen.End != f.Size:
 		why = "has gone on with its last line"
 	case seen.Layout != d.layout:

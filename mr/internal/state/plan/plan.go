@@ -63,7 +63,10 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Output.Prints
 	p := &Plan{Settings: task.Settings{Options: o.Options, Tee: toStdout && !inFileOrder}}
 	p.Settings.Reduces, p.Settings.Format = reduces, cmp.Or(o.Format, traits.Output.Format)
-	cutting := input.Cutting{WholeFiles: traits.Input.WholeFiles, Share: traits.Input.SharesTasks, Size: o.Split, Condenses: traits.Shuffle.Condenses}
+	cutting := input.Cutting{
+		WholeFiles: traits.Input.WholeFiles, Records: traits.Input.Records, Share: traits.Input.SharesTasks,
+		Size: o.Split, Condenses: traits.Shuffle.Condenses,
+	}
 	if reduces > 0 && !traits.Input.SeesCuts && !traits.Shuffle.Rounds {
 		cutting.Workers = o.Workers
 	}
