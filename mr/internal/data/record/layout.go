@@ -28,6 +28,10 @@ type Layout struct {
 	// First is the offset of the file's first line, and Start that of the first line that may hold a record.
 	First, Start int64
 
+	// Folders are the last of the starred names, which the file's folders give. If the layout is open, a record's
+	// own field hides one of them.
+	Folders []Folder `json:",omitempty"`
+
 	// These are for Parquet, whose unstarred names are the fields of its structs. Types has one for each name, Rows
 	// counts the whole file's, and Footer is a digest of the footer, so that no two versions of a file are alike.
 	Types  []parquet.Type `json:",omitempty"`
@@ -114,11 +118,12 @@ func (l *Layout) withTexts(convert func(string) string) *Layout {
 // Prepare returns a file's layout, and stores it in file.Layout so that later readers need not detect it again. The
 // layout is nil for a file with no rows.
 func Prepare(file *input.File, store input.Store, options input.Options, request Request) (*Layout, error) {
+	request = request.withoutFolders(file)
 	layout, err := layoutOf(input.Reader{Piece: input.Piece{File: file}, Store: store, Options: options}, request)
 	if err == nil && file.Layout == "" {
 		file.Layout = unique.Make(layout.encode()).Value() // Many small files mostly have one layout.
 	}
-	return layout, err
+	return layout.withFolders(file, request.Shape), err
 }
 
 func layoutOf(in input.Reader, request Request) (layout *Layout, err error) {

@@ -162,12 +162,15 @@ type Visitor struct {
 
 // Read visits the records that start in a piece. They are the same wherever the file is cut.
 func Read(in input.Reader, request Request, visit Visitor) error {
+	request = request.withoutFolders(in.File)
 	layout, err := layoutOf(in, request)
 	if err != nil || layout == nil {
 		return err
 	}
+	whole := layout.withFolders(in.File, request.Shape)
+	visit = fillFolders(whole, request, visit)
 	if in.Seen != nil {
-		in.Seen.Layout = layout.Fingerprint()
+		in.Seen.Layout = whole.Fingerprint()
 	}
 	if layout.Format == "" {
 		in.Tell(leftUnended)

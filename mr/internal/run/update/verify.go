@@ -3,6 +3,7 @@ package update
 import (
 	"context"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,6 +74,8 @@ func (p *planner) holds(piece journal.Piece, seen input.Seen, doubted map[int]do
 		why = "was another of the job's inputs"
 	case !p.Traits.Code.IgnoresNames && f.Name != nameOf(old):
 		why = "was " + display.Line(nameOf(old)) + ", and the job can see names"
+	case p.Traits.Input.Records && !slices.Equal(record.FoldersOf(f.Name), record.FoldersOf(nameOf(old))):
+		why = "was " + display.Line(nameOf(old)) + ", whose folders gave it other columns"
 	case !isDoubted:
 	case piece.End > d.trusted || f.Compression != old.Stat.Compression || whole && f.Size != old.Stat.Size:
 		why = "has changed"
