@@ -8,6 +8,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/lines"
+	"mapreduce/mr/internal/data/parquet"
 	"mapreduce/mr/internal/data/shuffle"
 )
 
@@ -22,12 +23,13 @@ const (
 	Excel     Format = "excel" // CSV that a spreadsheet opens safely
 	JSONL     Format = "jsonl"
 	ValueOnly Format = "value"
+	Parquet   Format = "parquet" // typed columns, and no lines
 	// Aligned is for a table on its way to a terminal. Its cells have tabs between them, and are never quoted.
 	Aligned Format = "aligned"
 )
 
 // Formats lists every format that a user may ask for.
-var Formats = []Format{Text, TSV, CSV, Excel, JSONL, ValueOnly}
+var Formats = []Format{Text, TSV, CSV, Excel, JSONL, ValueOnly, Parquet}
 
 func (f Format) isCSV() bool { return f == CSV || f == Excel }
 
@@ -47,6 +49,8 @@ type Layout struct {
 	Values shuffle.ValueType
 	// Columns names the cells of a row. It is nil if they are key and value.
 	Columns []string
+	// Fields are the columns in Parquet. They are nil for a job whose output has no types.
+	Fields []parquet.Field
 	// Table says that rows are cells with no key, and have a header in TSV too.
 	Table      bool
 	TabsInKeys bool // are allowed in TSV
@@ -69,6 +73,9 @@ type UnwritableError struct {
 }
 
 func (e *UnwritableError) Error() string {
+	if e.Format == Parquet {
+		return "-format parquet cannot hold the result: " + e.What
+	}
 	return fmt.Sprintf("%s, which -format %s cannot hold; -format jsonl keeps it exactly, and so does csv",
 		e.What, e.Format)
 }

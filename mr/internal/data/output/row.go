@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/parquet"
 )
 
 // A Row is a record whose key or value is more than one text.
@@ -14,6 +15,8 @@ type Row struct{ Key, Value Fields }
 type Fields struct {
 	Cells []func([]byte) []byte
 	JSON  func([]byte) []byte
+	// Values are Cells for Parquet. Each appends one row to its column's vector.
+	Values []func(*parquet.Vector)
 	// Scalar says that the key or value is a single value and not a struct, so Cells has one element.
 	Scalar bool
 }

@@ -64,7 +64,8 @@ type Writer struct {
 	buf     []byte
 	zipper  *gzip.Writer // if set, takes buf on its way to the file
 	zipped  bytes.Buffer
-	midLine bool // Print left a line open
+	midLine bool      // Print left a line open
+	columns *columnar // nil unless the format is Parquet
 
 	// Lines counts what has been written.
 	Lines int64
@@ -87,6 +88,11 @@ func Create(d disk.Disk, path string, layout Layout, meter *progress.Meter) (*Wr
 		drain:  drain{file: file},
 		part:   Part{Path: path},
 		buf:    layout.Header(),
+	}
+	if layout.Format == Parquet {
+		if err := w.startParquet(); err != nil {
+			return nil, errors.Join(err, w.Discard())
+		}
 	}
 	if layout.Compress {
 		w.zipper, _ = gzip.NewWriterLevel(&w.zipped, gzip.BestSpeed) // The level is valid.
@@ -135,7 +141,11 @@ func (w *Writer) Copy(in *shuffle.Stream) error {
 
 // WriteRow is WriteOrdered for a record of several cells.
 func (w *Writer) WriteRow(order string, row *Row) {
-	if !w.Full() {
+	switch {
+	case w.Full():
+	case w.TakesVectors():
+		w.addValues(row)
+	default:
 		buf, err := w.layout.appendRow(w.buf, row)
 		w.add(order, buf, err)
 	}
@@ -146,6 +156,9 @@ func (w *Writer) Full() bool { return w.Limit > 0 && w.Lines >= w.Limit }
 
 // add finishes writing a row. buf is w.buf with the row appended, and err is the error from formatting the row.
 func (w *Writer) add(order string, buf []byte, err error) {
+	if w.TakesVectors() {
+		err = errNotLines
+	}
 	if err != nil {
 		w.meter.Stop(err)
 		return
@@ -213,6 +226,9 @@ func (w *Writer) flush(last bool) {
 
 // Commit makes the part durable. After an error nothing is left of it.
 func (w *Writer) Commit() (Part, error) {
+	if w.TakesVectors() {
+		w.endParquet()
+	}
 	w.flush(true)
 	if w.midLine {
 		w.Lines++

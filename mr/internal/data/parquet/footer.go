@@ -31,6 +31,10 @@ type chunk struct {
 	offset, size int64
 	values       int64 // with NULLs and empty lists
 	stats        storedStats
+
+	// Only a footer that is written needs these: the stored size of the dictionary, and the size of all the pages
+	// when they are not compressed.
+	dictionarySize, fullSize int64
 }
 
 // storedStats are a chunk's statistics. The bounds are encoded as values are, and are nil if absent.
@@ -226,6 +230,8 @@ func decodeChunkMetadata(r *thrift.Reader) chunk {
 			c.codec = codec(r.Int32())
 		case 5:
 			c.values = r.Int64()
+		case 6:
+			c.fullSize = r.Int64()
 		case 7:
 			c.size = r.Int64()
 		case 9:
@@ -238,6 +244,7 @@ func decodeChunkMetadata(r *thrift.Reader) chunk {
 	}
 	seen.require(r, "a column chunk", 1, 4, 5, 7, 9)
 	if dictionaryOffset > 0 { // Some writers put zero for none.
+		c.dictionarySize = max(c.offset-dictionaryOffset, 0)
 		c.offset = min(cmp.Or(c.offset, dictionaryOffset), dictionaryOffset)
 	}
 	return c

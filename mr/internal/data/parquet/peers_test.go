@@ -111,6 +111,20 @@ func withJSONAs(name string, table []columnText) []columnText {
 	return table
 }
 
+// twice returns a file of sampleFields that is joined to itself, and what it should read as.
+func twice(t *testing.T, data []byte, table []columnText) ([]byte, []columnText) {
+	f, err := openBytes(data, 0)
+	check(t, err)
+	var joined bytes.Buffer
+	w, err := NewWriter(&joined, sampleFields, 1<<20)
+	check(t, err)
+	check(t, errors.Join(w.Append(f), w.Append(f), w.Close()))
+	for i, c := range table {
+		table[i].Cells = slices.Concat(c.Cells, c.Cells)
+	}
+	return joined.Bytes(), table
+}
+
 func TestOthersReadWhatWeWrite(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -118,6 +132,9 @@ func TestOthersReadWhatWeWrite(t *testing.T) {
 	var wants [][]columnText
 	for i := range *tables + 1 { // The first has no rows.
 		data, want := writeRandom(t, uint64(*firstSeed+i), min(4*i, 6), 600, []int{64 << 20, 400 << 10}[i%2])
+		if i%3 == 1 {
+			data, want = twice(t, data, want)
+		}
 		path := filepath.Join(dir, strconv.Itoa(i))
 		check(t, os.WriteFile(path, data, 0o600))
 		duckDB(t, "copy (from read_parquet('%s')) to '%[1]s.parquet'", path)

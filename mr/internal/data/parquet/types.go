@@ -90,6 +90,17 @@ func (v *Vector) Len() int {
 	return len(v.Texts)
 }
 
+// Head returns the first n rows, in the same memory.
+func (v *Vector) Head(n int) Vector {
+	return Vector{
+		Form: v.Form, Ints: head(v.Ints, n), Floats: head(v.Floats, n), Texts: head(v.Texts, n), Nulls: head(v.Nulls, n),
+	}
+}
+
+func head[T int64 | float64 | string | bool](values []T, n int) []T {
+	return values[:min(n, len(values))]
+}
+
 // IsNull reports whether a row is NULL.
 func (v *Vector) IsNull(row int) bool { return v.Nulls != nil && v.Nulls[row] }
 

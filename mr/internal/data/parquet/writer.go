@@ -158,21 +158,18 @@ func (w *Writer) endRowGroup() error {
 	if w.groupRows == 0 {
 		return nil
 	}
-	start := w.offset
-	for _, c := range w.columns {
+	chunks := make([]chunk, len(w.columns))
+	for i, c := range w.columns {
 		c.finish()
+		chunks[i] = c.describe(w.offset, w.groupRows)
 		for _, page := range c.chunk.pages {
 			if err := w.emit(page); err != nil {
 				return err
 			}
 		}
-	}
-	w.encodeRowGroup(start)
-	for _, c := range w.columns {
 		c.reset()
 	}
-	w.groupCount++
-	w.rows += w.groupRows
+	w.addRowGroup(chunks, w.groupRows)
 	w.groupRows = 0
 	return nil
 }

@@ -8,6 +8,9 @@ import (
 
 // This file encodes the footer. The numbers are those of the fields in parquet.thrift.
 
+// createdBy names the writer. parquet-java ignores statistics unless it has such a form.
+const createdBy = "mapreduce version 1"
+
 func (w *Writer) encodeFooter() []byte {
 	var t thrift.Writer
 	t.Struct(thrift.Element, func() {
@@ -23,7 +26,7 @@ func (w *Writer) encodeFooter() []byte {
 		t.Int64(3, w.rows)
 		t.List(4, thrift.Struct, w.groupCount)
 		t.Data = append(t.Data, w.groups.Data...)
-		t.Bytes(6, []byte("mapreduce version 1")) // parquet-java ignores statistics unless this has such a form.
+		t.Bytes(6, []byte(createdBy))
 		t.List(7, thrift.Struct, len(w.columns))
 		for range w.columns {
 			t.Struct(thrift.Element, func() { t.Struct(1, nil) }) // Bounds are in the order of the type.
@@ -64,58 +67,76 @@ func (e *element) encode(t *thrift.Writer) {
 	})
 }
 
-// encodeRowGroup adds to w.groups the row group that was just written, from the given offset on.
-func (w *Writer) encodeRowGroup(start int64) {
+// addRowGroup adds to the footer the row group that was just written.
+func (w *Writer) addRowGroup(chunks []chunk, rows int64) {
 	t := &w.groups
 	t.Struct(thrift.Element, func() {
-		t.List(1, thrift.Struct, len(w.columns))
-		offset := start
-		var size int64
-		for _, c := range w.columns {
+		t.List(1, thrift.Struct, len(chunks))
+		var size, fullSize int64
+		for i, c := range chunks {
 			t.Struct(thrift.Element, func() {
 				t.Int64(2, 0) // file_offset is required, but deprecated.
-				t.Struct(3, func() { c.encodeChunk(t, offset, w.groupRows) })
+				t.Struct(3, func() { c.encode(t, w.columns[i].Name) })
 			})
-			offset += c.chunk.storedSize
-			size += c.chunk.size
+			size += c.size
+			fullSize += c.fullSize
 		}
-		t.Int64(2, size)
-		t.Int64(3, w.groupRows)
-		t.Int64(5, start)
-		t.Int64(6, offset-start)
+		t.Int64(2, fullSize)
+		t.Int64(3, rows)
+		t.Int64(5, chunks[0].offset)
+		t.Int64(6, size)
 	})
+	w.groupCount++
+	w.rows += rows
 }
 
-// encodeChunk writes the fields of a ColumnMetaData.
-func (c *columnWriter) encodeChunk(t *thrift.Writer, offset, rows int64) {
+// describe returns the footer's account of the finished chunk, which starts at the given offset.
+func (c *columnWriter) describe(offset, rows int64) chunk {
+	stats := storedStats{nulls: c.stats.nulls, nans: -1}
+	if low, high, ok := c.bounds(); ok {
+		stats.min = low.value
+		stats.max = high.value
+		stats.inexact = low.isCutOff || high.isCutOff
+	}
+	if c.Type.Kind == Float {
+		stats.nans = c.stats.nans
+	}
+	return chunk{
+		physical: c.element.physical, codec: codecSnappy, offset: offset, size: c.chunk.storedSize, values: rows,
+		stats: stats, dictionarySize: c.chunk.dictionarySize, fullSize: c.chunk.size,
+	}
+}
+
+// encode writes the fields of a ColumnMetaData.
+func (c *chunk) encode(t *thrift.Writer, name string) {
 	encodings := []pageEncoding{encodingPlain, encodingRLE}
-	if c.chunk.dictionarySize > 0 {
+	if c.dictionarySize > 0 {
 		encodings = append(encodings, encodingDictionary)
 	}
-	t.Int32(1, int32(c.element.physical))
+	t.Int32(1, int32(c.physical))
 	t.List(2, thrift.I32, len(encodings))
 	for _, e := range encodings {
 		t.Int32(thrift.Element, int32(e))
 	}
 	t.List(3, thrift.Binary, 1)
-	t.Bytes(thrift.Element, []byte(c.Name))
-	t.Int32(4, int32(codecSnappy))
-	t.Int64(5, rows)
-	t.Int64(6, c.chunk.size)
-	t.Int64(7, c.chunk.storedSize)
-	t.Int64(9, offset+c.chunk.dictionarySize)
-	if c.chunk.dictionarySize > 0 {
-		t.Int64(11, offset)
+	t.Bytes(thrift.Element, []byte(name))
+	t.Int32(4, int32(c.codec))
+	t.Int64(5, c.values)
+	t.Int64(6, c.fullSize)
+	t.Int64(7, c.size)
+	t.Int64(9, c.offset+c.dictionarySize)
+	if c.dictionarySize > 0 {
+		t.Int64(11, c.offset)
 	}
 	t.Struct(12, func() {
 		t.Int64(3, c.stats.nulls)
-		if low, high, ok := c.bounds(); ok {
-			t.Bytes(5, high.value)
-			t.Bytes(6, low.value)
-			t.Bool(7, !high.isCutOff)
-			t.Bool(8, !low.isCutOff)
+		if c.stats.max != nil {
+			t.Bytes(5, c.stats.max)
+			t.Bytes(6, c.stats.min)
+			t.Bool(7, !c.stats.inexact)
+			t.Bool(8, !c.stats.inexact)
 		}
-		if c.Type.Kind == Float {
+		if c.stats.nans >= 0 {
 			t.Int64(9, c.stats.nans)
 		}
 	})

@@ -15,6 +15,8 @@ import (
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/parquet"
+	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/jobs/adapt"
 	"mapreduce/mr/internal/jobs/codec"
@@ -78,8 +80,9 @@ type goJob struct {
 	values     shuffle.ValueType
 	// packed says that values are combined as raw memory, and encoded as JSON only when they are written.
 	packed bool
-	// keyCells and valueCells format the output. They are nil if the key and value can be written as they are.
+	// keyCells and valueCells format the output. isText says that a line can take the key and value as they are.
 	keyCells, valueCells *codec.Cells
+	isText               bool
 }
 
 // New checks that the functions fit each other, and that their types lose no data. The digest may be empty.
@@ -167,17 +170,29 @@ func (j *goJob) makeCodecs(t types) (err error) {
 	}
 	j.traits.Output.Values = valueType(t.result)
 	valueIsText := j.traits.Output.Values == shuffle.String || !j.traits.Shuffle.Reduces && j.values != shuffle.JSON
-	if outKey.Kind() == reflect.String && valueIsText {
-		return nil
-	}
+	j.isText = outKey.Kind() == reflect.String && valueIsText
 	if j.keyCells, err = codec.NewCells(outKey, "key"); err != nil {
 		return err
 	}
 	if j.valueCells, err = codec.NewCells(t.result, "value"); err != nil {
 		return blame("the result of Reduce", err)
 	}
-	j.traits.Output.Columns = slices.Concat(j.keyCells.Labels, j.valueCells.Labels)
+	labels := slices.Concat(j.keyCells.Labels, j.valueCells.Labels)
+	if !j.isText {
+		j.traits.Output.Columns = labels
+	}
+	if !j.traits.Output.Lab {
+		j.traits.Output.Fields = fieldsOf(labels, slices.Concat(j.keyCells.Types, j.valueCells.Types))
+	}
 	return nil
+}
+
+// fieldsOf returns the columns of a Parquet file, whose names must all differ.
+func fieldsOf(labels []string, types []parquet.Type) (fields []parquet.Field) {
+	for i, name := range record.UniqueNames(labels) {
+		fields = append(fields, parquet.Field{Name: name, Type: types[i]})
+	}
+	return fields
 }
 
 // valueType returns how the shuffle carries values of type t: as strings or numbers if it can, or else as JSON.

@@ -35,7 +35,7 @@ func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	keyVar, result := variable(call.In[0]), variable(call.Out[0])
 	key := s.group.Bind(keyVar)
 	setValue = s.valueSetter(variable(call.In[1]))
-	if s.keyCells == nil {
+	if s.writesText(out) {
 		write = func() { out.WriteOrdered(calls.order, calls.key, result.String()) }
 	} else {
 		row := &output.Row{Key: s.keyCells.Bind(keyVar), Value: s.valueCells.Bind(result)}
@@ -52,6 +52,9 @@ func (s *steps) Reduce(in *shuffle.Stream, out *output.Writer) error {
 	s.attempt.Position = nil
 	return in.Err()
 }
+
+// writesText reports whether out can take keys and values as the shuffle holds them.
+func (s *steps) writesText(out *output.Writer) bool { return s.isText && !out.TakesVectors() }
 
 // valueSetter returns a function that puts one of the shuffle's values in a variable.
 func (s *steps) valueSetter(v reflect.Value) func(text string) error {
@@ -74,7 +77,7 @@ func (s *steps) valueSetter(v reflect.Value) func(text string) error {
 
 // recordWriter returns a function that writes one of the shuffle's records to the output, without reducing it.
 func (s *steps) recordWriter(out *output.Writer) func(order, key, value string) {
-	if s.keyCells == nil {
+	if s.writesText(out) {
 		return out.WriteOrdered
 	}
 	keyVar, valueVar := reflect.New(s.key.Type).Elem(), reflect.New(s.value.Type).Elem()
@@ -99,7 +102,7 @@ func (s *steps) Direct(out *output.Writer) job.Sink {
 
 // writeValues writes every value under its key, for a job with no Reduce.
 func (s *steps) writeValues(in *shuffle.Stream, out *output.Writer) error {
-	if s.keyCells == nil && !s.traits.Shuffle.Groups {
+	if s.writesText(out) && !s.traits.Shuffle.Groups {
 		return out.Copy(in)
 	}
 	write := s.recordWriter(out)

@@ -10,6 +10,7 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/task/ids"
 	"mapreduce/mr/internal/task/job"
 	"mapreduce/mr/internal/task/task"
@@ -58,6 +59,9 @@ type Plan struct {
 func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Plan, error) {
 	if err := o.Check(traits); err != nil {
 		return nil, err
+	}
+	if toStdout && o.Format == output.Parquet {
+		return nil, Refusal("-format parquet writes files, not lines; give -o in place of -stdout")
 	}
 	reduces := o.reduces(files)
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Output.Prints
@@ -113,6 +117,11 @@ func (o Options) Check(traits job.Traits) error {
 		return Refuse("-delim is for CSV and TSV, not for -in %s", o.Reading.Format)
 	case o.SkipBad > 0 && !traits.Input.SkipsBad:
 		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.About.Kind)
+	case o.Format == output.Parquet && traits.Output.Fields == nil:
+		return Refuse("-format parquet needs columns with types, and this %s job has none; "+
+			"write -format csv, and convert that with mr sql", traits.About.Kind)
+	case o.Format == output.Parquet && o.Compress:
+		return Refusal("-compress is for text; -format parquet compresses its own pages")
 	case traits.Output.Prints && o.Format != "" && o.Format != traits.Output.Format:
 		return Refuse("-format %s cannot apply: what a -reducer prints is the output, as printed", o.Format)
 	}

@@ -1,0 +1,46 @@
+package parquet
+
+import (
+	"errors"
+	"io"
+	"slices"
+)
+
+// Append adds the rows of a file that a Writer with the same fields wrote. It copies the row groups as they are
+// stored, with their statistics and checksums.
+func (w *Writer) Append(f *File) error {
+	if w.err == nil {
+		w.err = w.append(f)
+	}
+	return w.err
+}
+
+func (w *Writer) append(f *File) error {
+	isAlike := func(c *Column, own *columnWriter) bool {
+		return c.shape == shapeLeaf && c.leaves[0].element == own.element
+	}
+	if f.createdBy != createdBy || !slices.EqualFunc(f.Columns, w.columns, isAlike) {
+		return errors.New("it was written by another program, or with other columns")
+	}
+	if err := w.endRowGroup(); err != nil {
+		return err
+	}
+	for _, group := range f.RowGroups {
+		if group.Rows == 0 {
+			continue
+		}
+		shift := w.offset - group.Offset
+		size := group.End - group.Offset
+		n, err := io.CopyN(w.out, io.NewSectionReader(f.src, group.Offset, size), size)
+		w.offset += n
+		if err != nil {
+			return noEOF(err)
+		}
+		chunks := slices.Clone(group.chunks)
+		for i := range chunks {
+			chunks[i].offset += shift
+		}
+		w.addRowGroup(chunks, group.Rows)
+	}
+	return nil
+}
