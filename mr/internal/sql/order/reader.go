@@ -1,7 +1,6 @@
 package order
 
 import (
-	"os"
 	"slices"
 
 	"mapreduce/mr/internal/base/sys"
@@ -9,12 +8,13 @@ import (
 
 // A Reader goes through sorted records. Several may read one sorter, each at its own place.
 type Reader struct {
-	// A reader of records in memory has the sorter, and the index of the next entry.
+	next int // the index of the next record
+
+	// A reader of records in memory has the sorter.
 	sorter *Sorter
-	next   int
 
 	// A reader of a run has its file, the bytes that it has read ahead, and the range that follows those.
-	file      *os.File
+	file      *runFile
 	buffer    []byte
 	ahead     []byte
 	rest      run
@@ -29,6 +29,7 @@ func (r *Reader) Next() (Record, bool) {
 	case !ok:
 	case r.sorter == nil:
 		r.ahead = r.ahead[record.size():]
+		r.next++
 	default:
 		r.next++
 		if r.next%prefetched == 0 {
@@ -50,6 +51,33 @@ func (r *Reader) Peek() (Record, bool) {
 		return Record{}, false
 	}
 	return recordAt(r.ahead), true
+}
+
+// Index returns how many records lie before the reader's place.
+func (r *Reader) Index() int { return r.next }
+
+// MoveTo puts the reader before the record of an index, which is at most the number of records. In a file, a move
+// in either direction costs about as much as reading a few kilobytes.
+func (r *Reader) MoveTo(index int) {
+	if r.sorter != nil || index == r.next {
+		r.next = index
+		return
+	}
+	if post := r.file.signposts.before(index); index < r.next || post.index > r.next {
+		r.jump(post)
+	}
+	for ok := true; ok && r.next < index; {
+		_, ok = r.Next()
+	}
+}
+
+func (r *Reader) jump(to signpost) {
+	r.next = to.index
+	if back := r.rest.start - to.offset; r.err == nil && 0 <= back && back <= int64(len(r.buffer)) {
+		r.ahead = r.buffer[len(r.buffer)-int(back):]
+		return
+	}
+	r.buffer, r.ahead, r.rest.start = r.buffer[:0], nil, to.offset
 }
 
 // prefetched is how many records are fetched into the cache at once. In sorted order they lie all over memory.
@@ -76,7 +104,7 @@ func (r *Reader) fill(size int) bool {
 	}
 	kept := len(r.ahead)
 	r.buffer = slices.Grow(append(r.buffer[:0], r.ahead...), more)[:kept+more]
-	_, r.err = r.file.ReadAt(r.buffer[kept:], r.rest.start)
+	_, r.err = r.file.file.ReadAt(r.buffer[kept:], r.rest.start)
 	r.rest.start += int64(more)
 	r.ahead = r.buffer
 	if r.err != nil {

@@ -17,20 +17,23 @@ type runFile struct {
 	start  int64 // of the run that is being written
 	size   int64
 	merges int // how many times its records have been merged
+
+	signposts signposts
 }
 
 // A run is a range of a runFile.
 type run struct{ start, end int64 }
 
-func createRunFile(path string) (*runFile, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+func (s *Sorter) createRunFile(suffix string) (*runFile, error) {
+	file, err := os.OpenFile(s.space.Prefix+suffix, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	return &runFile{file: file, out: bufio.NewWriterSize(file, 64<<10)}, nil
+	return &runFile{file: file, out: bufio.NewWriterSize(file, 64<<10), signposts: newSignposts(s.space.Memory)}, nil
 }
 
 func (f *runFile) write(r Record) error {
+	f.signposts.note(f.size)
 	f.size += int64(r.size())
 	_, err := f.out.Write(r.append(f.out.AvailableBuffer()))
 	return err
@@ -45,7 +48,7 @@ func (f *runFile) endRun() error {
 }
 
 func (f *runFile) open(r run, blockSize int) *Reader {
-	return &Reader{file: f.file, rest: r, blockSize: blockSize}
+	return &Reader{file: f, rest: r, blockSize: blockSize}
 }
 
 // remove does nothing if f is nil.
@@ -64,7 +67,7 @@ func (s *Sorter) blockSize() int { return min(max(s.space.Memory/(4*fanIn), 1<<1
 // mergeRuns replaces the sorter's file with one that has a run for each fanIn of its runs.
 func (s *Sorter) mergeRuns() (err error) {
 	from := s.spill
-	merged, err := createRunFile(s.space.Prefix + [...]string{"-1", "-0"}[from.merges%2])
+	merged, err := s.createRunFile([...]string{"-1", "-0"}[from.merges%2])
 	if err != nil {
 		return err
 	}

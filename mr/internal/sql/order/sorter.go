@@ -106,7 +106,7 @@ func (s *Sorter) sortEntries() {
 
 func (s *Sorter) writeRun() (err error) {
 	if s.spill == nil {
-		s.spill, err = createRunFile(s.space.Prefix + "-0")
+		s.spill, err = s.createRunFile("-0")
 		if err != nil {
 			return err
 		}
