@@ -61,6 +61,7 @@ type accumulator interface {
 // A folder is an accumulator whose state for a group is small, and can be merged with another.
 type folder interface {
 	accumulator
+	stepper
 	partTypes() []vector.Type
 	// parts returns the state of a range of groups, as columns of those types.
 	parts(start, end int) []*vector.Vector

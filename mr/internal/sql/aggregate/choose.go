@@ -38,6 +38,7 @@ func (p preference) prefers(order int) bool {
 // A chooser keeps one row of each group. Its result is that row's first argument, as it was typed.
 type chooser struct {
 	inMemory
+	loaded
 	prefer     preference
 	keepsNulls bool
 	types      []vector.Type // of the arguments, and then of the call's ORDER BY

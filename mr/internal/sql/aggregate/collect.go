@@ -35,8 +35,8 @@ type sequence struct {
 	decoder    *rows.Decoder
 }
 
-func collecting(newCollector func(*Call, Env) (collector, error)) func(*Call, Env) (accumulator, error) {
-	return func(c *Call, env Env) (accumulator, error) {
+func collecting(newCollector func(*Call, Env) (collector, error)) func(*Call, Env) (*sequence, error) {
+	return func(c *Call, env Env) (*sequence, error) {
 		inner, err := newCollector(c, env)
 		f := Lookup(c.Name)
 		decoder := rows.NewDecoder([]vector.Type{f.ResultType(c.Types)}, []int{0})

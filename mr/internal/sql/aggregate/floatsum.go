@@ -78,14 +78,22 @@ func (s *floatSum) merge(text string) {
 		word, text, _ = strings.Cut(text, " ")
 		return word
 	}
-	special, _ := strconv.ParseFloat(next(), 64)
+	other := floatSum{isUsed: true}
+	other.special, _ = strconv.ParseFloat(next(), 64)
 	lowest, _ := strconv.Atoi(next())
-	s.isUsed = true
-	s.special += special
-	s.raise(int32(lowest))
-	for i := range keptBins {
-		piece, _ := strconv.ParseInt(next(), 10, 64)
-		if bin := lowest + i - int(s.lowest); bin >= 0 {
+	other.lowest = int32(lowest)
+	for i := range other.bins {
+		other.bins[i], _ = strconv.ParseInt(next(), 10, 64)
+	}
+	s.addSum(&other)
+}
+
+func (s *floatSum) addSum(other *floatSum) {
+	s.isUsed = s.isUsed || other.isUsed
+	s.special += other.special
+	s.raise(other.lowest)
+	for i, piece := range other.bins {
+		if bin := other.lowest + int32(i) - s.lowest; bin >= 0 {
 			s.bins[bin] += piece
 		}
 	}

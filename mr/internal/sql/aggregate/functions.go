@@ -35,7 +35,7 @@ type Function struct {
 	keepsNulls bool // a row counts even if its first argument is NULL
 	// One of these two is set.
 	newFolder    func(*Call, *time.Location) folder
-	newCollector func(*Call, Env) (accumulator, error)
+	newCollector func(*Call, Env) (*sequence, error)
 }
 
 // A ConstantKind is a kind of constant argument.

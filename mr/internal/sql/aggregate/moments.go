@@ -13,6 +13,7 @@ import (
 // sums are all but exact, so the subtraction that is known to ruin this formula in plain floats loses nothing.
 type moments struct {
 	inMemory
+	loaded
 	result statistic
 	width  int // how many sums a group has
 	counts []int64
@@ -65,21 +66,25 @@ func (m *moments) sumsOf(group int) []floatSum { return m.sums[group*m.width:][:
 
 func (m *moments) add(groups []int32, args []*vector.Vector) error {
 	for row, group := range groups {
-		if args[0].IsNull(row) || args[len(args)-1].IsNull(row) {
-			continue
-		}
-		m.counts[group]++
-		sums, x := m.sumsOf(int(group)), args[0].Number(row).Float()
-		sums[sumX].add(x)
-		sums[sumXX].addProduct(x, x)
-		if len(args) == 2 {
-			y := args[1].Number(row).Float()
-			sums[sumY].add(y)
-			sums[sumYY].addProduct(y, y)
-			sums[sumXY].addProduct(x, y)
-		}
+		m.addValues(int(group), args, row)
 	}
 	return nil
+}
+
+func (m *moments) addValues(group int, args []*vector.Vector, row int) {
+	if args[0].IsNull(row) || args[len(args)-1].IsNull(row) {
+		return
+	}
+	m.counts[group]++
+	sums, x := m.sumsOf(group), args[0].Number(row).Float()
+	sums[sumX].add(x)
+	sums[sumXX].addProduct(x, x)
+	if len(args) == 2 {
+		y := args[1].Number(row).Float()
+		sums[sumY].add(y)
+		sums[sumYY].addProduct(y, y)
+		sums[sumXY].addProduct(x, y)
+	}
 }
 
 // addProduct adds the rounded product, and what the rounding has lost.

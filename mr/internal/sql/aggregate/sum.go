@@ -23,6 +23,7 @@ func (inMemory) close() error { return nil }
 // A counter counts rows, or the values of its argument that are not NULL.
 type counter struct {
 	inMemory
+	loaded
 	counts []int64
 	out    vector.Vector
 }
@@ -70,6 +71,7 @@ func (c *counter) results(n int) (*vector.Vector, error) { return c.parts(0, n)[
 // A summer adds numbers. It keeps the exact ones apart from the floats, so that no result depends on their order.
 type summer struct {
 	inMemory
+	loaded
 	source   string
 	averages bool
 	sums     []sum
@@ -88,6 +90,19 @@ const oneValue = 1 << 8
 
 func (s *sum) count() int64         { return s.tally >> 8 }
 func (s *sum) number() value.Number { return value.Number{Lo: s.lo, Hi: s.hi, Scale: int8(s.tally)} }
+
+// addDigits is the quick way to add a small number. It reports false, and does nothing, if the scales differ.
+func (s *sum) addDigits(digits int64, scale int8) bool {
+	if s.tally == 0 {
+		s.tally = int64(scale)
+	} else if int8(s.tally) != scale {
+		return false
+	}
+	// This needs no check: no input has enough such numbers to take a sum of 38 digits past 127 bits.
+	lo, carry := bits.Add64(s.lo, uint64(digits), 0)
+	*s = sum{lo, s.hi + digits>>63 + int64(carry), s.tally + oneValue}
+	return true
+}
 
 func newSummer(c *Call, _ *time.Location) folder   { return &summer{source: c.Source} }
 func newAverager(c *Call, _ *time.Location) folder { return &summer{source: c.Source, averages: true} }
@@ -108,19 +123,11 @@ func (s *summer) add(groups []int32, args []*vector.Vector) error {
 	}
 	ints, scale := v.Ints[:len(groups)], v.Scale
 	for row, group := range groups {
-		total, digits := &sums[group], ints[row]
-		switch {
-		case v.IsNull(row):
-		case int8(total.tally) == scale:
-			// This needs no check: no input has enough such numbers to take a sum of 38 digits past 127 bits.
-			lo, carry := bits.Add64(total.lo, uint64(digits), 0)
-			*total = sum{lo, total.hi + digits>>63 + int64(carry), total.tally + oneValue}
-		case total.tally == 0:
-			*total = sum{uint64(digits), digits >> 63, oneValue + int64(scale)}
-		default:
-			if err := s.addExact(total, v.Number(row)); err != nil {
-				return err
-			}
+		if v.IsNull(row) || sums[group].addDigits(ints[row], scale) {
+			continue
+		}
+		if err := s.addExact(&sums[group], v.Number(row)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -128,16 +135,21 @@ func (s *summer) add(groups []int32, args []*vector.Vector) error {
 
 func (s *summer) addEach(groups []int32, v *vector.Vector) error {
 	for row, group := range groups {
-		switch n := v.Number(row); {
-		case n.IsNull():
-		case n.IsFloat():
-			s.floatsOf(group).add(n.Float())
-			s.sums[group].tally += oneValue
-		default:
-			if err := s.addExact(&s.sums[group], n); err != nil {
-				return err
-			}
+		if err := s.addNumber(group, v.Number(row)); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (s *summer) addNumber(group int32, n value.Number) error {
+	switch {
+	case n.IsNull():
+	case n.IsFloat():
+		s.floatsOf(group).add(n.Float())
+		s.sums[group].tally += oneValue
+	default:
+		return s.addExact(&s.sums[group], n)
 	}
 	return nil
 }
