@@ -296,6 +296,7 @@ func TestWhichBoundsAreTrusted(t *testing.T) {
 		"old text":       {text, bounds(old, []byte("a"), []byte("b")), order(1), from("c"), true},
 		"unordered text": {text, bounds(current, []byte("a"), []byte("b")), nil, from("c"), true},
 		"float":          {float, bounds(current, double(1), double(2)), order(1), between(3, 4), false},
+		"Polars' float":  {float, bounds(current, double(1), double(2)), byPolars, between(3, 4), true},
 		"hidden NaN":     {float, bounds(current, double(1), double(2)), order(1), between(3, math.Inf(1)), true},
 		"NaN as a bound": {float, bounds(current, double(math.NaN()), double(2)), order(1), between(3, 4), true},
 		"no NULL count":  {element{repetition: optional}, nil, nil, func(s Stats) bool { return s.MayHoldNull }, true},

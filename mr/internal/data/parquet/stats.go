@@ -71,7 +71,8 @@ func (f *File) Stats(group int, c *Column) Stats {
 	if found.nulls == 0 && c.parent == nil { // Not every writer counts the rows in which an enclosing struct is NULL.
 		s.MayHoldNull = false
 	}
-	if found.nulls == rows && s.MayHoldNull {
+	// Polars may count a chunk's NULLs once for each of its pages.
+	if found.nulls == rows && s.MayHoldNull && len(found.max) == 0 && !f.isByPolars() {
 		s.MayHoldValue = false
 	}
 	if !f.trustsBounds(l, found) {
@@ -96,14 +97,18 @@ func (f *File) trustsBounds(l *leaf, found *storedStats) bool {
 		return false
 	case found.deprecated, f.orders[l.index] == orderUnstated:
 		return isSignedNumber
+	case l.typ.Kind == Float:
+		return !f.isByPolars() // It leaves every page that has a NaN out of a chunk's bounds.
 	case l.typ.Kind == Decimal && l.physical.isArray():
 		// Polars compares these as unsigned when it merges the bounds of several pages. Arrow's C++ library could
 		// compare them wrongly too, in the days when it had this name.
-		isSuspect := strings.HasPrefix(f.createdBy, "Polars") || strings.HasPrefix(f.createdBy, "parquet-cpp version")
+		isSuspect := f.isByPolars() || strings.HasPrefix(f.createdBy, "parquet-cpp version")
 		return !found.inexact && !isSuspect
 	}
 	return true
 }
+
+func (f *File) isByPolars() bool { return strings.HasPrefix(f.createdBy, "Polars") }
 
 // decodeBound returns a bound as a stored value, or false if it is absent or has the wrong length.
 func decodeBound(l *leaf, bound []byte) (value stored, ok bool) {
