@@ -150,21 +150,26 @@ func (c *columnWriter) addInts(values []int64) {
 }
 
 func (c *columnWriter) addArrays(values []string) error {
+	var added []byte // has the bytes of every value that was not seen before
 	if c.isCoding {
 		known := len(c.dictionary.keys)
+		start := len(c.dictionary.bytes)
 		c.codes = c.dictionary.appendArrayCodes(c.codes, values)
 		if len(c.dictionary.keys) == known { // Values that were seen before are valid, and within the bounds.
 			return nil
 		}
+		added = c.dictionary.bytes[start:]
 	} else {
+		start := len(c.plain)
 		c.plain = appendPlainArrays(c.plain, values, c.size)
+		added = c.plain[start:]
 	}
 	if c.Type.Kind == Decimal {
 		c.stats.addWideDecimals(values)
 		return nil
 	}
 	c.stats.addTexts(values)
-	if c.Type.Kind == Binary {
+	if c.Type.Kind == Binary || isASCII(added) {
 		return nil
 	}
 	return checkUTF8(values)

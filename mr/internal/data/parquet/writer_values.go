@@ -81,6 +81,18 @@ func (c *columnWriter) toStored(v *Vector, from, to int) (stored, error) {
 	return stored{arrays: texts}, nil
 }
 
+// isASCII is far quicker on the bytes of many short texts than checkUTF8 is on each.
+func isASCII(data []byte) bool {
+	var all uint64
+	for ; len(data) >= 8; data = data[8:] {
+		all |= binary.LittleEndian.Uint64(data)
+	}
+	for _, b := range data {
+		all |= uint64(b)
+	}
+	return all&0x8080808080808080 == 0
+}
+
 func checkUTF8(texts []string) error {
 	for _, text := range texts {
 		if !utf8.ValidString(text) {
