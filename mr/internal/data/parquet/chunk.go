@@ -40,6 +40,7 @@ type chunkReader struct {
 type dictionary struct {
 	stored  stored
 	entries Vector
+	size    int // about the bytes that it holds
 }
 
 func (r *chunkReader) start(group *RowGroup) {
@@ -192,7 +193,7 @@ func (r *chunkReader) loadDictionary() error {
 	if err != nil {
 		return err
 	}
-	d := new(dictionary)
+	d := &dictionary{size: len(body) + p.values*bytesPerEntry}
 	d.stored.resize(r.leaf, p.values)
 	if err := decoder.decode(d.stored); err != nil {
 		return err

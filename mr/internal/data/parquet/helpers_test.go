@@ -80,6 +80,9 @@ func scan(f *File, c *Column, rng *rand.Rand, skips bool, visit func(row int64, 
 	if err != nil {
 		return err
 	}
+	if skips && rng.IntN(2) == 0 { // Too little for its pages, so that it reads through copies.
+		ShareMemory([]*Reader{r}, 1000)
+	}
 	var row int64
 	for group, about := range f.RowGroups {
 		r.Start(group)

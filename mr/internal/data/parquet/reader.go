@@ -13,6 +13,9 @@ type Reader struct {
 	skipped int64 // rows that the source has yet to pass over
 	batch   Batch
 	err     error
+
+	budget *budget // nil unless it shares memory and keeps its pages
+	held   int     // of the budget
 }
 
 // A rowSource is the part of a Reader that differs between a single leaf and a nested column.
@@ -22,6 +25,8 @@ type rowSource interface {
 	read(b *Batch, rows int) error
 	// buffered returns a positive number of rows that can be read at a moderate cost in memory. There must be a row.
 	buffered() (int, error)
+	// memory returns about the bytes of the pages and dictionaries that it holds.
+	memory() int
 }
 
 // NewReader returns a reader of one of the file's columns. It fails if the column has a type that is not supported.
@@ -29,13 +34,14 @@ func (f *File) NewReader(c *Column) (*Reader, error) {
 	if c.err != nil {
 		return nil, fmt.Errorf("column %q: %w", c.path(), c.err)
 	}
-	r := &Reader{file: f, column: c}
+	return &Reader{file: f, column: c, source: newSource(f, c)}, nil
+}
+
+func newSource(f *File, c *Column) rowSource {
 	if c.shape == shapeLeaf {
-		r.source = newFlatSource(f, c.leaves[0])
-	} else {
-		r.source = newNestedSource(f, c)
+		return newFlatSource(f, c.leaves[0])
 	}
-	return r, nil
+	return newNestedSource(f, c)
 }
 
 // Start moves to the first row of a row group, given by its index in the file's RowGroups. It reads nothing.
@@ -63,8 +69,11 @@ func (r *Reader) Read(n int) (*Batch, error) {
 		r.fail(fmt.Errorf("cannot read %d rows when %d are left", n, r.left))
 	}
 	if r.catchUp() {
-		r.left -= int64(n)
 		r.fail(r.source.read(&r.batch, n))
+		if r.givesUpPages() {
+			r.fail(r.source.read(&r.batch, n))
+		}
+		r.left -= int64(n)
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -93,6 +102,9 @@ func (r *Reader) BatchSize() (int, error) {
 	}
 	n, err := r.source.buffered()
 	r.fail(err)
+	if r.givesUpPages() {
+		return r.BatchSize()
+	}
 	return int(min(int64(n), r.left, MaxBatch)), r.err
 }
 

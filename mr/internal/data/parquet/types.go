@@ -91,14 +91,18 @@ func (v *Vector) Len() int {
 }
 
 // Head returns the first n rows, in the same memory.
-func (v *Vector) Head(n int) Vector {
+func (v *Vector) Head(n int) Vector { return v.slice(0, n) }
+
+func (v *Vector) slice(from, to int) Vector {
 	return Vector{
-		Form: v.Form, Ints: head(v.Ints, n), Floats: head(v.Floats, n), Texts: head(v.Texts, n), Nulls: head(v.Nulls, n),
+		Form: v.Form, Ints: within(v.Ints, from, to), Floats: within(v.Floats, from, to),
+		Texts: within(v.Texts, from, to), Nulls: within(v.Nulls, from, to),
 	}
 }
 
-func head[T int64 | float64 | string | bool](values []T, n int) []T {
-	return values[:min(n, len(values))]
+// within returns a range of one of a vector's slices, which may be out of use and so empty.
+func within[T int64 | float64 | string | bool](values []T, from, to int) []T {
+	return values[min(from, len(values)):min(to, len(values))]
 }
 
 // IsNull reports whether a row is NULL.

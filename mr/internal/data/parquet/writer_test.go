@@ -233,6 +233,47 @@ func TestAThousandColumnsAreReadAPageAtATime(t *testing.T) {
 	}))
 }
 
+func TestLargePagesOfManyColumnsAreNotAllHeld(t *testing.T) {
+	columns, rows := 100, 512
+	if *long {
+		columns = 1000
+	}
+	fields := make([]Field, columns)
+	for i := range fields {
+		fields[i] = Field{fmt.Sprint("c", i), Type{Kind: Binary}}
+	}
+	v := noise(rand.New(rand.NewPCG(1, 1)), rows, 2<<10)
+	var file bytes.Buffer
+	w, err := NewWriter(&file, fields, 16<<20*columns) // Each column is one page of a megabyte.
+	check(t, err)
+	check(t, w.Write(slices.Repeat([]Vector{v}, columns)))
+	check(t, w.Close())
+	f, err := openBytes(file.Bytes(), 0)
+	check(t, err)
+	before := liveHeap()
+	readers := make([]*Reader, columns)
+	for i, c := range f.Columns {
+		readers[i], err = f.NewReader(c)
+		check(t, err)
+		readers[i].Start(0)
+	}
+	budget := columns << 18
+	ShareMemory(readers, budget)
+	const step = 32
+	for row := 0; row < rows; row += step {
+		for _, r := range readers {
+			batch, err := r.Read(step)
+			check(t, err)
+			if !slices.Equal(batch.Texts, v.Texts[row:row+step]) {
+				t.Fatalf("the batch at row %d differs", row)
+			}
+		}
+		if used := liveHeap() - before; used > budget*3/2 {
+			t.Fatalf("%d bytes are in use, for a row group of %d", used, f.RowGroups[0].Size)
+		}
+	}
+}
+
 func TestALargeRowGroupIsReadInLittleMemory(t *testing.T) {
 	size := 32 << 20
 	if *long {

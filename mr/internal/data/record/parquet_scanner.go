@@ -5,6 +5,9 @@ import (
 	"mapreduce/mr/internal/data/parquet"
 )
 
+// pageMemory is about the most that a piece holds of the pages of all its columns.
+const pageMemory = 64 << 20
+
 // A parquetScanner makes batches of a Parquet file's rows.
 type parquetScanner struct {
 	*batcher
@@ -40,13 +43,19 @@ func newParquetScanner(file *parquet.File, out *batcher) (*parquetScanner, error
 		out.offsets[row] = row
 	}
 	err := s.chooseSources()
+	var readers []*parquet.Reader
 	for i := 0; i < len(s.sources) && err == nil; i++ {
 		if source := &s.sources[i]; source.column != nil {
 			source.cells.Type = source.column.Type
 			source.reader, err = file.NewReader(source.column)
+			readers = append(readers, source.reader)
 		}
 	}
-	return s, s.blame(err)
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	parquet.ShareMemory(readers, pageMemory)
+	return s, nil
 }
 
 func (s *parquetScanner) chooseSources() error {
