@@ -54,7 +54,7 @@ type Options struct {
 	Output string
 	// Overwrite allows a result in Output to be replaced.
 	Overwrite bool
-	// Format is text (the default), tsv, csv, excel, jsonl or value.
+	// Format is text (the default), tsv, csv, excel, jsonl, value or parquet.
 	Format string
 	// Reduces is the number of output files. The default is 10, and more above 2 GiB of input.
 	Reduces int

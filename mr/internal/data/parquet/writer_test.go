@@ -165,7 +165,7 @@ func TestRepeatedTextsShareADictionary(t *testing.T) {
 	}
 }
 
-var long = flag.Bool("long", false, "test memory on a row group of 1 GiB")
+var long = flag.Bool("long", false, "test memory on row groups of 1 GiB")
 
 func liveHeap() int {
 	runtime.GC()
