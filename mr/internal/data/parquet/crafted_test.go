@@ -288,6 +288,7 @@ func TestWhichBoundsAreTrusted(t *testing.T) {
 		"crossed":        {signed, bounds(current, int32s(5), int32s(1)), order(1), nine, true},
 		"unsigned":       {unsigned, bounds(current, int32s(1), int32s(-1)), order(1), nine, true},
 		"unsigned above": {unsigned, bounds(current, int32s(10), int32s(-1)), order(1), nine, false},
+		"Polars' uint":   {unsigned, bounds(current, int32s(10), int32s(20)), byPolars, nine, true},
 		"old unsigned":   {unsigned, bounds(old, int32s(-2), int32s(-1)), order(1), nine, true},
 		"decimal":        {wide, bounds(current, []byte{0xff}, []byte{5}), order(1), nine, false},
 		"by Polars":      {wide, bounds(current, []byte{1}, []byte{5}), byPolars, nine, true},

@@ -97,6 +97,8 @@ func (f *File) trustsBounds(l *leaf, found *storedStats) bool {
 		return false
 	case found.deprecated, f.orders[l.index] == orderUnstated:
 		return isSignedNumber
+	case l.unsigned:
+		return !f.isByPolars() // It compares these as signed when it merges the bounds of several pages.
 	case l.typ.Kind == Float:
 		return !f.isByPolars() // It leaves every page that has a NaN out of a chunk's bounds.
 	case l.typ.Kind == Decimal && l.physical.isArray():
