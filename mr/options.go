@@ -30,7 +30,7 @@ type Options struct {
 	Header bool
 	// Newline is "lf" to end lines at LF alone, and keep every CR. By default CRLF and CR end one too.
 	Newline string
-	// In is the format of records: csv, tsv, jsonl or access. Delim separates their
+	// In is the format of records: csv, tsv, jsonl, access or parquet. Delim separates their
 	// fields. By default both are found from each file's first lines.
 	In, Delim string
 	// Columns names those of files that have no header.

@@ -20,7 +20,7 @@ func defineReadingFlags(flags *flag.FlagSet, options *input.Options) {
 	define("escape", "", "within quotes, take `C` before a quote or another C to make that text")
 	define("null", "", "read a field that is `TEXT` as null; repeatable")
 	define("newline", "any", "end lines at `END`: any of LF, CRLF and CR, or lf alone")
-	define("in", "found from each file", "read records as `F`: csv, tsv, jsonl or access")
+	define("in", "found from each file", "read records as `F`: csv, tsv, jsonl, access or parquet")
 	define("delim", "found from each file", "take `C` to separate a record's fields")
 	define("columns", "", "give the `NAMES` a,b,c to the columns of files that have no header")
 	define("decimal", "", "take `MARK`, . or , for the decimal mark, and the other for thousands")
