@@ -18,6 +18,9 @@ var PowersOfTen = func() (powers [19]int64) {
 
 // Rescaled returns digits times ten to the power of by, and whether that fits in an int64.
 func Rescaled(digits int64, by int8) (int64, bool) {
+	if by == 0 {
+		return digits, true
+	}
 	if int(by) >= len(PowersOfTen) {
 		return 0, digits == 0
 	}

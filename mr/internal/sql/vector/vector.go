@@ -256,14 +256,16 @@ type Batch struct {
 // A Selector picks some rows of a batch. It owns the batch that it returns. The zero Selector is ready for use.
 type Selector struct {
 	batch   Batch
+	columns []*Vector
 	origins []int32
 }
 
 // Select returns the given rows of a batch, in that order.
 func (s *Selector) Select(from *Batch, rows []int32) *Batch {
-	for len(s.batch.Columns) < len(from.Columns) {
-		s.batch.Columns = append(s.batch.Columns, &Vector{})
+	for len(s.columns) < len(from.Columns) {
+		s.columns = append(s.columns, &Vector{})
 	}
+	s.batch.Columns = slices.Clip(s.columns[:len(from.Columns)])
 	for i, column := range from.Columns {
 		s.batch.Columns[i].Gather(column, rows)
 	}
