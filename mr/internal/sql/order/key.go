@@ -34,7 +34,7 @@ const (
 	// AsTyped is ByValue, except that fields which were typed differently are different, as groups are. Their
 	// texts come at the end of the key, and so break a tie only once all the values have been compared.
 	AsTyped
-	// ByBytes takes whatever is held as text by its bytes. It is for testing equality.
+	// ByBytes takes fields and texts by their bytes. It is for testing equality.
 	ByBytes
 )
 
@@ -83,7 +83,7 @@ func NewEncoder(terms []Term, mode Mode, zone *time.Location) *Encoder {
 		c.Term = term
 		c.parser = datetime.Parser{Zone: zone, MonthFirst: t.MonthFirst, DayFirst: t.DayFirst}
 		switch {
-		case t.Kind == vector.JSON || t.Kind == vector.Null || mode == ByBytes && t.IsHeldAsText():
+		case t.Kind == vector.JSON || t.Kind == vector.Null || mode == ByBytes && (t.Field || t.Kind == vector.Text):
 			c.style = bytesStyle
 		case t.Kind == vector.Text:
 			c.style = naturalStyle
@@ -140,10 +140,10 @@ func (c *column) prepare(v *vector.Vector) {
 		switch {
 		case v.IsNull(row):
 		case c.Type.Kind == vector.Boolean:
-			ints[row] = int64(strings.IndexAny(text, "tT")) >> 63 // false is -1, and true is 0.
+			ints[row] = 1 + int64(strings.IndexAny(text, "tT"))>>63 // Only "false" has no t, which gives -1.
 		case c.Type.Kind == vector.Interval:
 			interval, _ := value.ParseInterval(text)
-			ints[row] = interval.TotalMicros()
+			ints[row] = min(interval.TotalMicros(), math.MaxInt64-1) // The greatest would have the key of NULL.
 		default:
 			ints[row], _ = c.parser.Micros(text)
 		}

@@ -3,6 +3,7 @@ package order
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
@@ -67,8 +68,8 @@ type Sorter struct {
 
 // NewSorter returns an empty sorter. The caller must Close it.
 func NewSorter(space Space) (*Sorter, error) {
-	const least = 4 << 10
-	space.Memory = max(space.Memory, least)
+	const least, most = 4 << 10, math.MaxInt32 // An entry has 32 bits for its record's offset.
+	space.Memory = min(max(space.Memory, least), most)
 	s := &Sorter{space: space}
 	for range 3 {
 		region, err := sys.Reserve(space.Memory)
