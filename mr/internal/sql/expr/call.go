@@ -58,7 +58,8 @@ func (b *Builder) chooseOverload(name string, place Place, args []*Expr) int {
 	}
 	isOperator := !strings.ContainsFunc(name, unicode.IsLetter)
 	hasKind := func(e *Expr) bool { return e.Type.Kind != vector.Boolean && !e.isQuoted() }
-	if isOperator && candidates > 1 && len(args) == 2 && hasKind(args[0]) && hasKind(args[1]) && !b.fits(name, best, args) {
+	isBinary := isOperator && len(args) == 2
+	if isBinary && candidates > 1 && hasKind(args[0]) && hasKind(args[1]) && !b.fits(name, best, args) {
 		syntax.Fail(place.Start, "%s cannot stand between %s and %s%s", name, nouns[args[0].Type.Kind],
 			nouns[args[1].Type.Kind], operatorAdvice(args))
 	}

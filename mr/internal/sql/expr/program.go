@@ -17,7 +17,7 @@ import (
 // It is a list of steps, one for each distinct part of the expressions, so a part that they share is computed once.
 // A part that only some rows need, such as a branch of a CASE, is a program of its own.
 type Program struct {
-	// Faults lists the rows of the last run that are bad. Their results are NULL.
+	// Faults lists the rows of the last run that are bad, perhaps more than once. The part that failed is NULL.
 	Faults []Fault
 
 	env     kernel.Env
@@ -84,6 +84,10 @@ func (p *Program) Run(batch *vector.Batch, rows []int32) []*vector.Vector {
 // Select runs a program of one condition on some rows, which are in ascending order, and returns those for which it
 // is true. The result overwrites rows.
 func (p *Program) Select(batch *vector.Batch, rows []int32) []int32 {
+	if len(rows) == 0 { // Run would take nil for all rows.
+		p.Faults = p.Faults[:0]
+		return rows
+	}
 	holds := p.Run(batch, rows)[0]
 	truths, kept := holds.Ints[:len(rows)], 0
 	if len(holds.Marks) == 0 {
