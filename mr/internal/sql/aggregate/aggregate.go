@@ -72,7 +72,10 @@ type folder interface {
 }
 
 // Folds reports whether a map can fold the call's rows into a partial result.
-func (c *Call) Folds() bool { return !c.Distinct && Lookup(c.Name).newFolder != nil }
+func (c *Call) Folds() bool {
+	f := Lookup(c.Name)
+	return f.newFolder != nil && (!c.Distinct || f.IgnoresRepeats)
+}
 
 func (c *Call) newAccumulator(env Env) (accumulator, error) {
 	f := Lookup(c.Name)

@@ -182,15 +182,24 @@ func (c *Combiner) Add(b *vector.Batch) error {
 	}
 	// Slices that grow leave garbage behind, so they may fill only half of the memory.
 	if 2*size > c.memory {
-		for _, p := range c.piles {
-			p.seen.empty()
-		}
-		return c.Flush()
+		return c.freeMemory()
 	}
 	if c.groups.isFull() || c.groups.scattered {
 		return c.Flush()
 	}
 	return nil
+}
+
+// freeMemory is Flush, except that it also shrinks the tables whose slots alone would soon fill the memory again.
+func (c *Combiner) freeMemory() error {
+	err := c.Flush()
+	share := c.memory / (4 * (1 + len(c.piles)))
+	c.groups.reset(c.groups.size() > share)
+	for _, p := range c.piles {
+		p.seen.empty()
+		p.seen.reset(p.seen.size() > share)
+	}
+	return err
 }
 
 // Flush emits every group so far, and forgets them.

@@ -144,7 +144,8 @@ func extreme(about string, prefer preference, takes []vector.Kind, usage string,
 func outermost(about string, prefer preference, keepsNulls bool, names ...string) Function {
 	return Function{
 		Names: names, Usage: "value", About: about, Takes: anyValue, HasOrder: true, IgnoresRepeats: true,
-		newFolder: chooserFor(prefer, keepsNulls), Keeps: about, Merges: "take the " + prefer.String(),
+		keepsNulls: keepsNulls,
+		newFolder:  chooserFor(prefer, keepsNulls), Keeps: about, Merges: "take the " + prefer.String(),
 	}
 }
 

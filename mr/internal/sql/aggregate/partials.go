@@ -167,7 +167,8 @@ func (c *chooser) copy(into, from int) {
 
 func (c *chooser) append(into, from int) error {
 	if other := &c.choices[from]; len(other.stored) > 0 {
-		c.offer(&c.choices[into], sys.String(other.stored[:other.keyLength]), sys.String(other.stored[other.keyLength:]))
+		stored := sys.String(other.stored)
+		c.offer(&c.choices[into], stored[:other.keyLength], stored[other.keyLength:])
 	}
 	return nil
 }

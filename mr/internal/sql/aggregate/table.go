@@ -19,8 +19,9 @@ import (
 //	floatNumber  the float's bits in Lo
 //	longText     a hash in Lo, the Mark in the next four bits, and the text's offset in table.texts below them
 //
-// A number of more digits is tagged as its text. Equal numbers of different scales have different tags, and so are
-// different groups in a map. That does no harm, since the reduce goes by their values.
+// A number of more digits is tagged as its text. Zeros at the end of a fraction are dropped, since a vector's scale
+// depends on its other rows, and first and last need each group in one piece. A float and an exact number that are
+// equal are still two groups in a map, which the reduce puts together.
 type tag = keyhash.Tag
 
 const (
@@ -162,8 +163,12 @@ func makeNumberTags(tags []tag, hashes []uint64, v *vector.Vector) (texts []stri
 	for i := range tags {
 		var g tag
 		if v.Form == vector.Ints && !v.IsNull(i) {
-			g = tag{Lo: uint64(v.Ints[i]), Hi: smallNumber | uint64(v.Scale)}
-		} else if n := v.Number(i); n.IsNull() {
+			digits, scale := v.Ints[i], v.Scale
+			for scale > 0 && digits%10 == 0 {
+				digits, scale = digits/10, scale-1
+			}
+			g = tag{Lo: uint64(digits), Hi: smallNumber | uint64(scale)}
+		} else if n := v.Number(i).Trim(); n.IsNull() {
 			g = textTag("", vector.IsNull)
 		} else if n.IsFloat() {
 			g = tag{Lo: n.Lo, Hi: floatNumber}
