@@ -90,7 +90,8 @@ func randomRows(r *rand.Rand, w *Window, n int) []row {
 		if isExact {
 			return cell(strconv.Itoa(r.IntN(40) - 10))
 		}
-		return cell(pick(r, "1", "-3", "2.5", "0.125", "1e-01", "3.3e+00", "1e+15", "-1e+15", "12345678901234567890123"))
+		long := strings.Repeat("7", 23)
+		return cell(pick(r, "1", "-3", "2.5", "0.125", "1e-01", "3.3e+00", "1e+15", "-1e+15", long))
 	}
 	word := func() string { return cell(pick(r, "", "a", "b~p", "10", "9", strings.Repeat("long", r.IntN(40)))) }
 	input := make([]row, n)
@@ -113,7 +114,8 @@ func randomRows(r *rand.Rand, w *Window, n int) []row {
 			in.limits[orderColumn+j] = limit
 			in.cells = append(in.cells, text)
 		}
-		in.cells = append(in.cells, number(), number(), word(), word(), cell(pick(r, "0", "1")), cell(pick(r, "0", "1")))
+		in.cells = append(in.cells, number(), number(), word(), word())
+		in.cells = append(in.cells, cell(pick(r, "0", "1")), cell(pick(r, "0", "1")))
 		input[i] = in
 	}
 	return input
@@ -359,8 +361,8 @@ func series(t testing.TB, n, partitions, memory int, calls ...Call) (*Window, *o
 }
 
 func over(name string, column int, from, to Bound) Call {
-	call := aggregate.Call{Name: name, Args: []int{column}, Types: []vector.Type{numberType}, Filter: aggregate.NoFilter}
-	call.Constant = "0.5"
+	call := aggregate.Call{Name: name, Args: []int{column}, Filter: aggregate.NoFilter, Constant: "0.5"}
+	call.Types = []vector.Type{numberType}
 	return Call{Call: call, Count: 1, Frame: Frame{From: from, To: to}}
 }
 
