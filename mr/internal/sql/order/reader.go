@@ -1,6 +1,7 @@
 package order
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"mapreduce/mr/internal/base/sys"
@@ -23,34 +24,36 @@ type Reader struct {
 }
 
 // Next returns the next record, which is valid until the reader is used again. When it returns false, see Err.
-func (r *Reader) Next() (Record, bool) {
-	record, ok := r.Peek()
-	switch {
-	case !ok:
-	case r.sorter == nil:
-		r.ahead = r.ahead[record.size():]
-		r.next++
-	default:
-		r.next++
+func (r *Reader) Next() (Record, bool) { return r.read(true) }
+
+// Peek is Next, but does not move on.
+func (r *Reader) Peek() (Record, bool) { return r.read(false) }
+
+// read sets its result field by field, since copying a Record costs more than finding one.
+func (r *Reader) read(movesOn bool) (record Record, ok bool) {
+	var stored []byte
+	switch s := r.sorter; {
+	case s != nil && r.next < len(s.entries):
+		stored = s.stored[s.entries[r.next].offset:]
 		if r.next%prefetched == 0 {
 			r.prefetch()
 		}
-	}
-	return record, ok
-}
-
-// Peek is Next, but does not move on.
-func (r *Reader) Peek() (Record, bool) {
-	if s := r.sorter; s != nil {
-		if r.next == len(s.entries) {
-			return Record{}, false
+	case s == nil && r.fill(headerSize) && r.fill(storedSize(r.ahead)):
+		stored = r.ahead
+		if movesOn {
+			r.ahead = stored[storedSize(stored):]
 		}
-		return recordAt(s.stored[s.entries[r.next].offset:]), true
+	default:
+		return record, false
 	}
-	if !r.fill(headerSize) || !r.fill(storedSize(r.ahead)) {
-		return Record{}, false
+	if movesOn {
+		r.next++
 	}
-	return recordAt(r.ahead), true
+	keyEnd := headerSize + int(binary.LittleEndian.Uint32(stored))
+	record.Key = sys.String(stored[headerSize:keyEnd])
+	record.Row = sys.String(stored[keyEnd:storedSize(stored)])
+	record.Group = int(binary.LittleEndian.Uint32(stored[8:]))
+	return record, true
 }
 
 // Index returns how many records lie before the reader's place.
@@ -94,10 +97,9 @@ func (r *Reader) prefetch() {
 }
 
 // fill reads on until size bytes lie ahead, and reports whether they do.
-func (r *Reader) fill(size int) bool {
-	if len(r.ahead) >= size {
-		return true
-	}
+func (r *Reader) fill(size int) bool { return len(r.ahead) >= size || r.readMore(size) }
+
+func (r *Reader) readMore(size int) bool {
 	more := int(min(int64(max(size-len(r.ahead), r.blockSize)), r.rest.end-r.rest.start))
 	if more == 0 || r.err != nil {
 		return false

@@ -33,15 +33,6 @@ func storedSize(stored []byte) int {
 	return headerSize + int(binary.LittleEndian.Uint32(stored)) + int(binary.LittleEndian.Uint32(stored[4:]))
 }
 
-func recordAt(stored []byte) Record {
-	keyEnd := headerSize + int(binary.LittleEndian.Uint32(stored))
-	return Record{
-		Key:   sys.String(stored[headerSize:keyEnd]),
-		Row:   sys.String(stored[keyEnd:storedSize(stored)]),
-		Group: int(binary.LittleEndian.Uint32(stored[8:])),
-	}
-}
-
 // A Space is the memory and the temporary files that an operator may use.
 type Space struct {
 	Memory int    // in bytes
