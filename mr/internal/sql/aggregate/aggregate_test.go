@@ -427,9 +427,9 @@ func TestStatisticsOfFloatsDoNotDependOnOrderOrSplitting(t *testing.T) {
 
 func TestAFloatSumIsRoundedOnce(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 1))
-	for range 5000 {
+	for range 20 * *seeds {
 		var s floatSum
-		exact, base, count := new(big.Rat), pick(r, -1100, -1040, -30, 960), 1+r.Int64N(1<<r.IntN(36))
+		exact, base, count := new(big.Rat), pick(r, -1100, -1040, -30, 960), 1+r.Int64N(1<<r.IntN(63))
 		for range r.IntN(5) {
 			f := math.Ldexp(pick(r, 1, -1, r.Float64(), -r.Float64()), base+r.IntN(60))
 			s.add(f)

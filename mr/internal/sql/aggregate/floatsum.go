@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/bits"
@@ -99,15 +100,75 @@ func (s *floatSum) addSum(other *floatSum) {
 	}
 }
 
-// newBig returns a zero that can hold the product of two sums exactly.
-func newBig() *big.Float { return new(big.Float).SetPrec(512) }
+// exponent returns the power of two that the lowest kept bit stands for.
+func (s *floatSum) exponent() int { return int(s.lowest)*binBits + leastExponent }
 
-// big returns the sum of the finite values.
-func (s *floatSum) big() *big.Float {
-	var whole, piece big.Int
+// magnitude returns the size of the sum of the finite values, in units of its lowest kept bit, as big-endian bytes.
+func (s *floatSum) magnitude() (bytes [32]byte, isNegative bool) {
+	var words [4]uint64 // from low to high, in two's complement
 	for i := keptBins - 1; i >= 0; i-- {
-		whole.Add(whole.Lsh(&whole, binBits), piece.SetInt64(s.bins[i]))
+		var below, carry uint64
+		addend := uint64(s.bins[i])
+		for j, word := range words {
+			words[j], carry = bits.Add64(word<<binBits|below>>(64-binBits), addend, carry)
+			below, addend = word, uint64(s.bins[i]>>63)
+		}
 	}
-	total := newBig().SetInt(&whole)
-	return total.SetMantExp(total, int(s.lowest)*binBits+leastExponent)
+	sign := uint64(int64(words[3]) >> 63)
+	carry := sign & 1
+	for j, word := range words {
+		word, carry = bits.Add64(word^sign, 0, carry)
+		binary.BigEndian.PutUint64(bytes[24-8*j:], word)
+	}
+	return bytes, sign != 0
+}
+
+// units sets z to the sum of the finite values, in units of its lowest kept bit, and returns z.
+func (s *floatSum) units(z *big.Int) *big.Int {
+	bytes, isNegative := s.magnitude()
+	if z.SetBytes(bytes[:]); isNegative {
+		z.Neg(z)
+	}
+	return z
+}
+
+// quotient returns the float that is nearest to a big-endian integer, times two to a power, divided by a count.
+func quotient(magnitude []byte, isNegative bool, exponent int, count int64) float64 {
+	magnitude = trimZeros(magnitude)
+	if len(magnitude) == 0 {
+		return 0
+	}
+	// The first 16 bytes leave a quotient of at least 58 bits. Of the rest it matters only whether all are zero.
+	var head [16]byte
+	taken := copy(head[:], magnitude)
+	exponent += 8 * (len(magnitude) - len(head))
+	hi, rest := bits.Div64(0, binary.BigEndian.Uint64(head[:]), uint64(count))
+	lo, rest := bits.Div64(rest, binary.BigEndian.Uint64(head[8:]), uint64(count))
+	// Keep two bits more than the float has, which for a subnormal one is fewer than 53.
+	length := bits.Len64(lo)
+	if hi != 0 {
+		length = 64 + bits.Len64(hi)
+	}
+	dropped := uint(max(length-55, leastExponent-2-exponent))
+	kept := lo>>dropped | hi<<(64-dropped) | hi>>(dropped-64)
+	lowestSet := bits.TrailingZeros64(lo)
+	if lo == 0 {
+		lowestSet += bits.TrailingZeros64(hi)
+	}
+	if lowestSet < int(dropped) || rest != 0 || len(trimZeros(magnitude[taken:])) > 0 {
+		kept |= 1
+	}
+	rounded := (kept + 1 + kept>>2&1) >> 2 // A tie goes to the even number.
+	result := math.Ldexp(float64(rounded), exponent+int(dropped)+2)
+	if isNegative {
+		return -result
+	}
+	return result
+}
+
+func trimZeros(bytes []byte) []byte {
+	for len(bytes) > 0 && bytes[0] == 0 {
+		bytes = bytes[1:]
+	}
+	return bytes
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"sync"
 	"time"
 
 	"mapreduce/mr/internal/sql/vector"
@@ -136,11 +137,26 @@ func scatter(count int64, x, y, products *floatSum) float64 {
 	if x.special != 0 || y.special != 0 || products.special != 0 {
 		return math.NaN()
 	}
-	n := new(big.Float).SetInt64(count)
-	total := newBig().Sub(newBig().Mul(n, products.big()), newBig().Mul(x.big(), y.big()))
-	result, _ := total.Quo(total, n).Float64()
-	return result
+	// This is count*products - x*y, in units of the lesser of their lowest bits.
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	exponent := min(products.exponent(), x.exponent()+y.exponent())
+	w.left.Mul(w.a.SetInt64(count), products.units(&w.b))
+	w.right.Mul(x.units(&w.a), y.units(&w.b))
+	w.left.Lsh(&w.left, uint(products.exponent()-exponent))
+	w.right.Lsh(&w.right, uint(x.exponent()+y.exponent()-exponent))
+	total := w.a.Sub(&w.left, &w.right)
+	w.bytes = total.FillBytes(extend(w.bytes[:0], total.BitLen()/8+1))
+	return quotient(w.bytes, total.Sign() < 0, exponent, count)
 }
+
+// A workspace spares scatter from allocating, which a window would have it do for each row.
+type workspace struct {
+	a, b, left, right big.Int
+	bytes             []byte
+}
+
+var workspaces = sync.Pool{New: func() any { return &workspace{} }}
 
 func squares(count int64, sums []floatSum) float64 {
 	return max(scatter(count, &sums[sumX], &sums[sumX], &sums[sumXX]), 0)

@@ -235,11 +235,15 @@ func (s *floatSum) over(exact value.Number, count int64) float64 {
 	if s.special != 0 {
 		return s.special
 	}
-	total := s.big()
-	if exact = exact.Trim(); exact != (value.Number{}) {
-		power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exact.Scale)), nil)
-		total.Add(total, newBig().Quo(newBig().SetInt(exact.Big()), newBig().SetInt(power)))
+	if exact.Sign() == 0 {
+		magnitude, isNegative := s.magnitude()
+		return quotient(magnitude[:], isNegative, s.exponent(), count)
 	}
-	quotient, _ := total.Quo(total, newBig().SetInt64(count)).Float64()
-	return quotient
+	const precision = 512
+	total := new(big.Float).SetPrec(precision).SetInt(s.units(new(big.Int)))
+	total.SetMantExp(total, s.exponent())
+	power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exact.Scale)), nil)
+	total.Add(total, new(big.Float).SetPrec(precision).SetRat(new(big.Rat).SetFrac(exact.Big(), power)))
+	result, _ := total.Quo(total, new(big.Float).SetInt64(count)).Float64()
+	return result
 }
