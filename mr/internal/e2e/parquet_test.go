@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mapreduce/mr"
 	"mapreduce/mr/internal/data/parquet"
 )
 
@@ -93,4 +94,19 @@ func TestSparkReadsAndWritesParquet(t *testing.T) {
 	u.onSpark("local[2]", args...).exits(0)
 	u.sparkEqualsLocal(args...)
 	u.equal(u.ok("mr", "sql", "select *", "remote").out, "key,value\na,2000\nb,2000\nc,2000\nd,5\n")
+}
+
+func TestReadYieldsTheRecordsOfParquetButNoLines(t *testing.T) {
+	u := newUser(t, nil)
+	u.write(files{"day=2026-01-05/p": u.parquetOf(2, 7)})
+	var got []string
+	for row, err := range mr.Read[map[string]string](u.dir) {
+		u.check(err)
+		got = append(got, fmt.Sprint(row))
+	}
+	for _, err := range mr.Read[string](u.dir) {
+		got = append(got, fmt.Sprint(err))
+	}
+	u.equal(strings.Join(got[:2], " "), "map[day:2026-01-05 k:a n:7] map[day:2026-01-05 k:b n:7]")
+	u.contains(got[2], "it is a Parquet file, which cannot be read as lines")
 }
