@@ -71,7 +71,7 @@ func (c *Cluster) addLocal(ctx context.Context, lister *input.Lister, name strin
 				return &input.Error{Name: f.Name, Err: cmp.Or(err, errors.New("the JVM cannot open it: its name is not text in the JVM's locale"))}
 			}
 			files[i].Name, files[i].Path = strings.TrimSuffix(name, typed)+f.Name, found[0].uri
-			files[i].Size, files[i].ModTime = found[0].size, found[0].modTime
+			files[i].Size, files[i].ModTime = found[0].size, found[0].unixNano()
 		}
 	}
 	return nil
@@ -122,5 +122,5 @@ func (c *Cluster) addEntry(lister *input.Lister, name string, found entry) error
 }
 
 func (e entry) file(name string) input.File {
-	return input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.modTime}
+	return input.File{Name: name, Path: e.uri, Size: e.size, ModTime: e.unixNano()}
 }

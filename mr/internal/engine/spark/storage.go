@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"time"
 
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
@@ -58,6 +59,9 @@ func (h handle) Close() error {
 	return h.checkUnchanged()
 }
 
+// unixNano returns the modification time as [input.File] has it. Hadoop gives milliseconds.
+func (e entry) unixNano() int64 { return time.UnixMilli(e.modTime).UnixNano() }
+
 // isSameTime reports whether two modification times, in milliseconds, agree. It allows for stores whose listing gives
 // milliseconds but whose stat gives whole seconds.
 func isSameTime(a, b int64) bool {
@@ -72,7 +76,7 @@ func (h handle) checkUnchanged() error {
 		return err
 	case len(found) == 0:
 		return fmt.Errorf("an executor does not find %s; every executor must reach the inputs and the output folder", h.file.Path)
-	case found[0].size != h.file.Size || !isSameTime(found[0].modTime, h.file.ModTime):
+	case found[0].size != h.file.Size || !isSameTime(found[0].modTime, time.Unix(0, h.file.ModTime).UnixMilli()):
 		return errors.New("the file was modified while the job ran")
 	}
 	return nil
