@@ -30,9 +30,14 @@ type Options struct {
 	Header bool
 	// Newline is "lf" to end lines at LF alone, and keep every CR. By default CRLF and CR end one too.
 	Newline string
-	// In is the format of records: csv, tsv, jsonl, access or parquet. Delim separates their
+	// In is the format of records, such as csv, jsonl or syslog. Delim separates a table's
 	// fields. By default both are found from each file's first lines.
 	In, Delim string
+	// Layout describes the lines of a log, as nginx's log_format or Apache's LogFormat does.
+	// Pattern does so by the named groups of a regular expression.
+	Layout, Pattern string
+	// Multiline adds each line of a log that starts no record, as of a stack trace, to the record before it.
+	Multiline bool
 	// Columns names those of files that have no header.
 	Columns []string
 	// Decimal is the decimal mark, "." or ",". The other one may then separate thousands.
@@ -125,7 +130,7 @@ func (o Options) check() error {
 }
 
 func (o Options) reading() (r input.Options, err error) {
-	r.Header = o.Header
+	r.Header, r.Multiline = o.Header, o.Multiline
 	r.Columns = append([]string(nil), o.Columns...)
 	r.Nulls = slices.Clone(o.Null)
 	if o.Skip > 0 {
@@ -134,7 +139,7 @@ func (o Options) reading() (r input.Options, err error) {
 	for _, option := range []struct{ field, flag, text string }{
 		{"Newline", "newline", o.Newline}, {"Encoding", "encoding", o.Encoding}, {"Comment", "comment", o.Comment},
 		{"Escape", "escape", o.Escape}, {"In", "in", o.In}, {"Delim", "delim", o.Delim},
-		{"Decimal", "decimal", o.Decimal},
+		{"Decimal", "decimal", o.Decimal}, {"Layout", "layout", o.Layout}, {"Pattern", "pattern", o.Pattern},
 	} {
 		if option.text == "" {
 			continue

@@ -22,10 +22,13 @@ import (
 // a job too, if that was written as csv or jsonl.
 //
 // An error, such as a bad record, is the last thing that it yields.
-func Read[R any](inputs ...string) iter.Seq2[R, error] {
+func Read[R any](inputs ...string) iter.Seq2[R, error] { return ReadWith[R](Options{Inputs: inputs}) }
+
+// ReadWith is [Read] with the options that say how files are read: those from Inputs to Null. It ignores the others.
+func ReadWith[R any](options Options) iter.Seq2[R, error] {
 	return func(yield func(R, error) bool) {
 		var row R
-		err := readAll(inputs, reflect.ValueOf(&row).Elem(), func() bool { return yield(row, nil) })
+		err := readAll(options, reflect.ValueOf(&row).Elem(), func() bool { return yield(row, nil) })
 		if err != nil && !errors.Is(err, errLeft) {
 			yield(*new(R), err)
 		}
@@ -35,7 +38,15 @@ func Read[R any](inputs ...string) iter.Seq2[R, error] {
 var errLeft = errors.New("the loop was left")
 
 // readAll calls each whenever the variable holds another record.
-func readAll(inputs []string, v reflect.Value, each func() bool) error {
+func readAll(options Options, v reflect.Value, each func() bool) error {
+	inputs := options.Inputs
+	reading, err := options.reading()
+	if err != nil {
+		return err
+	}
+	if flag := reading.Given(); flag != "" && v.Kind() == reflect.String {
+		return fmt.Errorf("the option for %s is for records, and a string is a line", flag)
+	}
 	left := false
 	visit := func() error {
 		if left = !each(); left {
@@ -43,7 +54,7 @@ func readAll(inputs []string, v reflect.Value, each func() bool) error {
 		}
 		return nil
 	}
-	lister := &input.Lister{}
+	lister := &input.Lister{Encoding: reading.Encoding}
 	if slices.ContainsFunc(inputs, input.IsStream) {
 		temp, err := tempdir.New(os.TempDir())
 		if err != nil {
@@ -57,7 +68,10 @@ func readAll(inputs []string, v reflect.Value, each func() bool) error {
 		return err
 	}
 	for _, file := range listing.Files {
-		in := input.Reader{Piece: input.Piece{File: &file, End: file.Size}, Store: input.Disk{}, Meter: progress.NewMeter()}
+		in := input.Reader{
+			Piece: input.Piece{File: &file, End: file.Size},
+			Store: input.Disk{}, Meter: progress.NewMeter(), Options: reading,
+		}
 		if err = file.CheckText(); err == nil {
 			err = readFile(in, v, visit)
 		}

@@ -27,6 +27,22 @@ func ExampleRead() {
 	// plum false
 }
 
+func ExampleReadWith() {
+	type Entry struct{ Level, Message string }
+	options, remove := on("10:00:00 ERROR no disk\n  at save (store.go:7)\n10:00:05 INFO saved\n")
+	defer remove()
+	options.Layout, options.Multiline = "$clock $level $message", true
+	for entry, err := range mr.ReadWith[Entry](options) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%s %q\n", entry.Level, entry.Message)
+	}
+	// Output:
+	// ERROR "no disk\n  at save (store.go:7)"
+	// INFO "saved"
+}
+
 func TestReadTakesAJobsOutputAndStopsAtABadRecord(t *testing.T) {
 	type total struct {
 		Key   string

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"flag"
+	"strings"
 
 	"mapreduce/mr/internal/data/input"
 )
@@ -20,7 +21,11 @@ func defineReadingFlags(flags *flag.FlagSet, options *input.Options) {
 	define("escape", "", "within quotes, take `C` before a quote or another C to make that text")
 	define("null", "", "read a field that is `TEXT` as null; repeatable")
 	define("newline", "any", "end lines at `END`: any of LF, CRLF and CR, or lf alone")
-	define("in", "found from each file", "read records as `F`: csv, tsv, jsonl, access or parquet")
+	define("in", "found from each file", "read records as `F`: "+strings.Join(input.Formats, ", "))
+	define("layout", "", "read a log by `TEXT`: nginx's log_format, Apache's LogFormat, or $names with text between")
+	define("pattern", "", "read a log by the named groups of `REGEXP`")
+	flags.BoolVar(&options.Multiline, "multiline", false,
+		"add a line that starts no record, as of a stack trace, to the record before it")
 	define("delim", "found from each file", "take `C` to separate a record's fields")
 	define("columns", "", "give the `NAMES` a,b,c to the columns of files that have no header")
 	define("decimal", "", "take `MARK`, . or , for the decimal mark, and the other for thousands")

@@ -104,7 +104,7 @@ func TestCompressedOutput(t *testing.T) {
 	u.equal(strings.Join(u.glob("zipped/*"), " "), "zipped/.mr-job zipped/_SUCCESS zipped/mr-out-0")
 }
 
-func TestTheGuideToRecords(t *testing.T) { newUser(t, nil).follow("records.md", 2) }
+func TestTheGuideToRecords(t *testing.T) { newUser(t, nil).follow("records.md", 3) }
 
 func TestAnEmptyCompressedFileIsTold(t *testing.T) {
 	u := newUser(t, files{"in/a": "k\n1\n", "in/b.gz": ""})

@@ -1,6 +1,8 @@
 package input
 
 import (
+	"errors"
+	"fmt"
 	"reflect"
 
 	"mapreduce/mr/internal/data/lines"
@@ -29,6 +31,38 @@ type RecordOptions struct {
 	Escape    byte     `flag:"-escape"`
 	// Skip is the number of lines above the table, plus one. It is 0 if that is to be found from the file.
 	Skip int `flag:"-skip"`
+
+	// Template and Pattern describe the lines of a log, and Multiline joins those that start no record.
+	Template  string `flag:"-layout"`
+	Pattern   string `flag:"-pattern"`
+	Multiline bool   `flag:"-multiline"`
+}
+
+// Check refuses options that contradict each other.
+func (o RecordOptions) Check() error {
+	described := ""
+	switch {
+	case o.Template != "" && o.Pattern != "":
+		return errors.New("-layout and -pattern both describe a line; give one of them")
+	case o.Template != "":
+		described = "-layout"
+	case o.Pattern != "":
+		described = "-pattern"
+	}
+	isTable := o.Format == "csv" || o.Format == "tsv"
+	switch {
+	case o.Delimiter != 0 && (o.Delimiter == o.Comment || o.Delimiter == o.Escape):
+		return errors.New("the character of -delim cannot also be that of -comment or -escape")
+	case o.Delimiter != 0 && o.Format != "" && !isTable:
+		return fmt.Errorf("-delim is for CSV and TSV, not for -in %s", o.Format)
+	case described != "" && o.Format != "":
+		return fmt.Errorf("%s and -in both say how a line is read; give one of them", described)
+	case described != "" && (o.Delimiter != 0 || o.Columns != nil):
+		return fmt.Errorf("%s finds and names the columns itself, so it cannot have -delim or -columns", described)
+	case o.Multiline && (isTable || o.Delimiter != 0 || o.Columns != nil):
+		return errors.New("-multiline is for logs, not for tables")
+	}
+	return nil
 }
 
 // Given returns the flag of an option that is set, or "" if none is.

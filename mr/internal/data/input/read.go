@@ -145,9 +145,14 @@ func (h *Head) Drop(n int) {
 // WithHead calls look with the start of the file, past any leading NULs (see skipHole) and byte order mark. An
 // error from look is reported as a fault of the file.
 func (r Reader) WithHead(look func(*Head) error) error {
-	r = r.Aside(0, r.File.Size)
+	return r.Aside(0, r.File.Size).Stream(func(head *Head) error { return blame(r.File.Name, look(head)) })
+}
+
+// Stream calls use with a window on the file's text, which use may move through all of it. It is for a format that
+// has no lines. The window starts as that of [Reader.WithHead] does.
+func (r Reader) Stream(use func(*Head) error) error {
 	return r.WithFile(func(h Handle) error {
-		src, err := r.File.openText(r.section(h, 0, 0))
+		src, err := r.File.openText(r.section(h, 0, r.File.Size))
 		if err != nil {
 			return blame(r.File.Name, explainCutOff(err))
 		}
@@ -162,7 +167,7 @@ func (r Reader) WithHead(look func(*Head) error) error {
 		if strings.HasPrefix(head.Text, ByteOrderMark) {
 			head.Drop(len(ByteOrderMark))
 		}
-		return blame(r.File.Name, look(head))
+		return use(head)
 	})
 }
 

@@ -11,25 +11,31 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/lines"
+	"mapreduce/mr/internal/data/logline"
 )
 
 // Formats lists the values of -in. Package record has a driver for each.
-var Formats = []string{"csv", "tsv", "jsonl", "access"}
+var Formats = []string{
+	"csv", "tsv", "jsonl", "json", "parquet", "lines", "logfmt", "syslog", "access", "w3c", "alb", "s3",
+}
 
 // setters has a function for each flag that says how files are read.
 var setters = map[string]func(o *Options, text string) error{
-	"header":   func(o *Options, text string) error { return set(&o.Header, text, parseSwitch) },
-	"newline":  func(o *Options, text string) error { return set(&o.Ends, text, parseEnds) },
-	"encoding": func(o *Options, text string) error { return set(&o.Encoding, text, parseEncoding) },
-	"in":       func(o *Options, text string) error { return set(&o.Format, text, parseFormat) },
-	"delim":    func(o *Options, text string) error { return set(&o.Delimiter, text, parseDelimiter) },
-	"columns":  func(o *Options, text string) error { return set(&o.Columns, text, parseColumns) },
-	"decimal":  func(o *Options, text string) error { return set(&o.Decimal, text, parseDecimal) },
-	"tz":       func(o *Options, text string) error { return set(&o.Zone, text, parseZone) },
-	"dates":    func(o *Options, text string) error { return set(&o.Dates, text, parseDates) },
-	"comment":  func(o *Options, text string) error { return set(&o.Comment, text, parseCharacter) },
-	"escape":   func(o *Options, text string) error { return set(&o.Escape, text, parseEscape) },
-	"skip":     func(o *Options, text string) error { return set(&o.Skip, text, parseSkip) },
+	"header":    func(o *Options, text string) error { return set(&o.Header, text, parseSwitch) },
+	"newline":   func(o *Options, text string) error { return set(&o.Ends, text, parseEnds) },
+	"encoding":  func(o *Options, text string) error { return set(&o.Encoding, text, parseEncoding) },
+	"in":        func(o *Options, text string) error { return set(&o.Format, text, parseFormat) },
+	"delim":     func(o *Options, text string) error { return set(&o.Delimiter, text, parseDelimiter) },
+	"columns":   func(o *Options, text string) error { return set(&o.Columns, text, parseColumns) },
+	"decimal":   func(o *Options, text string) error { return set(&o.Decimal, text, parseDecimal) },
+	"tz":        func(o *Options, text string) error { return set(&o.Zone, text, parseZone) },
+	"dates":     func(o *Options, text string) error { return set(&o.Dates, text, parseDates) },
+	"comment":   func(o *Options, text string) error { return set(&o.Comment, text, parseCharacter) },
+	"escape":    func(o *Options, text string) error { return set(&o.Escape, text, parseEscape) },
+	"skip":      func(o *Options, text string) error { return set(&o.Skip, text, parseSkip) },
+	"layout":    func(o *Options, text string) error { return set(&o.Template, text, parseTemplate) },
+	"pattern":   func(o *Options, text string) error { return set(&o.Pattern, text, parsePattern) },
+	"multiline": func(o *Options, text string) error { return set(&o.Multiline, text, parseSwitch) },
 	"null": func(o *Options, text string) error {
 		o.Nulls = append(slices.Clip(o.Nulls), text) // A copy of the options must not see it.
 		return nil
@@ -139,4 +145,14 @@ func parseDecimal(text string) (byte, error) {
 		return 0, errors.New("want . or ,")
 	}
 	return text[0], nil
+}
+
+func parseTemplate(text string) (string, error) {
+	_, err := logline.NewTemplate(text)
+	return text, err
+}
+
+func parsePattern(text string) (string, error) {
+	_, err := logline.NewPattern(text)
+	return text, err
 }

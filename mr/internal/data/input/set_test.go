@@ -10,6 +10,7 @@ func TestEveryOptionCanBeSetByItsFlagsName(t *testing.T) {
 	values := map[string]string{
 		"header": "true", "newline": "lf", "encoding": "latin1", "in": "csv", "delim": "tab", "columns": "a,b",
 		"decimal": ",", "tz": "UTC", "dates": "dmy", "null": "NA", "comment": "#", "escape": `\`, "skip": "0",
+		"layout": "$a $b", "pattern": "(?P<a>.)", "multiline": "true",
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Options]()) {
 		if field.Anonymous {

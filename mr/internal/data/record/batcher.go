@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/base/arena"
 	"mapreduce/mr/internal/data/input"
 )
 
@@ -28,18 +28,18 @@ var errNotUTF8 = errors.New("the text is not UTF-8; " +
 // cells at index Rows, and then calls keep or reject.
 type batcher struct {
 	Batch
-	arena
-	request  Request
-	places   []int  // of each wanted column among the layout's names, or -1
-	isShared []bool // for each wanted column: its cells are those of an earlier one
-	capacity int    // in rows
-	visit    Visitor
+	arena.Arena // holds the cells that are not substrings of their block
+	request     Request
+	places      []int  // of each wanted column among the layout's names, or -1
+	isShared    []bool // for each wanted column: its cells are those of an earlier one
+	capacity    int    // in rows
+	visit       Visitor
 
 	hasBadText bool // the current block is not all UTF-8, and must be
 	endsInLine bool // the current block is a last line that seems cut off
 
 	// These counts are reported to the user by tellCounts.
-	emptyRows, repeatedHeaders, keptHeaders, unguarded int64
+	emptyRows, repeatedHeaders, keptHeaders, unguarded, remarks int64
 }
 
 func newBatcher(in input.Reader, layout *Layout, places []int, request Request, visit Visitor) *batcher {
@@ -65,10 +65,14 @@ func (b *batcher) eachBlock(in input.Reader, scan func(input.Block) error) error
 	})
 }
 
-// enter makes a block of a table or of JSON the one that the next rows are in.
+// enter makes a block of a table the one that the next rows are in.
 func (b *batcher) enter(block input.Block) {
 	b.at.Block = block
-	b.hasBadText = b.at.Reader.MustBeUTF8(b.at.Reader.File) && !utf8.ValidString(block.Text)
+	b.checkEncoding(block.Text)
+}
+
+func (b *batcher) checkEncoding(text string) {
+	b.hasBadText = b.at.Reader.MustBeUTF8(b.at.Reader.File) && !utf8.ValidString(text)
 }
 
 func (b *batcher) keep(offset int) error {
@@ -193,29 +197,11 @@ func (b *batcher) tellCounts() {
 		{Text: "rows passed over that repeat the header", Rows: b.repeatedHeaders},
 		{Text: "rows counted as values, though they are the name of the only column", Rows: b.keptHeaders},
 		{Text: "cells read without the ' that keeps a spreadsheet from taking them for formulas", Rows: b.unguarded},
+		{Text: "remarks of Compose passed over", Rows: b.remarks},
 	} {
 		if note.Rows > 0 {
 			note.Caution = true
 			b.at.Reader.Tell(note)
 		}
 	}
-}
-
-// An arena holds the cells that had to be unescaped, and so are not substrings of their block. It never overwrites
-// a cell.
-type arena struct{ free []byte }
-
-// room returns an empty slice with capacity for n bytes. The caller appends a cell's text to it, and passes it to
-// seal.
-func (a *arena) room(n int) []byte {
-	if cap(a.free) < n {
-		a.free = make([]byte, 0, max(n, 16<<10))
-	}
-	return a.free
-}
-
-// seal turns a slice from room into a string, and keeps later cells from overwriting it.
-func (a *arena) seal(cell []byte) string {
-	a.free = cell[len(cell):]
-	return sys.String(cell)
 }

@@ -1,17 +1,16 @@
 package record
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/lines"
+	"mapreduce/mr/internal/data/logline"
 	"mapreduce/mr/internal/data/number"
 )
 
@@ -32,8 +31,16 @@ var errShortHead = fmt.Errorf("its first row is longer than the limit of %s, or 
 // detect finds a file's layout by a rule that depends only on the file and the flags. The request can
 // only settle what would otherwise be refused as ambiguous. The layout is nil for a file with no rows.
 func detect(h *input.Head, in input.Reader, request Request) (*Layout, error) {
-	l := &Layout{Format: Format(in.Format), First: h.Offset, Notation: number.NotationFor(in.Decimal, 0)}
-	if err := dropPreamble(h, in.Options); err != nil || h.Text == "" {
+	if err := in.Check(); err != nil {
+		return nil, err
+	}
+	l := &Layout{Format: givenFormat(in.RecordOptions), First: h.Offset, Notation: number.NotationFor(in.Decimal, 0)}
+	options := in.Options
+	if options.Header && (l.Format == Lines || l.Format.isUsers()) {
+		options.Skip = max(options.Skip, 1) + 1
+	}
+	above, err := dropPreamble(h, options)
+	if err != nil || h.Text == "" && (l.Format != Lines || h.Offset == above.skipped) {
 		return nil, err
 	}
 	l.Start = h.Offset
@@ -44,13 +51,14 @@ func detect(h *input.Head, in input.Reader, request Request) (*Layout, error) {
 		text := wholeLines(h, in.Ends)
 		first := firstLines(text, in.Options)
 		isLast := h.Whole || size >= lastHead
-		if !isLast && len(first) < headRows && (size < wideHead || len(first) < 3) {
+		isArray := strings.HasPrefix(h.Text, `[{"`) // It may be all one line, of any length.
+		if !isLast && !isArray && len(first) < headRows && (size < wideHead || len(first) < 3) {
 			continue
 		}
 		if len(first) == 0 { // The start of a very long line must do, or else separators are all there is.
 			first = []string{strings.TrimLeft(h.Text, " \t\r")}
 		}
-		s := &sample{in: in, request: request, head: h, text: text, first: first}
+		s := &sample{in: in, request: request, head: h, text: text, first: first, preamble: above}
 		found, err := s.layout(*l)
 		if isLast || err != errShortHead {
 			return found, err
@@ -58,32 +66,59 @@ func detect(h *input.Head, in input.Reader, request Request) (*Layout, error) {
 	}
 }
 
+func givenFormat(options input.RecordOptions) Format {
+	switch {
+	case options.Template != "":
+		return byTemplate
+	case options.Pattern != "":
+		return byPattern
+	}
+	return Format(options.Format)
+}
+
+// A preamble is what comes before a file's first record, as offsets in the file.
+type preamble struct {
+	skipped int64 // after the lines of -skip
+	lineEnd int64 // after its last LF, where a log's first line starts
+}
+
 // dropPreamble moves the head past the lines of -skip, and then past blank lines and comments.
-func dropPreamble(h *input.Head, options input.Options) error {
+func dropPreamble(h *input.Head, options input.Options) (preamble, error) {
 	skip := max(options.Skip-1, 0)
+	p := preamble{h.Offset, h.Offset}
+	drop := func(n int) {
+		if end := lines.OnlyLF.WholeLines(h.Text[:n]); end > 0 {
+			p.lineEnd = h.Offset + int64(end)
+		}
+		h.Drop(n)
+	}
 	for size := firstHead; ; {
 		if err := h.Fill(size); err != nil {
-			return err
+			return p, err
 		}
 		text := wholeLines(h, options.Ends)
 		for offset, line := range options.Ends.All(text) {
 			if skip == 0 && !isBlankOrComment(line, options) {
-				h.Drop(offset)
-				return nil
+				drop(offset)
+				return p, nil
 			}
-			skip = max(skip-1, 0)
+			if skip > 0 {
+				p.skipped = h.Offset + int64(options.Ends.StartFrom(text, int64(offset+len(line)+1)))
+				skip--
+			}
 		}
-		h.Drop(len(text))
+		drop(len(text))
 		switch {
 		case h.Whole:
-			return nil
+			return p, nil
 		case text != "":
 		case size < lastHead:
 			size *= 8
 		case skip > 0 || isBlankOrComment(h.Text, options):
-			return fmt.Errorf("a line above its first record is longer than the limit of %s", display.Bytes(lastHead))
+			return p, fmt.Errorf("a line above its first record is longer than the limit of %s",
+				display.Bytes(lastHead))
 		default:
-			return nil
+			return p, nil
 		}
 	}
 }
@@ -121,21 +156,52 @@ type sample struct {
 	head    *input.Head
 	text    string   // the head's whole lines
 	first   []string // the first of those lines that are not empty, trimmed; there is at least one
+
+	preamble preamble
+	// lines are the first lines as a log has them, without the wrapper. There may be none.
+	lines   []string
+	wrapper logline.Wrapper
 }
 
-// layout chooses the format, unless -in has, and lets its driver complete the layout.
+// layout chooses the format, unless a flag has, and lets its driver complete the layout.
 func (s *sample) layout(l Layout) (*Layout, error) {
+	s.lines = s.logLines(headRows)
+	if !l.Format.IsTable() && !l.Format.driver().isSequential && !s.isSaidToBeTable() {
+		s.findWrapper()
+	}
 	for _, d := range drivers {
 		if l.Format == "" && s.in.Delimiter == 0 && d.detect != nil && d.detect(s) {
 			l.Format = d.format
 		}
 	}
-	l.Format = cmp.Or(l.Format, CSV)
-	if !l.Format.IsTable() && s.request.Shape == Positional {
+	// Half of a first line may be the start of any log.
+	isHalfLine := s.head.Whole && s.in.File.MayGrow && s.in.Ends.Count(s.text) == 0
+	if l.Format == "" {
+		isLines, err := s.isLines()
+		switch {
+		case isHalfLine && (isLines || err != nil):
+			return &Layout{}, nil
+		case err != nil:
+			return nil, err
+		case isLines:
+			l.Format = Lines
+		default:
+			l.Format = CSV
+		}
+	}
+	switch {
+	case !l.Format.IsTable() && s.request.Shape == Positional:
 		return nil, fmt.Errorf("it is %v, whose fields have names and no positions; "+
 			"take a struct or a map, or give -in csv", &l)
+	case s.in.Multiline && l.IsSequential():
+		return nil, fmt.Errorf("it is %v, to which -multiline does not apply", &l)
 	}
-	return l.Format.driver().describe(s, l)
+	found, err := l.Format.driver().describe(s, l)
+	isHalfDocument := isHalfLine && l.Format == JSON && !json.Valid([]byte(s.text)) && !strings.HasPrefix(s.text, "[{")
+	if isHalfLine && err != nil && !l.Format.IsTable() || isHalfDocument {
+		return &Layout{}, nil
+	}
+	return found, err
 }
 
 func describeTable(s *sample, l Layout) (*Layout, error) {
@@ -152,55 +218,30 @@ func describeTable(s *sample, l Layout) (*Layout, error) {
 	return table, err
 }
 
-func isObject(line string) bool { return line[0] == '{' && json.Valid([]byte(line)) }
+func isObject(line string) bool { return strings.HasPrefix(line, "{") && json.Valid([]byte(line)) }
 
-// refuseDocument refuses JSON that is not one object a line. The error ends with a jq command, to which the caller
-// appends the file's name.
-func (s *sample) refuseDocument() error {
-	head, first := cmp.Or(s.text, s.head.Text), s.first
-	if opening := first[0][0]; (opening == '{' || opening == '[') && !isObject(first[0]) {
-		// It is one JSON value if reading it as such gets past the first line, or to the end of it.
-		decoder := json.NewDecoder(strings.NewReader(strings.TrimSpace(head)))
-		err := decoder.Decode(new(json.RawMessage))
-		syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
-		reached := decoder.InputOffset()
-		if isSyntax {
-			reached = syntax.Offset
-		}
-		switch cutOff := errors.Is(err, io.ErrUnexpectedEOF); {
-		case opening == '[' && (cutOff || err == nil && reached >= int64(len(first[0]))):
-			return errors.New("it is a JSON array, and records need one object on each line; " +
-				"convert it with: jq -c '.[]'")
-		case opening == '{' && (cutOff && len(first) > 1 || err == nil && reached > int64(len(first[0]))):
-			//lint:ignore ST1005 The dot is the filter for jq.
-			return errors.New("it is JSON with an object over several lines, and records need one on each; " +
-				"convert it with: jq -c .")
-		}
-	}
-	return nil
-}
-
-// mostly reports whether the first line fits, or else most lines do. A first line that does not fit may be cut short.
-// But if it has a tab, it is the header of a TSV file that holds such lines.
-func (s *sample) mostly(fits func(string) bool) bool {
-	misfits := slices.DeleteFunc(slices.Clone(s.first), fits)
-	return fits(s.first[0]) || !strings.Contains(s.first[0], "\t") && 2*len(misfits) < len(s.first)
+// mostly reports whether the first of some lines fits, or else most do. A first line that does not fit may be cut
+// short. But if it has a tab, it is the header of a TSV file that holds such lines.
+func mostly(first []string, fits func(string) bool) bool {
+	misfits := slices.DeleteFunc(slices.Clone(first), fits)
+	return len(first) > 0 && (fits(first[0]) || !strings.Contains(first[0], "\t") && 2*len(misfits) < len(first))
 }
 
 func isJSONLines(s *sample) bool {
-	return s.refuseDocument() != nil || s.mostly(isObject) || strings.HasPrefix(s.first[0], `{"`)
+	if s.wrapper != "" {
+		return isLogOf(isObject)(s)
+	}
+	return mostly(s.first, isObject) || strings.HasPrefix(s.first[0], `{"`)
 }
 
 func describeJSONLines(s *sample, l Layout) (*Layout, error) {
-	if err := s.refuseDocument(); err != nil {
-		return nil, fmt.Errorf("%w %s > lines.jsonl", err, display.ShellWord(s.in.File.Name))
+	if isDocument(s) {
+		return nil, errors.New("it is JSON that does not have one object on each line; give -in json")
 	}
-	return &l, nil
-}
-
-func isAccessLog(s *sample) bool { return s.mostly(isAccessLine) }
-
-func describeAccess(_ *sample, l Layout) (*Layout, error) {
-	l.Names = accessNames
+	start := l.Start
+	s.nameLogColumns(&l, nil)
+	if s.wrapper == "" && !s.in.Multiline { // No object can hold a CR, so one may end a line.
+		l.Start = start
+	}
 	return &l, nil
 }

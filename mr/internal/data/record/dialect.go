@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mapreduce/mr/internal/base/arena"
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/lines"
@@ -33,7 +34,7 @@ type cutter struct {
 	Dialect
 	escape, comment byte // 0 for none
 	crEnds          bool // a CR alone ends a line
-	cells           arena
+	cells           arena.Arena
 
 	text  string
 	marks marks // of delimiters and control bytes
@@ -147,7 +148,7 @@ func (c *cutter) unquote(inner string) string {
 	if strings.IndexByte(inner, '"') < 0 && (c.escape == 0 || strings.IndexByte(inner, c.escape) < 0) {
 		return inner
 	}
-	cell := c.cells.room(len(inner))
+	cell := c.cells.Room(len(inner))
 	for i := 0; i < len(inner); i++ {
 		isEscape := inner[i] == '"' || inner[i] == c.escape && c.escape != 0
 		if isEscape && i+1 < len(inner) && (inner[i+1] == '"' || inner[i+1] == inner[i]) {
@@ -155,7 +156,7 @@ func (c *cutter) unquote(inner string) string {
 		}
 		cell = append(cell, inner[i])
 	}
-	return c.cells.seal(cell)
+	return c.cells.Seal(cell)
 }
 
 // rowStart passes over a byte order mark, which cat leaves at the start of each file that it joins.

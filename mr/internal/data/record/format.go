@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/logline"
 )
 
 // A Format is a kind of file.
@@ -11,13 +12,28 @@ type Format string
 
 // The formats, as -in names them.
 const (
-	CSV    Format = "csv"
-	TSV    Format = "tsv"
-	JSONL  Format = "jsonl"
-	Access Format = "access"
-
+	CSV     Format = "csv"
+	TSV     Format = "tsv"
+	JSONL   Format = "jsonl"
+	JSON    Format = "json"
 	Parquet Format = "parquet"
+	Lines   Format = "lines"
+	Logfmt  Format = "logfmt"
+	Syslog  Format = "syslog"
+	Access  Format = "access"
+	W3C     Format = "w3c"
+	ALB     Format = "alb"
+	S3      Format = "s3"
 )
+
+// These formats are chosen by the flags of their names.
+const (
+	byTemplate Format = "layout"
+	byPattern  Format = "pattern"
+)
+
+// isUsers reports whether the user has described the format.
+func (f Format) isUsers() bool { return f == byTemplate || f == byPattern }
 
 // IsTable reports whether the format has rows of fields with a delimiter between them.
 func (f Format) IsTable() bool { return f == CSV || f == TSV }
@@ -29,6 +45,10 @@ type driver struct {
 	title  string // follows "read as" in a job's summary
 	// isOpen and tellsStrings are the answers of [Layout.IsOpen] and [Layout.TellsStrings].
 	isOpen, tellsStrings bool
+	// isSequential is the answer of [Layout.IsSequential].
+	isSequential bool
+	// unstarred is how many of the last columns of a log's own * leaves out.
+	unstarred int
 
 	// detect reports whether a file is of this format. It is nil for a format that is chosen in another way.
 	detect func(*sample) bool
@@ -43,12 +63,40 @@ var drivers []driver
 
 // The drivers' functions look up drivers, so an initializer would be a cycle.
 func init() {
+	readFixed := readLog(newFixedScanner)
 	drivers = []driver{
+		{
+			format: JSON, title: "JSON", isOpen: true, tellsStrings: true, isSequential: true,
+			detect: isDocument, describe: describeLog, read: readDocument,
+		},
 		{
 			format: JSONL, title: "JSON Lines", isOpen: true, tellsStrings: true,
 			detect: isJSONLines, describe: describeJSONLines, read: readJSONLines,
 		},
-		{format: Access, title: "an access log", detect: isAccessLog, describe: describeAccess, read: readAccess},
+		{
+			format: W3C, title: "a W3C log", isOpen: true, isSequential: true,
+			detect: isW3C, describe: describeW3C, read: readLog(newW3CScanner),
+		},
+		{format: Syslog, title: "syslog", detect: isLogOf(logline.IsSyslog), describe: describeSyslog, read: readFixed},
+		{
+			format: Access, title: "an access log", unstarred: 1,
+			detect: isAccessLog, describe: describeFixed, read: readFixed,
+		},
+		{
+			format: ALB, title: "a load balancer's log", unstarred: logline.ALBParts + 1,
+			detect: isLogOf(logline.IsALB), describe: describeFixed, read: readFixed,
+		},
+		{
+			format: S3, title: "a bucket's log", unstarred: 1,
+			detect: isLogOf(logline.IsS3), describe: describeFixed, read: readFixed,
+		},
+		{
+			format: Logfmt, title: "logfmt", isOpen: true,
+			detect: isLogOf(logline.IsLogfmt), describe: describeLog, read: readLog(newLogfmtScanner),
+		},
+		{format: byTemplate, title: "a log by -layout", describe: describeUsers, read: readFixed},
+		{format: byPattern, title: "a log by -pattern", describe: describeUsers, read: readFixed},
+		{format: Lines, title: "lines", describe: describeLines, read: readLog(newLinesScanner)},
 		{format: CSV, title: "CSV", describe: describeTable, read: readCSV},
 		{format: TSV, title: "TSV", describe: describeTable, read: readTSV},
 		{format: Parquet, title: "Parquet", tellsStrings: true, read: readParquet},

@@ -19,65 +19,60 @@ import (
 // Each parsing method takes the offset of its token's first byte, and returns the offset after its last. On a
 // syntax error it sets fault and returns the end of the line, so callers need no check of their own.
 type jsonScanner struct {
-	*batcher
+	members
+	addedColumns
+	block   string // the text that marks covers
 	text    string // the block, up to the end of the current line
 	marks   marks  // of quotes, backslashes and control bytes
-	fault   error
-	escaped bool // the last string has a backslash
-
-	top     *member
-	wants   wantIndex
-	members int       // how many have been remembered
-	setBy   []*member // for each column, in this row
-	ties    []tie
+	escaped bool   // the last string has a backslash
 }
 
+var (
+	errNotObject = errors.New("it is not a JSON object")
+	errTooDeep   = fmt.Errorf("it is nested deeper than the limit of %s", display.Number(MaxNesting))
+)
+
 func newJSONScanner(out *batcher) *jsonScanner {
-	return &jsonScanner{
-		batcher: out,
-		top:     &member{descends: true},
-		wants:   newWantIndex(out.request),
-		setBy:   make([]*member, len(out.Columns)),
-	}
+	return &jsonScanner{members: newMembers(out), addedColumns: newAddedColumns(out)}
 }
 
 func readJSONLines(in input.Reader, out *batcher) error {
-	return out.eachBlock(in, out.guardLastLine(newJSONScanner(out).scan, isWholeJSON))
+	s := newJSONScanner(out)
+	if out.Layout.Wrapper != "" || in.Multiline {
+		return readLog(func(*batcher) (logScanner, error) { return s, nil })(in, out)
+	}
+	return out.eachBlock(in, out.guardLastLine(s.scan, isWholeJSON))
 }
 
+// load makes a text the block that is scanned.
+func (s *jsonScanner) load(block string) {
+	s.block, s.text = block, block
+	s.checkEncoding(block)
+	s.marks.find(block, '"', '\\', ' '-1)
+}
+
+// scan takes the lines of a block in which each record is one line.
 func (s *jsonScanner) scan(b input.Block) error {
-	s.enter(b)
-	s.marks.find(b.Text, '"', '\\', ' '-1)
+	s.at.Block = b
+	s.load(b.Text)
 	for offset, line := range s.at.Reader.Ends.All(b.Text) {
-		s.text, s.fault = b.Text[:offset+len(line)], nil
+		s.text = b.Text[:offset+len(line)]
 		pos := s.space(offset)
 		if pos < len(s.text) && s.text[pos] != '{' && strings.HasPrefix(line, input.ByteOrderMark) {
+			line = line[len(input.ByteOrderMark):]
 			pos = s.space(offset + len(input.ByteOrderMark))
 		}
 		if pos == len(s.text) || s.text[pos] != '{' && isBlankOrComment(line, s.at.Reader.Options) {
 			continue
 		}
-		for c := range s.Columns {
-			s.Columns[c].Text[s.Rows], s.Columns[c].Kinds[s.Rows] = "", Missing
-		}
-		if s.text[pos] != '{' {
-			s.fault = errors.New("it is not a JSON object")
-		} else if pos = s.space(s.object(pos, s.top, 1)); pos < len(s.text) {
-			s.unexpected(pos)
-		}
-		if s.ties != nil {
-			s.checkTies()
-		}
-		if where, ok := s.fault.(syntaxError); ok {
-			s.fault = where.in(s.text, offset)
-		}
-		if s.hasBadText && !utf8.ValidString(line) {
-			s.fault = errNotUTF8
-		}
+		firstField := len(s.fields)
 		var err error
-		if s.fault != nil {
-			err = s.reject(offset, s.fault)
+		if fault := s.line(offset, pos); fault != nil {
+			err = s.reject(offset, fault)
 		} else {
+			if s.added != nil {
+				s.addTo(s.batcher, line, firstField)
+			}
 			err = s.keep(offset)
 		}
 		if err != nil {
@@ -86,6 +81,34 @@ func (s *jsonScanner) scan(b input.Block) error {
 	}
 	return nil
 }
+
+// line fills a row from the current line, given where that starts and where its first token does.
+func (s *jsonScanner) line(start, pos int) error {
+	s.begin()
+	if s.peek(pos) != '{' {
+		s.fault = errNotObject
+	} else if pos = s.space(s.object(pos, s.top, 1)); pos < len(s.text) {
+		s.unexpected(pos)
+	}
+	fault := s.end()
+	if where, ok := fault.(syntaxError); ok {
+		fault = where.in(s.text, start)
+	}
+	if s.hasBadText && !utf8.ValidString(s.text[start:]) {
+		return errNotUTF8
+	}
+	return fault
+}
+
+// fill makes the scanner a logScanner. What -multiline adds shows only in [LineColumn].
+func (s *jsonScanner) fill(first, _ string) error {
+	s.load(first)
+	return s.line(0, s.space(0))
+}
+
+func (*jsonScanner) starts(line string) bool { return strings.HasPrefix(line, "{") }
+
+func (*jsonScanner) isWhole(line string) bool { return isWholeJSON(line) }
 
 // A syntaxError is the place in the block at which a line stopped being JSON.
 type syntaxError int
@@ -103,9 +126,7 @@ func (e syntaxError) in(text string, lineStart int) error {
 func (s *jsonScanner) unexpected(pos int) int { return s.stop(syntaxError(pos)) }
 
 func (s *jsonScanner) stop(fault error) int {
-	if s.fault == nil {
-		s.fault = fault
-	}
+	s.blame(fault)
 	return len(s.text)
 }
 
@@ -120,7 +141,7 @@ func (s *jsonScanner) peek(pos int) byte {
 func (s *jsonScanner) space(pos int) int {
 	text := s.text
 	for uint(pos) < uint(len(text)) && text[pos] <= ' ' &&
-		(text[pos] == ' ' || text[pos] == '\t' || text[pos] == '\r') {
+		(text[pos] == ' ' || text[pos] == '\t' || text[pos] == '\r' || text[pos] == '\n') {
 		pos++
 	}
 	return pos
@@ -136,7 +157,7 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 		expected = parent.order
 	}
 	// Keys are compared against the whole block. No key holds a line end, so a match cannot run into the next line.
-	text, block := s.text, s.at.Block.Text
+	text, block := s.text, s.block
 	for index := 0; ; index++ {
 		// Lines mostly have their keys in one order. A key that is the one expected needs no scan and no search.
 		var m *member
@@ -182,6 +203,18 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 	}
 }
 
+// take puts a member's value, which has just been read, in its columns.
+func (s *jsonScanner) take(m *member, value string) {
+	switch {
+	case value[0] == '"':
+		s.put(m, s.unescape(value), String)
+	case value == "null":
+		s.put(m, "", Null)
+	default:
+		s.put(m, value, Literal)
+	}
+}
+
 // key parses a key and its colon. If parent is not nil, it also returns the member for that key.
 func (s *jsonScanner) key(start int, parent *member, index int) (m *member, pos int) {
 	if s.peek(start) != '"' {
@@ -189,7 +222,7 @@ func (s *jsonScanner) key(start int, parent *member, index int) (m *member, pos 
 	}
 	pos = s.string(start)
 	if parent != nil && s.fault == nil {
-		m = s.find(parent, index, s.text[start:pos])
+		m = s.find(parent, index, s.text[start:pos], s.unescape(s.text[start:pos]))
 	}
 	pos = s.space(pos)
 	if s.peek(pos) != ':' {
@@ -205,7 +238,7 @@ func (s *jsonScanner) value(pos int, m *member, depth int) int {
 	case c-'0' <= 9 || c == '-':
 		return s.number(pos)
 	case (c == '{' || c == '[') && depth == MaxNesting:
-		return s.stop(fmt.Errorf("it is nested deeper than the limit of %s", display.Number(MaxNesting)))
+		return s.stop(errTooDeep)
 	case c == '{' && m != nil && m.descends:
 		return s.object(pos, m, depth+1)
 	case c == '{':
@@ -303,7 +336,7 @@ func (s *jsonScanner) number(pos int) int {
 
 func (s *jsonScanner) digits(start int) int {
 	text, pos := s.text, start
-	if block := s.at.Block.Text; pos+8 <= len(block) {
+	if block := s.block; pos+8 <= len(block) {
 		pos += number.LeadingDigits(wordAt(block, pos))
 	}
 	for pos < len(text) && text[pos]-'0' <= 9 {
@@ -325,7 +358,7 @@ func (s *jsonScanner) unescape(quoted string) string {
 	if !s.escaped {
 		return inner
 	}
-	text := s.room(len(inner))
+	text := s.Room(len(inner))
 	for slash := strings.IndexByte(inner, '\\'); slash >= 0; slash = strings.IndexByte(inner, '\\') {
 		r, size := escapeAt(inner[slash:])
 		text = append(text, inner[:slash]...)
@@ -340,5 +373,5 @@ func (s *jsonScanner) unescape(quoted string) string {
 			text = utf8.AppendRune(text, r)
 		}
 	}
-	return s.seal(append(text, inner...))
+	return s.Seal(append(text, inner...))
 }

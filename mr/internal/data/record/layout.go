@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unique"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/logline"
 	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/parquet"
 )
@@ -20,7 +22,8 @@ import (
 type Layout struct {
 	// Format is empty if all that the file holds so far is half a line.
 	Format Format
-	// Names are the columns. For JSON Lines they are not known, and for rows by position there are none.
+	// Names are the columns. An open layout has only those that are known beforehand, and for rows by position there
+	// are none.
 	Names []string
 	// Unstarred is how many of the last names * leaves out, as it does a log's line and extra.
 	Unstarred int
@@ -37,6 +40,14 @@ type Layout struct {
 	Types  []parquet.Type `json:",omitempty"`
 	Rows   int64          `json:",omitempty"`
 	Footer string         `json:",omitempty"`
+
+	// These are for logs. Added are those of Names that no record names itself: the wrapper's, and LineColumn.
+	Wrapper logline.Wrapper `json:",omitempty"`
+	Added   []string        `json:",omitempty"`
+	// Since is the first day of the twelve months in which a time with no year lies.
+	Since time.Time `json:",omitzero"`
+	// StartsWithTime says that under -multiline only a line that begins with a time starts a record.
+	StartsWithTime bool `json:",omitempty"`
 
 	// The rest is for tables.
 	Dialect
@@ -58,6 +69,9 @@ func (l *Layout) String() string {
 	if l.Format == CSV {
 		title += fmt.Sprintf(" with %q", l.Delimiter)
 	}
+	if l.Wrapper != "" {
+		title += " from " + string(l.Wrapper)
+	}
 	return strings.Join(append([]string{"read as " + title}, l.Assumed...), ", ")
 }
 
@@ -69,6 +83,10 @@ func (l *Layout) Starred() []string { return l.Names[:len(l.Names)-l.Unstarred] 
 
 // IsOpen reports whether each record names its own fields, so that any may have one that no other has.
 func (l *Layout) IsOpen() bool { return l.Format.driver().isOpen }
+
+// IsSequential reports whether a record can be found only by reading from the file's start. The piece that starts
+// there then has all the records, wherever it ends, and the others have none.
+func (l *Layout) IsSequential() bool { return l.Format.driver().isSequential }
 
 // TellsStrings reports whether the format tells a string from a number, so that a cell of kind String
 // is meant as text even if it has only digits.

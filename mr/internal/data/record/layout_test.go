@@ -15,8 +15,8 @@ import (
 )
 
 // describe returns a file's names and rows, with what is told of it, or else its first fault. The job asks for some names.
-func describe(text string, options input.Options, split int, names ...string) string {
-	file, store := input.File{Name: "in", Size: int64(len(text))}, memory{strings.NewReader(text)}
+func describe(name, text string, options input.Options, split int, names ...string) string {
+	file, store := input.File{Name: name, Size: int64(len(text))}, memory{strings.NewReader(text)}
 	var request Request
 	for _, name := range names {
 		request.Columns = append(request.Columns, Want{Name: name, Optional: true})
@@ -65,9 +65,14 @@ func describe(text string, options input.Options, split int, names ...string) st
 // checkLayout reads a file at every size of piece. In want, "…" stands for any text.
 func checkLayout(t *testing.T, text string, options input.Options, want string, names ...string) {
 	t.Helper()
+	checkNamedLayout(t, "in", text, options, want, names...)
+}
+
+func checkNamedLayout(t *testing.T, name, text string, options input.Options, want string, names ...string) {
+	t.Helper()
 	pattern := regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(want, "\ufffd")), "…", ".*") + "$")
 	for split := len(text); split > 0; split -= 1 + split/40 {
-		if got := describe(text, options, split, names...); !pattern.MatchString(got) {
+		if got := describe(name, text, options, split, names...); !pattern.MatchString(got) {
 			t.Errorf("%q in pieces of %d\n got %s\nwant %s", text, split, got, want)
 			return
 		}
@@ -88,7 +93,6 @@ func TestLayouts(t *testing.T) {
 		"Account,Owner,Currency\n123,Ann,EUR\nDate,Text,Amount\n2026-01-01,a,5\n": "REFUSED…ambiguous…",
 		"Report\n\namount\n5\n6\n":                                                "REFUSED…ambiguous…",
 		"name, city\nann,Oslo\nbo,Rome\n":                                         "name city/ann Oslo/bo Rome",
-		"word\nthe\nword\n\ufeffword\n":                                           "word/the/word/1 rows counted as values…/1 rows passed over that repeat the header",
 		"n\n1\nn\n2\n":                                                            "n/1/2/1 rows passed over that repeat the header",
 		"ann,NA\nbo,5\n":                                                          "REFUSED…ambiguous…",
 		"ann,true\nbo,false\n":                                                    "c1 c2/ann true/bo false/TOLD",
@@ -102,7 +106,6 @@ func TestLayouts(t *testing.T) {
 		"name,n\nann,4\n\ncy,absent\ndi,5\n":                                      "name n/ann 4/cy absent/di 5/1 empty rows passed over",
 		"n,m\n\nx,none\n2,6\n":                                                    "REFUSED…ambiguous…",
 		"id,,n\nx,y,none\na,b,5\n":                                                "id c2 n/x y none/a b 5/TOLD",
-		"tag\nred\nblue\ngreen;teal\n":                                            "tag/red/blue/green;teal",
 		"tags\nred;green\nblue;navy\n":                                            "REFUSED…ambiguous…",
 		"k,n\r\r\na,none\r\r\nb,1\r\r\nc,2\r\r\n":                                 "k n/a none/b 1/c 2/4 empty rows passed over",
 
@@ -152,6 +155,24 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
+func TestFilesOfOneColumn(t *testing.T) {
+	none := input.Options{}
+	checkNamedLayout(t, "in.csv", "tag\nred\nblue\ngreen;teal\n", none, "tag/red/blue/green;teal")
+	checkNamedLayout(t, "in.TSV", "word\nthe\nword\n\ufeffword\n", none,
+		"word/the/word/1 rows counted as values…/1 rows passed over that repeat the header")
+	checkNamedLayout(t, "mr-out-0", "What was said.\nNothing.\n", none, "What was said./Nothing.")
+	checkLayout(t, "day\n2026-01-05\n", none, "day/2026-01-05")
+	checkLayout(t, "a + b + c\n5\n", none, "a + b + c/5")
+	checkLayout(t, "1\n2\n", none, "line/1/2")
+	checkLayout(t, "192.0.2.1\n192.0.2.2\n", none, "line/192.0.2.1/192.0.2.2")
+	checkLayout(t, "tag\nred\n", none, "REFUSED…ambiguous…-header…-in lines…")
+	checkLayout(t, "tag\nred\n", none, "REFUSED…ambiguous…", "red")
+	checkLayout(t, "tag\nred\n", none, "tag/red", "tag")
+	checkLayout(t, "tag\nred\n", none, "line/tag/red", "line")
+	checkLayout(t, "tag\nred\n", input.Options{Header: true}, "tag/red")
+	checkLayout(t, "tag\nred\n", with(flags{Format: "lines"}), "line/tag/red")
+}
+
 func TestNamesOnlySettleWhatWouldBeRefused(t *testing.T) {
 	none := input.Options{}
 	checkLayout(t, "land,2019\nx,5\n", none, "land 2019/x 5/TOLD", "2019")
@@ -170,7 +191,7 @@ func TestFlagsForLayouts(t *testing.T) {
 	checkLayout(t, "#a,\"\nk,n\n#b,\"\n\"c\n#d\",\"e\n\"\n#\"", with(flags{Comment: '#'}), "k n/c\n#d e\n")
 	checkLayout(t, "k,n\n\"a\\\",\n\\\\\",\"\\n\"\"\"\n", with(flags{Escape: '\\'}), "k n/a\",\n\\ \\n\"")
 	checkLayout(t, "k,n\nNA,?\nNAB,1\n", with(flags{Nulls: []string{"NA", "?"}}), "k n/_ _/NAB 1")
-	checkLayout(t, "k\nN\xeemes\n", input.Options{Encoding: input.AnyBytes}, "k/N\xeemes")
+	checkLayout(t, "k\nN\xeemes\n", input.Options{Encoding: input.AnyBytes}, "k/N\xeemes", "k")
 	checkLayout(t, "n\n1,5\n2,5\n", with(flags{Decimal: ','}), "n/1,5/2,5")
 
 	named := flags{Columns: []string{"id", "name"}}

@@ -7,10 +7,49 @@ import (
 	"mapreduce/mr/internal/base/display"
 )
 
-// A member is a key of a JSON object, together with what the request wants from its value. Working that out is
-// slow, so a scanner caches the members that it has met.
+// members gives the fields of a record to the columns that want them, for a format in which records name their fields.
+type members struct {
+	*batcher
+	fault error // the first of the current record
+
+	top    *member
+	wants  wantIndex
+	cached int       // how many members have been remembered
+	setBy  []*member // for each column, in this row
+	ties   []tie
+}
+
+func newMembers(out *batcher) members {
+	return members{
+		batcher: out, top: &member{descends: true}, wants: newWantIndex(out.request),
+		setBy: make([]*member, len(out.Columns)),
+	}
+}
+
+// begin starts a record, in which no column has a cell yet.
+func (s *members) begin() {
+	s.fault = nil
+	s.markMissing()
+}
+
+// end returns what is wrong with the record.
+func (s *members) end() error {
+	if s.ties != nil {
+		s.checkTies()
+	}
+	return s.fault
+}
+
+func (s *members) blame(fault error) {
+	if s.fault == nil {
+		s.fault = fault
+	}
+}
+
+// A member is a key of a record or of a JSON object within one, together with what the request wants from its
+// value. Working that out is slow, so a scanner caches the members that it has met.
 type member struct {
-	quotedKey string // as it stands in the line, with its quotes
+	quotedKey string // as it stands in the line, with any quotes
 	path      string // its name after those of the objects around it, with dots between
 	// head holds the first 16 bytes of quotedKey and the colon after it. mask has ones in the bytes that are in
 	// use.
@@ -73,14 +112,14 @@ const maxCachedMembers = 10_000
 
 // find returns parent's member with the given key, creating it if needed. It also records that later lines are
 // expected to have that key at this index.
-func (s *jsonScanner) find(parent *member, index int, quotedKey string) *member {
+func (s *members) find(parent *member, index int, quotedKey, name string) *member {
 	m := parent.known[quotedKey]
 	if m == nil {
-		m = s.newMember(parent, quotedKey)
-		if s.members == maxCachedMembers+len(s.Columns) || len(quotedKey) > 1<<10 {
+		m = s.newMember(parent, quotedKey, name)
+		if s.cached == maxCachedMembers+len(s.Columns) || len(quotedKey) > 1<<10 {
 			return m
 		}
-		s.members++
+		s.cached++
 		if parent.known == nil {
 			parent.known = map[string]*member{}
 		}
@@ -94,13 +133,21 @@ func (s *jsonScanner) find(parent *member, index int, quotedKey string) *member 
 	return m
 }
 
-func (s *jsonScanner) newMember(parent *member, quotedKey string) *member {
+// topMember returns the member of a record's field at an index, in a format that has no nesting.
+func (s *members) topMember(index int, key string) *member {
+	if order := s.top.order; index < len(order) && order[index].quotedKey == key {
+		return order[index]
+	}
+	return s.find(s.top, index, key, key)
+}
+
+func (s *members) newMember(parent *member, quotedKey, name string) *member {
 	m := &member{quotedKey: strings.Clone(quotedKey), descends: s.request.Shape.hasAllNames()}
 	for i, c := range []byte(quotedKey + ":")[:min(len(quotedKey)+1, 16)] {
 		m.head[i/8] |= uint64(c) << (i % 8 * 8)
 		m.mask[i/8] |= 0xff << (i % 8 * 8)
 	}
-	m.path = s.unescape(m.quotedKey)
+	m.path = strings.Clone(name)
 	if parent != s.top {
 		m.path = parent.path + "." + m.path
 		m.isNested = true
@@ -112,20 +159,13 @@ func (s *jsonScanner) newMember(parent *member, quotedKey string) *member {
 	return m
 }
 
-// take puts a member's value, which has just been read, in its columns.
-func (s *jsonScanner) take(m *member, value string) {
-	kind := Literal
-	switch {
-	case m.unexpected:
-		s.stop(fmt.Errorf("%w, %s; name the fields that you want", ErrNewField, display.Excerpt(m.path)))
+// put gives a member's value to its columns.
+func (s *members) put(m *member, value string, kind Kind) {
+	if m.unexpected {
+		s.blame(fmt.Errorf("%w, %s; name the fields that you want", ErrNewField, display.Excerpt(m.path)))
 		return
-	case value[0] == '"':
-		kind = String
-		value = s.unescape(value)
-	case value == "null":
-		kind, value = Null, ""
 	}
-	if s.request.Shape == AllNamed && kind != Null && (kind == String || value[0] != '{') {
+	if s.request.Shape == AllNamed && kind != Null && (kind != Literal || value[0] != '{') {
 		s.fields = append(s.fields, Field{Name: m.path, Text: value})
 	} else if s.request.Shape == Surveyed {
 		s.fields = append(s.fields, Field{Name: m.path, Text: value, Kind: kind, IsNested: m.isNested})
@@ -134,7 +174,7 @@ func (s *jsonScanner) take(m *member, value string) {
 		cells := &s.Columns[column]
 		name := s.request.Columns[column].Name
 		if s.request.OneKeyEach && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
-			s.stop(fmt.Errorf("%w: both %s and %s, which were taken for one column", ErrNewField,
+			s.blame(fmt.Errorf("%w: both %s and %s, which were taken for one column", ErrNewField,
 				display.Excerpt(s.setBy[column].path), display.Excerpt(m.path)))
 		}
 		// Of two equal keys the later counts, as in most readers of JSON.
@@ -158,10 +198,10 @@ type tie struct {
 }
 
 // checkTies fails the line if two of its keys match a column loosely and none matches it exactly.
-func (s *jsonScanner) checkTies() {
+func (s *members) checkTies() {
 	for _, t := range s.ties {
 		if name, taken := s.request.Columns[t.column].Name, s.setBy[t.column].path; taken != name {
-			s.stop(fmt.Errorf("the name %s matches both %s and %s",
+			s.blame(fmt.Errorf("the name %s matches both %s and %s",
 				display.Line(name), display.Excerpt(taken), display.Excerpt(t.rival.path)))
 		}
 	}

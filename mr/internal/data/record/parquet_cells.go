@@ -48,10 +48,10 @@ func (s *parquetScanner) printCells(source *parquetSource, values *parquet.Batch
 // print returns a value's text, in memory that is never used again.
 func (s *parquetScanner) print(t parquet.Type, v *parquet.Vector, row int) string {
 	if v.Form == parquet.Texts {
-		return s.seal(append(s.room(len(v.Texts[row])), v.Texts[row]...))
+		return s.Seal(append(s.Room(len(v.Texts[row])), v.Texts[row]...))
 	}
 	const usualSize = 64
-	return s.seal(t.AppendText(s.room(usualSize), v, row))
+	return s.Seal(t.AppendText(s.Room(usualSize), v, row))
 }
 
 // readJSONCells replaces each JSON text of a source with the cell that it stands for. A stored document that is
@@ -61,9 +61,9 @@ func (s *parquetScanner) readJSONCells(source *parquetSource) {
 	for row, text := range texts {
 		isJSON := kinds[row] != Null
 		if isJSON && !source.column.IsNested() {
-			compact := bytes.NewBuffer(s.room(len(text)))
+			compact := bytes.NewBuffer(s.Room(len(text)))
 			isJSON = json.Compact(compact, []byte(text)) == nil
-			text = s.seal(compact.Bytes())
+			text = s.Seal(compact.Bytes())
 		}
 		if isJSON && source.inner != "" {
 			text = s.memberAt(text, source.inner)
@@ -115,7 +115,7 @@ func (s *parquetScanner) cellOf(value string) (string, Kind) {
 	case value == "null":
 		return "", Null
 	case value[0] == '"':
-		unquoter := jsonScanner{batcher: s.batcher, escaped: strings.Contains(value, `\`)}
+		unquoter := jsonScanner{members: members{batcher: s.batcher}, escaped: strings.Contains(value, `\`)}
 		return unquoter.unescape(value), String
 	}
 	return value, Literal
@@ -196,8 +196,8 @@ func (s *parquetScanner) addField(f Field) {
 	if isObject {
 		for quotedKey, member := range membersOf(f.Text) {
 			key, _ := s.cellOf(quotedKey)
-			name := append(append(append(s.room(len(f.Name)+1+len(key)), f.Name...), '.'), key...)
-			inner := Field{Name: s.seal(name), IsNested: true}
+			name := append(append(append(s.Room(len(f.Name)+1+len(key)), f.Name...), '.'), key...)
+			inner := Field{Name: s.Seal(name), IsNested: true}
 			inner.Text, inner.Kind = s.cellOf(member)
 			s.addField(inner)
 		}

@@ -1,9 +1,9 @@
-// Package record reads CSV, TSV, JSON Lines and access logs as batches of columns.
+// Package record reads tables, JSON, logs and Parquet as batches of columns.
 //
-// [Read] is the whole interface. It finds a file's layout from its first lines
-// (detect.go and head.go), and then has one of three scanners cut each block of the file
-// into rows. A scanner finds only the columns that were asked for, and a cell is
-// a substring of its block unless it had to be unescaped.
+// [Read] is the whole interface. It finds a file's layout from its first lines (detect.go; head.go for a table,
+// loghead.go for a log, and prose.go to tell the two apart). The format's driver (format.go) then cuts each block
+// of the file into rows. It finds only the columns that were asked for, and a cell is a substring of its block
+// unless it had to be unescaped.
 //
 // No type is guessed: a cell is text until the caller parses it with package number or package isotime.
 package record
@@ -11,6 +11,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
@@ -26,6 +27,8 @@ const (
 	MaxQuoted  = 16 << 20
 	MaxColumns = 100_000
 	MaxNesting = 10_000
+	// MaxJoined is the most of its file that a record of a log may span, if it has several lines.
+	MaxJoined = 16 << 20
 )
 
 // A Shape says how a job takes a record.
@@ -45,7 +48,7 @@ const (
 type Request struct {
 	Shape   Shape
 	Columns []Want // if the shape is Named
-	// Closed makes a JSON record bad if it has a field at its top that is not among Columns.
+	// Closed makes a record of an open layout bad if it has a field at its top that is not among Columns.
 	Closed bool
 	// OneKeyEach makes a JSON record bad if two of its keys match one column, even if one matches exactly.
 	OneKeyEach bool
@@ -84,7 +87,7 @@ type Kind uint8
 
 // The kinds of cell.
 const (
-	Cell    Kind = iota // of a table. It is absent if it is empty, unless it is read as a string.
+	Cell    Kind = iota // mostly of a table. It is absent if it is empty, unless it is read as a string.
 	Missing             // the file or the record has no such field
 	Null
 	String  // of JSON or of a log
@@ -173,7 +176,9 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 		in.Seen.Layout = whole.Fingerprint()
 	}
 	if layout.Format == "" {
-		in.Tell(leftUnended)
+		if in.Start <= 0 {
+			in.Tell(leftUnended)
+		}
 		return nil
 	}
 	places, err := layout.places(request)
@@ -183,10 +188,31 @@ func Read(in input.Reader, request Request, visit Visitor) error {
 	if in.Start <= 0 {
 		in.Tell(input.Note{Text: layout.String(), Caution: layout.Assumed != nil})
 	}
+	if layout.IsSequential() && !widen(&in) {
+		return nil
+	}
 	in.Header = false // The layout says where the rows start.
 	out := newBatcher(in, layout, places, request, visit)
 	defer out.tellCounts()
 	return layout.Format.driver().read(in, out)
+}
+
+// widen makes a file's first piece all of it, and reports whether there is anything to read. A sample only balances
+// partitions, so the start of the file must do for that.
+func widen(in *input.Reader) bool {
+	const sampleSize = 4 << 20
+	switch {
+	case in.Every > 0:
+		in.Start, in.End, in.Every = 0, sampleSize, math.MaxInt64/2
+	case in.Start > 0:
+		return false
+	default:
+		in.End = in.File.Size
+	}
+	if in.Seen != nil {
+		in.Seen.Unended = true // Whatever is appended is this piece's too.
+	}
+	return true
 }
 
 // Fault returns the error of a bad record. It fails a job at once, since another attempt would meet it again.

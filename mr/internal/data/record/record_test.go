@@ -137,7 +137,7 @@ func TestTables(t *testing.T) {
 	check[[]string](t, "\ufeff\"a\n\";b\n\nc\nd;e;\n", input.Options{}, `["a\n" "b"]|["c"]|["d" "e" ""]`)
 	check[[]string](t, "\"a\n\",b\nc,d\n", input.Options{Header: true}, `["c" "d"]`)
 	check[map[string]string](t, "Title,,\nsome words\na,b,c\n1,,3\n", input.Options{}, `map["a":"1" "b":"" "c":"3"]`)
-	check[map[string]string](t, "word\nx y\n", input.Options{}, `map["word":"x y"]`)
+	check[map[string]string](t, "word\nx y\n", input.Options{Header: true}, `map["word":"x y"]`)
 	check[struct{ K, N string }](t, "k,n\n"+strings.Repeat("a,1\n", 30_000)+"a,0.5\n", input.Options{}, "a 1|…|a 0.5")
 }
 
@@ -150,10 +150,7 @@ func TestJSONLines(t *testing.T) {
 		`{ "k" : [1, {"a":null}] , "n" : null }`:                     `[1, {"a":null}] <nil>`,
 		`{"k":"\ud83d\ude00\udcff\ud800\n"}`:                         "😀\xff\ufffd\n <nil>",
 		`{"k_":"a","-k":"b"}` + "\n" + `{"k_":"a","-k":"b","K":"c"}`: "BAD in:1…matches both…|c <nil>",
-		`{"n":1}`:                 `BAD…the column K is absent…a pointer, or tag it mr:",optional"`,
-		`[{"k":"a"},{"k":"b"}]`:   "FAILED…jq -c '.[]' in > lines.jsonl",
-		"[\n  {\"k\":\"a\"}\n]\n": "FAILED…jq -c '.[]' in > lines.jsonl",
-		"{\n  \"k\": \"a\"\n}\n":  "FAILED…jq -c . in > lines.jsonl",
+		`{"n":1}`: `BAD…the column K is absent…a pointer, or tag it mr:",optional"`,
 		`{"k":"a","x":` + strings.Repeat("[", MaxNesting) + "\n" + `{}`: "BAD…deeper than the limit of 10,000|BAD…",
 	} {
 		check[pair](t, text, input.Options{}, want)
@@ -197,12 +194,13 @@ func TestAccessLogsOfOtherServers(t *testing.T) {
 	for before, want := range map[string]string{
 		"192.0.2.1, 10.9.9.9 - -": "192.0.2.1  ", "192.0.2.1, 10.9.9.9, 10.8.8.8 - a b": "192.0.2.1  ", "192.0.2.1,10.9.9.9 - -": "192.0.2.1  ",
 		"shop.test 192.0.2.1, 10.9.9.9 - -": "192.0.2.1  ", "192.0.2.1 ident user": "192.0.2.1  ", "\ufeff192.0.2.1 - -": "192.0.2.1  ",
-		"2026-03-03T10:00:00Z stdout F 192.0.2.1 - -": "BAD…prefix…", "web-1  | 192.0.2.1 - -": "BAD…prefix…", "web_1 | 192.0.2.1 - -": "BAD…prefix…",
-		"Mar  3 10:00:00 host nginx: 192.0.2.1 - -": "BAD…prefix…", "Mar 13 10:00:00 host nginx: 192.0.2.1 - -": "BAD…prefix…",
-		"2026-03-03T10:00:00.5Z 192.0.2.1 - -": "BAD…prefix…",
+		"2026-03-03T10:00:00Z stdout F 192.0.2.1 - -": "192.0.2.1  ", "web-1  | 192.0.2.1 - -": "192.0.2.1  ", "web_1 | 192.0.2.1 - -": "192.0.2.1  ",
+		"Mar  3 10:00:00 host nginx: 192.0.2.1 - -": "FAILED…no column Client…Read as syslog…",
+		"2026-03-03T10:00:00.5Z 192.0.2.1 - -":      "BAD…prefix…",
 	} {
 		check[hit](t, before+request+"\n", input.Options{}, want)
 	}
+	check[hit](t, "Mar 13 10:00:00 host nginx: 192.0.2.1 - -"+request+"\n", with(flags{Format: "access"}), "BAD…prefix…")
 	for _, after := range []string{
 		` "r" "say \x22é\x22 a\x5Cb"`, ` "r" "say \"\xc3\xa9\" a\\b"`, ` "r" "say "é" a\b" 12 "router" "http://b" 5ms`, ` "r" "say "é" a\b"`,
 		` 0.002 "r" "say \"\xC3\xA9\" a\\b" rt="0.1"`,
@@ -268,6 +266,7 @@ func TestNothingIsAllocatedForEachRecord(t *testing.T) {
 	for _, text := range []string{
 		"client,bytes\n" + strings.Repeat("a,1\n\"b\"\"\",2\n", rows/2), strings.Repeat(`{"client":"a\n","x":[{}],"bytes":1}`+"\n", rows),
 		strings.Repeat(`a - - [02/Jan/2026:10:00:00 +0100] "GET / HTTP/1.1" 200 1`+"\n", rows),
+		strings.Repeat(`client="a\n" bytes=1`+"\n", rows), "[" + strings.Repeat(`{"client":"a","bytes":1},`, rows-1) + `{"client":"","bytes":1}]`,
 	} {
 		var row struct {
 			Client string

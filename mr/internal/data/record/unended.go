@@ -36,29 +36,31 @@ func (b *batcher) guardLastLine(scan func(input.Block) error, isWhole func(line 
 		if err := scan(block); err != nil {
 			return err
 		}
-		if in.File.Compression == "" && (in.File.MayGrow || in.File.HasGrown()) {
-			in.Tell(leftUnended)
+		if b.leavesLastLine(true) {
 			return nil
 		}
 		if err := b.flush(); err != nil {
 			return err
 		}
-		in.Tell(readUnended)
 		b.endsInLine = true
 		return scan(last)
 	}
 }
 
-func isWholeJSON(line string) bool {
-	return json.Valid([]byte(strings.TrimPrefix(line, input.ByteOrderMark)))
+// leavesLastLine decides whether a last line that may be incomplete is left for the next run. If it is the piece's
+// own, the user is told what is done.
+func (b *batcher) leavesLastLine(isOwn bool) bool {
+	in := b.at.Reader
+	isLeft := in.File.Compression == "" && (in.File.MayGrow || in.File.HasGrown())
+	switch {
+	case isOwn && isLeft:
+		in.Tell(leftUnended)
+	case isOwn:
+		in.Tell(readUnended)
+	}
+	return isLeft
 }
 
-// isWholeAccessLine reports whether a line ends with the quote that closes its agent, or a field after that.
-func isWholeAccessLine(line string) bool {
-	var l logLine
-	if !l.cut(line) || !strings.HasSuffix(line, `"`) {
-		return false
-	}
-	quotes := countBareQuotes(l.rest)
-	return quotes >= 4 && quotes%2 == 0 && trailing(line[:len(line)-1], '\\')%2 == 0
+func isWholeJSON(line string) bool {
+	return json.Valid([]byte(strings.TrimPrefix(line, input.ByteOrderMark)))
 }

@@ -111,10 +111,8 @@ func (o Options) Check(traits job.Traits) error {
 		return Refusal("-reduces 0 runs only the map step, so the job's Combine, Reduce, Partition or Group (or -combiner or -reducer) would never run")
 	case !traits.Input.Records && o.Reading.Given() != "":
 		return Refuse("%s is for a job that reads records, and this is a %s job", o.Reading.Given(), traits.About.Kind)
-	case o.Reading.Delimiter != 0 && (o.Reading.Delimiter == o.Reading.Comment || o.Reading.Delimiter == o.Reading.Escape):
-		return Refusal("the character of -delim cannot also be that of -comment or -escape")
-	case o.Reading.Delimiter != 0 && (o.Reading.Format == "jsonl" || o.Reading.Format == "access"):
-		return Refuse("-delim is for CSV and TSV, not for -in %s", o.Reading.Format)
+	case o.Reading.Check() != nil:
+		return Refuse("%v", o.Reading.Check())
 	case o.SkipBad > 0 && !traits.Input.SkipsBad:
 		return Refuse("-skip-bad passes over lines on which Map panics, and this is a %s job", traits.About.Kind)
 	case o.Format == output.Parquet && traits.Output.Fields == nil:
