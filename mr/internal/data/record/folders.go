@@ -128,7 +128,9 @@ func fillFolders(layout *Layout, request Request, visit Visitor) Visitor {
 	for i, want := range request.Columns {
 		if place := folderNamed(layout.Folders, want.Name); place >= 0 {
 			folder := f.asCell(layout.Folders[place])
-			cells := Column{Text: slices.Repeat([]string{folder.Text}, rows), Kinds: slices.Repeat([]Kind{folder.Kind}, rows)}
+			cells := Column{
+				Text: slices.Repeat([]string{folder.Text}, rows), Kinds: slices.Repeat([]Kind{folder.Kind}, rows),
+			}
 			f.columns = append(f.columns, folderColumn{folder, i, cells})
 		}
 	}
@@ -188,7 +190,9 @@ func (f *folderFiller) listFields(b *Batch) {
 		own := b.Fields(row)
 		f.fields = append(f.fields, own...)
 		for _, folder := range f.layout.Folders {
-			isHidden := isOpen && slices.ContainsFunc(own, func(field Field) bool { return SameName(field.Name, folder.Name) })
+			isHidden := isOpen && slices.ContainsFunc(own, func(field Field) bool {
+				return SameName(field.Name, folder.Name)
+			})
 			if !isHidden && (folder.Kind != Null || f.shape == Surveyed) {
 				f.fields = append(f.fields, Field{Name: folder.Name, Text: folder.Text, Kind: f.asCell(folder).Kind})
 			}

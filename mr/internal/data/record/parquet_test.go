@@ -48,7 +48,8 @@ func numbered(t *testing.T) string {
 		ids.Ints = append(ids.Ints, n+1)
 		labels.Texts = append(labels.Texts, fmt.Sprint("row ", n+1))
 	}
-	return parquetOf(t, 32<<10, []parquet.Field{field("id", parquet.Integer), field("label", parquet.Text)}, ids, labels)
+	fields := []parquet.Field{field("id", parquet.Integer), field("label", parquet.Text)}
+	return parquetOf(t, 32<<10, fields, ids, labels)
 }
 
 // A meteredStore holds one file, and counts the bytes that are read from it.
@@ -125,7 +126,8 @@ func allRows(in input.Reader, request record.Request) string {
 func TestParquetCellsAndFields(t *testing.T) {
 	fields := []parquet.Field{
 		{Name: "Net Price", Type: parquet.Type{Kind: parquet.Decimal, Precision: 9, Scale: 2}},
-		field("ok", parquet.Boolean), field("day", parquet.Date), field("note", parquet.Text), field("doc", parquet.JSON),
+		field("ok", parquet.Boolean), field("day", parquet.Date), field("note", parquet.Text),
+		field("doc", parquet.JSON),
 	}
 	in := wholeFile(t, "in", parquetOf(t, 1<<20, fields,
 		parquet.Vector{Ints: []int64{-150, 0}, Nulls: []bool{false, true}},
