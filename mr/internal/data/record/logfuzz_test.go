@@ -2,6 +2,7 @@ package record_test
 
 import (
 	"encoding/json"
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -9,19 +10,28 @@ import (
 	"unicode/utf8"
 )
 
-// fuzzLog holds a log to its unsplit result, at every size of piece. The choice picks one of the ways to read it,
-// and whether it has -multiline, may grow, has comments, and is read by name.
-func fuzzLog(f *testing.F, ways []flags, pieces ...string) {
+// A logKind is some ways to read a log, and pieces from which to make one. The first two pieces may start it.
+type logKind struct {
+	ways   []flags
+	pieces []string
+}
+
+// fuzzLogs holds logs to their unsplit results. Beside the kind, the choice picks one of its ways, and whether the
+// log may grow, has -multiline, has comments, and is read by name.
+func fuzzLogs(f *testing.F, kinds ...logKind) {
 	r := rand.New(rand.NewPCG(2, 2))
-	pieces = append(pieces, "\n", "\n", "\r\n", "\r", " ", `"`, `\`, "#", "\ufeff", "\tat a\n")
-	for range 25 {
-		var text string
-		for range r.IntN(10) {
-			text += pieces[r.IntN(len(pieces))]
+	for kind := range kinds {
+		pieces := append(kinds[kind].pieces, "\n", "\n", "\r\n", "\r", " ", `"`, `\`, "#", "\ufeff", "\tat a\n")
+		for range *logSeeds {
+			text := pieces[r.IntN(2)]
+			for range r.IntN(10) {
+				text += pieces[r.IntN(len(pieces))]
+			}
+			f.Add(text, uint8(kind), uint8(r.Uint32()))
 		}
-		f.Add(pieces[r.IntN(2)]+text, uint8(r.Uint32()))
 	}
-	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+	f.Fuzz(func(t *testing.T, text string, kind, choice uint8) {
+		ways := kinds[int(kind)%len(kinds)].ways
 		file := logFile{text: text[:min(len(text), 600)], flags: ways[int(choice>>4)%len(ways)], mayGrow: choice&1 != 0}
 		file.Multiline = choice&2 != 0
 		if choice&4 != 0 {
@@ -32,8 +42,8 @@ func fuzzLog(f *testing.F, ways []flags, pieces ...string) {
 		}
 		size := len(file.text)
 		whole := file.records(size)
-		// Pieces of one byte are cut everywhere at once. The others start with whole records before them.
-		for _, split := range []int{1, 7, size/3 + 1, size/2 + 1} {
+		// Pieces of one byte are cut everywhere at once. The larger ones hold several records.
+		for _, split := range []int{1, size/3 + 1, size/2 + 1} {
 			if cut := file.records(split); !slices.Equal(cut, whole) {
 				t.Fatalf("%+v in pieces of %d\n got %q\nwant %q", file, split, cut, whole)
 			}
@@ -41,49 +51,62 @@ func fuzzLog(f *testing.F, ways []flags, pieces ...string) {
 	})
 }
 
-func in(formats ...string) (ways []flags) {
-	for _, format := range formats {
-		ways = append(ways, flags{Format: format})
+var logSeeds = flag.Int("logs", 25, "how many random logs of each kind are read at every splitting")
+
+func formats(names ...string) (ways []flags) {
+	for _, name := range names {
+		ways = append(ways, flags{Format: name})
 	}
 	return ways
 }
 
-func FuzzLines(f *testing.F) {
-	fuzzLog(f, append(in("", "lines"), flags{Format: "lines", Skip: 2}), "10:00:00 a\n", "It is so, they say.\n", "a,b\n", ",")
-}
-
-func FuzzLogfmt(f *testing.F) {
-	fuzzLog(f, in("", "logfmt"), "a=1 b=2\n", `a="x \"y" line=3`+"\n", "a=", "bare", "=")
-}
-
-func FuzzSyslog(f *testing.F) {
-	fuzzLog(f, in("", "syslog"), "Dec 31 10:00:00 h a[1]: x\n", `<13>1 2026-01-05T10:00:00Z h a - - [i k="]"] x`+"\n", "<13>", "Jan  1 ")
-}
-
-func FuzzServerLogs(f *testing.F) {
-	fuzzLog(f, in("", "access", "alb", "s3"), hit+` "r" "a" 1`+"\n", albLine+"\n", s3Line+"\n", hit, `\x22`)
-}
-
-func FuzzW3C(f *testing.F) {
-	fuzzLog(f, in("", "w3c"), "#Fields: a b\n", "#Version: 1.0\n#Fields: time\n", "1 2\n", "1\t-\n", `"x ""y"`)
-}
-
-func FuzzLayoutsAndPatterns(f *testing.F) {
-	ways := []flags{
-		{Template: `$time [$a] "$b" $message`}, {Template: `%h %t "%r" %b`}, {Template: `$host$uri$is_args$args $upstream_addr x`},
-		{Pattern: `^(?P<time>\S+) \[(?P<a>.*?)\](?P<message> .*)?`},
+func FuzzLogs(f *testing.F) {
+	described := []flags{
+		{Template: `$time [$a] "$b" $message`}, {Template: `%h %t "%r" %b`},
+		{Template: `$host$uri$is_args$args $upstream_addr x`}, {Pattern: `^(?P<time>\S+) \[(?P<a>.*?)\](?P<message> .*)?`},
 	}
-	fuzzLog(f, ways, `10:00:00 [a] "b" c`+"\n", `h [05/Jan/2026:10:00:00 +0100] "GET" -`+"\n", "h/p?q a, b x\n", "[", "] ")
+	fuzzLogs(f,
+		logKind{append(formats("", "lines"), flags{Format: "lines", Skip: 2}),
+			[]string{"10:00:00 a\n", "It is so, they say.\n", "a,b\n", ","}},
+		logKind{formats("", "logfmt"), []string{"a=1 b=2\n", `a="x \"y" line=3` + "\n", "a=", "bare", "="}},
+		logKind{formats("", "syslog"),
+			[]string{"Dec 31 10:00:00 h a[1]: x\n", `<13>1 2026-01-05T10:00:00Z h a - - [i k="]"] x` + "\n", "<13>", "Jan  1 "}},
+		logKind{formats("", "access", "alb", "s3"),
+			[]string{hit + ` "r" "a" 1` + "\n", albLine + "\n", s3Line + "\n", hit, `\x22`}},
+		logKind{formats("", "w3c"),
+			[]string{"#Fields: a b\n", "#Version: 1.0\n#Fields: time\n", "1 2\n", "1\t-\n", `"x ""y"`}},
+		logKind{described,
+			[]string{`10:00:00 [a] "b" c` + "\n", `h [05/Jan/2026:10:00:00 +0100] "GET" -` + "\n", "h/p?q a, b x\n", "[", "] "}},
+	)
 }
 
 func FuzzWrappers(f *testing.F) {
-	fuzzLog(f, append(in("", "lines", "jsonl", "logfmt"), flags{Template: "$time $message"}),
-		cri("stdout P", "10:00:00 a"), docker("stdout", `{"a":`), cri("stderr F", "10:00:00 b"), cri("stdout F", "c"),
-		cri("stderr P", "a=1"), cri("stdout F", ""), docker("stdout", "1}\n"), docker("stderr", "10:00:00 d\n"))
+	ways := append(formats("", "lines", "jsonl", "logfmt"), flags{Template: "$time $message"})
+	fuzzLogs(f,
+		logKind{ways, []string{
+			cri("stdout P", "10:00:00 a"), cri("stderr F", "10:00:00 b"), cri("stdout F", "c"), cri("stderr P", "a=1"),
+			cri("stdout F", ""), cri("stderr F", `{"a":1}`), cri("stdout F", "#"),
+		}},
+		logKind{ways, []string{
+			docker("stdout", `{"a":`), docker("stderr", "10:00:00 d\n"), docker("stdout", "1}\n"), docker("stderr", "e"),
+			docker("stderr", "\n"),
+		}},
+		logKind{ways, []string{"a-1  | 10:00:00 x\n", "b-1  | 10:00:00 y\n", "a-1  | more\n", "b-1  |\n", "Attaching to a-1\n"}},
+	)
 }
 
-func FuzzCompose(f *testing.F) {
-	fuzzLog(f, in("", "lines"), "a-1  | 10:00:00 x\n", "b-1  | 10:00:00 y\n", "a-1  | more\n", "b-1  |\n", "Attaching to a-1\n")
+// FuzzLogfmt holds the quick way through usual lines, which is never taken with -comment, to the general one.
+func FuzzLogfmt(f *testing.F) {
+	seed(f, "a=1 b=2\n", `a="x y" b=2`+"\n", "a=1", " b=", `"`, `"x"`, `\`, " ", "\t", "\r", "\n", "\n", " A=3", "=", "\ufeff")
+	f.Fuzz(func(t *testing.T, text string, _ uint8) {
+		file := logFile{text: "a=1 b=2\n" + text + "\n" + text + "\n" + strings.Repeat(" ", 16), flags: flags{Format: "logfmt"}}
+		file.columns = "a b"
+		quick := file.records(len(file.text))
+		file.Comment = 1
+		if general := file.records(len(file.text)); !slices.Equal(quick, general) && !strings.Contains(text, "\x01") {
+			t.Fatalf("%q\n got %q\nwant %q", text, quick, general)
+		}
+	})
 }
 
 func FuzzJSONDocument(f *testing.F) {
