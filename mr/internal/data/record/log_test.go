@@ -169,6 +169,7 @@ func TestProseAndUnknownLogsAreLines(t *testing.T) {
 		"INFO [web,7f3a] started\nWARN [web,8e2b] slow\n",
 		"INFO started\nWARN slow\n",
 		"Exception in thread main: no\n\tat a.B.c(B.java:1)\n\tat a.B.d(B.java:2)\n",
+		"# Sizes\n\nThese are ours.\n\n| name | size |\n| a | 1 |\n| b | 2 |\n",
 		"#!/bin/sh\nfor i in 1 2; do\n\techo $i | cat\ndone\n",
 	} {
 		f := logFile{text: text, columns: "other"}

@@ -86,7 +86,8 @@ func (t tableHead) hasTable(head cutHead) bool {
 	}
 	for i, row := range head.rows[:min(len(head.rows), maxTitleRows+1)] {
 		isWide := row.filled > 1 || i == 0 && len(row.cells) > 1 && (separated[0] || row.cells[0].text != "")
-		if isWide && startsTable(head.rows[i:], separated[i:], i) {
+		isDrawn := i > 0 && head.Delimiter == '|' && (row.cells[0].text == "" || row.isSpaced) // as in a manual
+		if isWide && !isDrawn && startsTable(head.rows[i:], separated[i:], i) {
 			return true
 		}
 	}
