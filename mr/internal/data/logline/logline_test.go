@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // parse returns a line's columns as name=text, or its fault.
@@ -66,6 +67,23 @@ func TestLeadingTimes(t *testing.T) {
 	} {
 		if got := LeadingTime(time + " at a.B(c:1:2)"); got != len(time) {
 			t.Errorf("%q has a time of %d bytes", time, got)
+		}
+	}
+}
+
+func TestClocksAndMonths(t *testing.T) {
+	for pos := range 8 {
+		for c := range 256 {
+			clock := []byte("19:09:50")
+			clock[pos] = byte(c)
+			if startsWithClock(string(clock)) != hasShape(string(clock), "99:99:99") {
+				t.Errorf("%q is misjudged", clock)
+			}
+		}
+	}
+	for month := time.January; month <= time.December; month++ {
+		if got, _ := yearlessTime(month.String()[:3] + "  5 10:00:00"); got != month {
+			t.Errorf("%v is read as %v", month, got)
 		}
 	}
 }

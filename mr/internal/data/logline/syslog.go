@@ -41,6 +41,7 @@ type Syslog struct {
 type syslogLine struct {
 	priority                          int // or -1
 	time, host, program, pid, message string
+	tagged                            string     // what follows the host in RFC 3164, until cutTag has cut it
 	month                             time.Month // 0 unless the time has no year
 }
 
@@ -49,9 +50,9 @@ func (l *syslogLine) cut(line string) error {
 	if l.priority >= 0 && strings.HasPrefix(line, "1 ") {
 		return l.cut5424(line[2:])
 	}
-	end := rfc3339Length(line)
-	if end == 0 {
-		l.month, end = yearlessTime(line)
+	var end int
+	if l.month, end = yearlessTime(line); end == 0 {
+		end = rfc3339Length(line)
 	}
 	if end == 0 || end+1 >= len(line) || line[end] != ' ' {
 		return errNotSyslog
@@ -70,7 +71,7 @@ func (l *syslogLine) cut(line string) error {
 	default:
 		return errNotSyslog
 	}
-	l.cutTag(line)
+	l.tagged = line
 	return nil
 }
 
@@ -99,19 +100,34 @@ func cutPriority(line string) (priority int, rest string) {
 
 // yearlessTime returns the month and the length of a time such as "Jan  5 10:00:00" at the start of a text, or zeros.
 func yearlessTime(text string) (time.Month, int) {
-	const months, whole = "JanFebMarAprMayJunJulAugSepOctNovDec", len("Jan 15 10:00:00")
-	if len(text) < whole || !hasShape(text[5:], "9 99:99:99") || text[3] != ' ' || text[4] != ' ' && text[4]-'0' > 3 {
+	const whole = len("Jan 15 10:00:00")
+	if len(text) < whole || text[3] != ' ' || text[4] != ' ' && text[4]-'0' > 3 || text[5]-'0' > 9 || text[6] != ' ' ||
+		!startsWithClock(text[7:]) {
 		return 0, 0
 	}
-	place := strings.Index(months, text[:3])
-	if place < 0 || place%3 != 0 {
+	month := monthsByHash[monthHash(text)]
+	if month == 0 || text[:3] != month.String()[:3] {
 		return 0, 0
 	}
-	return time.Month(place/3 + 1), fractionEnd(text, whole)
+	return month, fractionEnd(text, whole)
 }
 
+// monthHash differs for the first three letters of any two months.
+func monthHash(name string) byte { return name[1] + name[2] }
+
+var monthsByHash = func() (months [256]time.Month) {
+	for month := time.January; month <= time.December; month++ {
+		months[monthHash(month.String())] = month
+	}
+	return months
+}()
+
 // cutTag cuts "program[pid]: message". A line without such a tag is all message.
-func (l *syslogLine) cutTag(text string) {
+func (l *syslogLine) cutTag() {
+	if l.program != "" { // It follows RFC 5424.
+		return
+	}
+	text := l.tagged
 	end := strings.IndexByte(text, ' ')
 	if end < 0 {
 		end = len(text)
@@ -138,7 +154,7 @@ func (l *syslogLine) cut5424(text string) error {
 	_, text, _ = strings.Cut(text, " ")
 	end := structuredDataLength(text)
 	if end == 0 || end < len(text) && text[end] != ' ' || l.time != absent && rfc3339Length(l.time) != len(l.time) ||
-		l.time == "" {
+		l.time == "" || l.program == "" {
 		return errNot5424
 	}
 	l.message = strings.TrimPrefix(text[min(end+1, len(text)):], "\ufeff")
@@ -176,8 +192,11 @@ func (l *syslogLine) day() int {
 // words at the start of a line, but then one of the words is a level, or the second has no colon.
 func IsSyslog(line string) bool {
 	var l syslogLine
-	return l.cut(line) == nil &&
-		(l.priority >= 0 || l.program != absent && !IsLevel(l.host) && !IsLevel(l.program) && !isNumber(l.host))
+	if l.cut(line) != nil {
+		return false
+	}
+	l.cutTag()
+	return l.priority >= 0 || l.program != absent && !IsLevel(l.host) && !IsLevel(l.program) && !isNumber(l.host)
 }
 
 func isNumber(word string) bool { return strings.Trim(word, "0123456789-") == "" }
@@ -209,17 +228,21 @@ func (s *Syslog) Parse(line string, row *Row) error {
 	if err := l.cut(line); err != nil {
 		return err
 	}
-	cells := row.Cells[:syslogMessage+1]
+	cells, wanted := row.Cells[:syslogMessage+1], row.Wanted[:syslogMessage+1]
+	if wanted[syslogProgram] || wanted[syslogPID] || wanted[syslogMessage] {
+		l.cutTag()
+		cells[syslogProgram] = logged(l.program)
+		cells[syslogPID] = logged(l.pid)
+		cells[syslogMessage] = Cell{Text: l.message}
+	}
 	cells[syslogHost] = logged(l.host)
-	cells[syslogProgram] = logged(l.program)
-	cells[syslogPID] = logged(l.pid)
-	cells[syslogMessage] = Cell{Text: l.message}
-	cells[syslogFacility], cells[syslogSeverity] = null, null
 	if l.priority >= 0 {
 		cells[syslogFacility] = Cell{Text: facilities[l.priority/8]}
 		cells[syslogSeverity] = Cell{Text: severities[l.priority%8]}
+	} else {
+		cells[syslogFacility], cells[syslogSeverity] = null, null
 	}
-	if !row.Wanted[syslogTime] {
+	if !wanted[syslogTime] {
 		return nil
 	}
 	text, isValid := l.time, true

@@ -1,6 +1,7 @@
 package logline
 
 import (
+	"encoding/binary"
 	"errors"
 	"strings"
 	"sync"
@@ -60,6 +61,17 @@ func hasShape(text, shape string) bool {
 	return true
 }
 
+// startsWithClock is hasShape for 99:99:99, on all eight bytes at once.
+func startsWithClock(text string) bool {
+	if len(text) < 8 {
+		return false
+	}
+	// This leaves 0 to 9 of a digit, and 0 of a colon. Adding the room above those sets the top bit of any other byte.
+	const zero, room = 0x30_30_3a_30_30_3a_30_30, 0x76_76_7f_76_76_7f_76_76
+	word := binary.LittleEndian.Uint64([]byte(text[:8])) ^ zero
+	return (word|(word+room))&0x80_80_80_80_80_80_80_80 == 0
+}
+
 // fractionEnd returns the place after the fraction of a second that starts at pos, or pos if there is none.
 func fractionEnd(text string, pos int) int {
 	if hasShape(text[pos:], ".9") {
@@ -74,7 +86,7 @@ func fractionEnd(text string, pos int) int {
 // The zone may lack its colon, as in journalctl's output.
 func rfc3339Length(text string) int {
 	const shape = "9999-99-99T99:99:99"
-	if !hasShape(text, shape) {
+	if !hasShape(text, "9999-99-99T") || !startsWithClock(text[len("9999-99-99T"):]) {
 		return 0
 	}
 	end := fractionEnd(text, len(shape))
@@ -135,6 +147,6 @@ func LeadingTime(line string) int {
 // StartsWithTime reports whether [LeadingTime] finds one. It is quicker for the usual form.
 func StartsWithTime(line string) bool {
 	isUsual := hasShape(line, "9999-99-99") && len(line) > 10 && (line[10] == ' ' || line[10] == 'T') &&
-		hasShape(line[11:], "99:99:99")
+		startsWithClock(line[11:])
 	return isUsual || LeadingTime(line) > 0
 }

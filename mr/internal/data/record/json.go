@@ -33,7 +33,7 @@ var (
 )
 
 func newJSONScanner(out *batcher) *jsonScanner {
-	return &jsonScanner{members: newMembers(out), addedColumns: newAddedColumns(out)}
+	return &jsonScanner{members: newMembers(out, ':'), addedColumns: newAddedColumns(out)}
 }
 
 func readJSONLines(in input.Reader, out *batcher) error {
@@ -163,7 +163,7 @@ func (s *jsonScanner) object(pos int, parent *member, depth int) int {
 		var m *member
 		if index < len(expected) &&
 			(pos+16 <= len(block) && expected[index].matchesHead(wordAt(block, pos), wordAt(block, pos+8)) ||
-				expected[index].isPrefixOf(text[pos:])) {
+				expected[index].isPrefixOf(text[pos:], ':')) {
 			m = expected[index]
 			pos += len(m.quotedKey) + 1
 		} else if m, pos = s.key(pos, parent, index); s.fault != nil {

@@ -21,6 +21,13 @@ type logScanner interface {
 	isWhole(line string) bool
 }
 
+// A quickScanner is a logScanner with a quick way through the usual lines of a block.
+type quickScanner interface {
+	load(block string)
+	// fillUsual is fill for the line between two places in the block. If it returns false, fill must do the work.
+	fillUsual(start, end int) bool
+}
+
 // errNoRecord is what fill returns for a line that is sound, but no record.
 var errNoRecord = errors.New("it is no record")
 
@@ -53,7 +60,18 @@ func readLog(newScanner func(*batcher) (logScanner, error)) func(input.Reader, *
 // scan takes the lines of a block in which each record is one line.
 func (r *logReader) scan(block input.Block) error {
 	r.at.Block = block
+	quick, hasQuick := r.scanner.(quickScanner)
+	hasQuick = hasQuick && r.request.Shape == Named && r.added == nil && r.in.Comment == 0
+	if hasQuick {
+		quick.load(block.Text)
+	}
 	for offset, raw := range lines.OnlyLF.All(block.Text) {
+		if end := offset + len(raw); hasQuick && end < len(block.Text) && quick.fillUsual(offset, end) {
+			if err := r.keep(offset); err != nil {
+				return err
+			}
+			continue
+		}
 		line := r.trim(raw)
 		if offset+len(raw) == len(block.Text) && !r.isIgnored(line) && !r.scanner.isWhole(line) {
 			if r.leavesLastLine(true) {
@@ -100,7 +118,9 @@ func (r *logReader) take(text string, firstLength, offset int) error {
 	firstField := len(r.fields)
 	switch fault := r.scanner.fill(text[:firstLength], text[firstLength:]); fault {
 	case nil:
-		r.addTo(r.batcher, text, firstField)
+		if r.added != nil {
+			r.addTo(r.batcher, text, firstField)
+		}
 		return r.keep(offset)
 	case errNoRecord:
 		return nil

@@ -1,15 +1,65 @@
 package record
 
-import "mapreduce/mr/internal/data/logline"
+import (
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/logline"
+)
 
 // A logfmtScanner reads lines of key=value.
 type logfmtScanner struct {
 	members
 	pairs logline.Pairs
+	block string
+	marks marks // of quotes, backslashes, spaces and control bytes
 }
 
 func newLogfmtScanner(out *batcher) (logScanner, error) {
-	return &logfmtScanner{members: newMembers(out)}, nil
+	return &logfmtScanner{members: newMembers(out, '=')}, nil
+}
+
+func (s *logfmtScanner) load(block string) {
+	s.block = block
+	s.marks.find(block, '"', '\\', ' ')
+}
+
+// fillUsual takes a line that has the keys of the one before, one space between its pairs, and no escapes.
+func (s *logfmtScanner) fillUsual(pos, end int) bool {
+	block, marks := s.block, s.marks
+	if end+16 > len(block) || block[pos] >= input.ByteOrderMark[0] {
+		return false
+	}
+	s.begin()
+	for _, m := range s.top.order {
+		// No key holds a line end, so a match cannot run into the next line.
+		if !m.matchesHead(wordAt(block, pos), wordAt(block, pos+8)) && !m.isPrefixOf(block[pos:end], '=') {
+			return false
+		}
+		start := pos + len(m.quotedKey) + len("=")
+		pos = marks.next(start)
+		valueEnd := pos
+		if pos == start {
+			if block[pos] != '"' {
+				return false
+			}
+			start++
+			for pos = marks.next(start); block[pos] == ' '; {
+				pos = marks.next(pos + 1)
+			}
+			if block[pos] != '"' {
+				return false
+			}
+			valueEnd = pos
+			pos++
+		}
+		if m.taken {
+			s.put(m, block[start:valueEnd], String)
+		}
+		if block[pos] != ' ' {
+			return pos == end && s.end() == nil
+		}
+		pos++
+	}
+	return false
 }
 
 func (s *logfmtScanner) fill(first, more string) error {

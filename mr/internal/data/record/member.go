@@ -12,16 +12,17 @@ type members struct {
 	*batcher
 	fault error // the first of the current record
 
-	top    *member
-	wants  wantIndex
-	cached int       // how many members have been remembered
-	setBy  []*member // for each column, in this row
-	ties   []tie
+	afterKey byte // what stands between a key and its value
+	top      *member
+	wants    wantIndex
+	cached   int       // how many members have been remembered
+	setBy    []*member // for each column, in this row
+	ties     []tie
 }
 
-func newMembers(out *batcher) members {
+func newMembers(out *batcher, afterKey byte) members {
 	return members{
-		batcher: out, top: &member{descends: true}, wants: newWantIndex(out.request),
+		batcher: out, afterKey: afterKey, top: &member{descends: true}, wants: newWantIndex(out.request),
 		setBy: make([]*member, len(out.Columns)),
 	}
 }
@@ -51,7 +52,7 @@ func (s *members) blame(fault error) {
 type member struct {
 	quotedKey string // as it stands in the line, with any quotes
 	path      string // its name after those of the objects around it, with dots between
-	// head holds the first 16 bytes of quotedKey and the colon after it. mask has ones in the bytes that are in
+	// head holds the first 16 bytes of quotedKey and the byte after it. mask has ones in the bytes that are in
 	// use.
 	head, mask [2]uint64
 
@@ -65,9 +66,9 @@ type member struct {
 	known map[string]*member // its own members, by quotedKey
 }
 
-// isPrefixOf reports whether text starts with the member's quoted key and a colon.
-func (m *member) isPrefixOf(text string) bool {
-	return len(text) > len(m.quotedKey) && text[len(m.quotedKey)] == ':' && text[:len(m.quotedKey)] == m.quotedKey
+// isPrefixOf reports whether text starts with the member's quoted key and then a byte.
+func (m *member) isPrefixOf(text string, after byte) bool {
+	return len(text) > len(m.quotedKey) && text[len(m.quotedKey)] == after && text[:len(m.quotedKey)] == m.quotedKey
 }
 
 // matchesHead is the fast path of isPrefixOf, given the text's first 16 bytes. It is always false for a quoted key
@@ -143,7 +144,7 @@ func (s *members) topMember(index int, key string) *member {
 
 func (s *members) newMember(parent *member, quotedKey, name string) *member {
 	m := &member{quotedKey: strings.Clone(quotedKey), descends: s.request.Shape.hasAllNames()}
-	for i, c := range []byte(quotedKey + ":")[:min(len(quotedKey)+1, 16)] {
+	for i, c := range append([]byte(quotedKey), s.afterKey)[:min(len(quotedKey)+1, 16)] {
 		m.head[i/8] |= uint64(c) << (i % 8 * 8)
 		m.mask[i/8] |= 0xff << (i % 8 * 8)
 	}
@@ -172,6 +173,10 @@ func (s *members) put(m *member, value string, kind Kind) {
 	}
 	for _, column := range m.columns {
 		cells := &s.Columns[column]
+		if cells.Kinds[s.Rows] == Missing && s.setBy[column] == m {
+			cells.Text[s.Rows], cells.Kinds[s.Rows] = value, kind
+			continue
+		}
 		name := s.request.Columns[column].Name
 		if s.request.OneKeyEach && cells.Kinds[s.Rows] != Missing && s.setBy[column].path != m.path {
 			s.blame(fmt.Errorf("%w: both %s and %s, which were taken for one column", ErrNewField,

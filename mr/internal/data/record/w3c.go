@@ -44,7 +44,7 @@ type w3cScanner struct {
 }
 
 func newW3CScanner(out *batcher) (logScanner, error) {
-	return &w3cScanner{members: newMembers(out)}, nil
+	return &w3cScanner{members: newMembers(out, ' ')}, nil
 }
 
 func (s *w3cScanner) fill(line, _ string) error {
