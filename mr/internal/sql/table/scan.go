@@ -1,0 +1,248 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/sql/vector"
+)
+
+// A Scan is what one step reads of a table. It is plain data.
+type Scan struct {
+	Style
+	Fields []Field
+	// Absent has names that the query takes for something other than a field, since no record was seen to have them.
+	Absent []string
+	// Whole, if not nil, has all the fields that a record may have at its top, as * needs.
+	Whole    []string
+	Distinct []string // see record.Request
+}
+
+// A Field is one column of a scan's batches.
+type Field struct {
+	Name string
+	Type vector.Type
+	Use  Use
+}
+
+// A Use says how much must be known of a field.
+type Use uint8
+
+// The uses.
+const (
+	// Computed is for a field whose type matters, so that every row must prove it.
+	Computed Use = iota
+	// Ranked is Computed for the argument of min or max, which may not be text that is mostly numbers or times.
+	Ranked
+	// Copied is for a field that has the same effect whatever its type.
+	Copied
+	// FileName is for no field at all, but the name of the record's file.
+	FileName
+)
+
+// NewScan returns the scan of some fields. isWhole says that the query has taken all of the table's columns.
+func (t *Table) NewScan(fields []Field, absent []string, isWhole bool) *Scan {
+	s := &Scan{Style: t.Style, Fields: slices.Clone(fields), Absent: absent, Distinct: t.census.Distinct}
+	for i, field := range fields {
+		if field.Use != FileName && t.Columns[t.Find(field.Name)[0]].isFixed {
+			s.Fields[i].Use = Copied
+		}
+	}
+	for _, column := range t.Columns {
+		if isWhole && t.IsOpen && !column.IsHidden {
+			s.Whole = append(s.Whole, column.Name)
+		}
+	}
+	return s
+}
+
+// Request returns what the scan needs of each record: its fields, and then the other names that it watches.
+func (s *Scan) Request() record.Request {
+	request := record.Request{Closed: s.Whole != nil, OneKeyEach: true, Distinct: s.Distinct}
+	isWanted := map[string]bool{}
+	want := func(name string) {
+		if !isWanted[name] {
+			isWanted[name] = true
+			request.Columns = append(request.Columns, record.Want{Name: name, Optional: true})
+		}
+	}
+	for _, field := range s.Fields {
+		if field.Use != FileName {
+			want(field.Name)
+		}
+	}
+	for _, name := range slices.Concat(s.Whole, s.Absent) {
+		want(name)
+	}
+	return request
+}
+
+// ErrWrongGuess is the cause of a step's failure if the rows contradict what the sample proposed.
+var ErrWrongGuess = errors.New("the table is not as its first rows suggested")
+
+// A Scanner turns one map's records into batches, and notes what they show of each column.
+type Scanner struct {
+	*Scan
+	request record.Request
+	places  []int // of each field in the request
+	absent  []int // likewise
+	notes   notes
+	batch   vector.Batch
+	// nullWords counts, for each field, the words such as NA in the current piece.
+	nullWords []int64
+}
+
+// NewScanner returns a scanner that has read nothing.
+func (s *Scan) NewScanner() *Scanner {
+	r := &Scanner{Scan: s, request: s.Request(), nullWords: make([]int64, len(s.Fields))}
+	places := map[string]int{}
+	for i, want := range r.request.Columns {
+		places[want.Name] = i
+	}
+	for _, field := range s.Fields {
+		r.places = append(r.places, places[field.Name])
+		r.batch.Columns = append(r.batch.Columns, &vector.Vector{})
+	}
+	for _, name := range s.Absent {
+		r.absent = append(r.absent, places[name])
+	}
+	r.notes.Columns = make([]note, len(r.request.Columns))
+	return r
+}
+
+// A Visitor takes a piece's rows, in order.
+type Visitor struct {
+	// Rows takes a batch, and the records that its Origins refer to. It may return [input.ErrEnough].
+	Rows func(*vector.Batch, *record.Batch) error
+	Bad  func(at *input.Position, cause error) error
+}
+
+// Read visits the rows of a piece. It fails at the first batch that contradicts a type.
+func (r *Scanner) Read(in input.Reader, visit Visitor) error {
+	in.Transient = true
+	defer r.tellNullWords(in)
+	return record.Read(in, r.request, record.Visitor{
+		Rows: func(b *record.Batch) error {
+			if err := r.convert(b, in.File); err != nil {
+				return &input.Error{Name: in.File.Name, Err: err}
+			}
+			err := visit.Rows(&r.batch, b)
+			r.notes.IsPartial = err == input.ErrEnough
+			return err
+		},
+		Bad: func(at *input.Position, cause error) error {
+			if errors.Is(cause, record.ErrNewField) {
+				return record.Fault(at, cause)
+			}
+			return visit.Bad(at, cause)
+		},
+	})
+}
+
+func (r *Scanner) convert(b *record.Batch, file *input.File) error {
+	r.batch.Rows, r.batch.Origins = b.Rows, vector.Range(0, b.Rows)
+	for i, field := range r.Fields {
+		v := r.batch.Columns[i]
+		if field.Use == FileName {
+			v.Repeat(&vector.Vector{Texts: []string{file.Name}}, b.Rows)
+			continue
+		}
+		column, noted := &b.Columns[r.places[i]], &r.notes.Columns[r.places[i]]
+		v.Texts, v.Marks = column.Text[:b.Rows], v.Marks[:0]
+		mark(v, column.Kinds[:b.Rows], field.Type, b.Layout)
+		if field.Use == Copied {
+			continue
+		}
+		seen := noted.observe(v, column.Kinds, field, b.Layout)
+		if field.Type.Kind != vector.Text && r.typeOf(seen|leastEvidence(field.Type)) != field.Type {
+			return fmt.Errorf("%w, in the column %s", ErrWrongGuess, display.Line(field.Name))
+		}
+		if seen&hasNullWord != 0 && field.Type.Kind != vector.Text {
+			r.nullWords[i] += markNullWords(v)
+		}
+	}
+	return r.notePresence(b)
+}
+
+func (r *Scanner) notePresence(b *record.Batch) error {
+	isThere := func(kind record.Kind) bool { return kind != record.Missing }
+	for i := range r.notes.Columns {
+		noted := &r.notes.Columns[i]
+		if noted.Evidence == 0 && slices.ContainsFunc(b.Columns[i].Kinds[:b.Rows], isThere) {
+			noted.Evidence = isPresent
+		}
+	}
+	for i, place := range r.absent {
+		if r.notes.Columns[place].Evidence != 0 {
+			return fmt.Errorf("%w, since it has a field %s", ErrWrongGuess, display.Line(r.Absent[i]))
+		}
+	}
+	return nil
+}
+
+// mark marks the NULLs of a field, and JSON's literals where its type does not tell them from strings.
+func mark(v *vector.Vector, kinds []record.Kind, t vector.Type, layout *record.Layout) {
+	for row, text := range v.Texts {
+		if text == "" && kinds[row] != record.String {
+			v.SetMark(row, vector.IsNull)
+		}
+	}
+	if !layout.TellsStrings() || t.Kind != vector.Text && !t.Quoted && t.Notation == 0 {
+		return
+	}
+	for row, kind := range kinds {
+		if kind == record.Literal {
+			v.SetMark(row, vector.Literal)
+		}
+	}
+}
+
+func markNullWords(v *vector.Vector) (count int64) {
+	for row, text := range v.Texts {
+		if vector.IsNullWord(text) {
+			v.SetMark(row, vector.IsNull)
+			count++
+		}
+	}
+	return count
+}
+
+func (r *Scanner) tellNullWords(in input.Reader) {
+	for i, count := range r.nullWords {
+		if count > 0 {
+			text := "values such as NA and - that were read as NULL in the column " + display.Line(r.Fields[i].Name)
+			in.Tell(input.Note{Text: text, Rows: count, Caution: true})
+		}
+	}
+	clear(r.nullWords)
+}
+
+// Peek visits the batches of a table's first rows, for estimates. It stops quietly at any fault.
+func (t *Table) Peek(fields []Field, visit func(*vector.Batch)) {
+	const enoughRows, enoughBytes = 2048, 512 << 10
+	r := t.NewScan(fields, nil, false).NewScanner()
+	rows := 0
+	for i := 0; i < min(len(t.Listing.Files), 4) && rows < enoughRows; i++ {
+		file := &t.Listing.Files[i]
+		_ = t.readHead(file, enoughBytes, r.request, func(b *record.Batch) error { // The maps will meet any fault.
+			if err := r.convert(b, file); err != nil {
+				return err
+			}
+			visit(&r.batch)
+			rows += b.Rows
+			if rows >= enoughRows {
+				return input.ErrEnough
+			}
+			return nil
+		})
+	}
+}
+
+// UsesNames reports whether the names of the files reach the query.
+func (s *Scan) UsesNames() bool {
+	return slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Use == FileName })
+}

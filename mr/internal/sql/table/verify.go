@@ -1,0 +1,137 @@
+package table
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/datetime"
+	"mapreduce/mr/internal/data/number"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/sql/vector"
+)
+
+// notes are what one map has seen of the columns of its request.
+type notes struct {
+	Columns []note
+	// IsPartial says that the map stopped early, since the query had enough rows.
+	IsPartial bool `json:",omitempty"`
+}
+
+type note struct {
+	Evidence evidence
+	// The rest is for a Ranked text. Lead is how many more of its values look like numbers or times than do not.
+	// Odd is a value that is neither.
+	Lead int64  `json:",omitempty"`
+	Odd  string `json:",omitempty"`
+}
+
+// observe adds a batch's values to the note, and returns the evidence of those that it looked at.
+func (n *note) observe(v *vector.Vector, kinds []record.Kind, field Field, layout *record.Layout) (seen evidence) {
+	if field.Use == Ranked && field.Type.Kind == vector.Text {
+		n.count(v, layout.Notation)
+	}
+	if n.Evidence.isSettled() {
+		return n.Evidence
+	}
+	tellsStrings, notation, previous := layout.TellsStrings(), layout.Notation, ""
+	wantsNumbers := field.Type.Kind == vector.Number
+	kinds = kinds[:len(v.Texts)]
+	for row, text := range v.Texts {
+		switch {
+		case wantsNumbers && isPlainNumber(text, notation) && (!tellsStrings || kinds[row] == record.Literal):
+			seen |= isPresent | hasNumber
+		case text == previous && row > 0 && kinds[row] == kinds[row-1] && text == v.Texts[row-1]:
+		default:
+			seen |= evidenceOf(text, kinds[row], layout, tellsStrings)
+			previous = text
+		}
+	}
+	n.Evidence |= seen
+	return seen
+}
+
+func (n *note) count(v *vector.Vector, notation number.Notation) {
+	for row, text := range v.Texts {
+		if v.IsNull(row) {
+			continue
+		}
+		isPlain := isNumber(text, notation) || datetime.ShapeOf(text) != 0
+		if isPlain || isNumber(text, number.GroupedPoint) || isNumber(text, number.GroupedComma) {
+			n.Lead++
+		} else {
+			n.Lead--
+		}
+		if !isPlain && n.Odd == "" {
+			n.Odd = display.Excerpt(text)
+		}
+	}
+}
+
+func isNumber(text string, notation number.Notation) bool {
+	_, err := notation.Parse(text)
+	return err == nil
+}
+
+// Findings returns what the scanner has seen, for [Table.Verify].
+func (r *Scanner) Findings() []byte {
+	text, err := json.Marshal(r.notes)
+	if err != nil {
+		panic(err) // Notes are plain data.
+	}
+	return text
+}
+
+// Verify checks a scan against the findings of all its maps. The error matches [ErrWrongGuess] if a survey would
+// change the query's plan.
+func (t *Table) Verify(s *Scan, findings [][]byte) error {
+	wants := s.Request().Columns
+	all := notes{Columns: make([]note, len(wants))}
+	for _, text := range findings {
+		var one notes
+		if err := json.Unmarshal(text, &one); err != nil || len(one.Columns) != len(wants) {
+			return fmt.Errorf("a map's notes on %s are damaged; -fresh starts over", display.Line(t.Name))
+		}
+		all.add(one)
+	}
+	places := map[string]int{}
+	for i, want := range wants {
+		places[want.Name] = i
+		isGone := t.IsOpen && all.Columns[i].Evidence == 0 && !slices.Contains(s.Absent, want.Name)
+		if isGone && !t.IsProven && !all.IsPartial {
+			return ErrWrongGuess
+		}
+	}
+	for _, field := range s.Fields {
+		isChecked := field.Use < Copied && !t.IsProven && !all.IsPartial
+		if isChecked && s.typeOf(all.Columns[places[field.Name]].Evidence) != field.Type {
+			return ErrWrongGuess
+		}
+	}
+	for _, field := range s.Fields {
+		if field.Use != Ranked {
+			continue
+		}
+		if noted := all.Columns[places[field.Name]]; noted.Lead > 0 && noted.Odd != "" {
+			return unrankable(field.Name, noted.Odd)
+		}
+	}
+	return nil
+}
+
+func (n *notes) add(other notes) {
+	n.IsPartial = n.IsPartial || other.IsPartial
+	for i, more := range other.Columns {
+		sum := &n.Columns[i]
+		*sum = note{sum.Evidence | more.Evidence, sum.Lead + more.Lead, cmp.Or(sum.Odd, more.Odd)}
+	}
+}
+
+func unrankable(column, odd string) error {
+	name := display.Line(column)
+	return fmt.Errorf("the column %s is mostly numbers or times, but %s is neither, so min and max would compare text.\n"+
+		"If that value stands for nothing, name it with -null. If its marks group digits, name the decimal mark "+
+		"with -decimal. To compare text after all, write %s::text", name, odd, name)
+}
