@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"mapreduce/mr/internal/sql/order"
@@ -14,7 +15,7 @@ var plannerFunctions = []Function{
 		{Takes: takes(Any, Any), Gives: vector.Computed(vector.Number), Make: makeNaturalOrder},
 	}},
 	{Names: []string{"at most one row"}, Overloads: []Overload{
-		{Takes: takes(vector.Number), Gives: vector.Computed(vector.Boolean), Make: plain(checkRowCount)},
+		{Takes: takes(vector.Number, vector.Text), Gives: vector.Computed(vector.Boolean), Make: plain(checkRowCount)},
 	}},
 }
 
@@ -35,13 +36,14 @@ func makeNaturalOrder(c Call) (Kernel, error) {
 var errManyRows = errors.New("gives more than one row, where one value is needed; " +
 	"add an aggregate such as max, or ORDER BY and LIMIT 1")
 
-// checkRowCount takes the number of rows that a scalar subquery gave. It is true, or fails.
+// checkRowCount takes the number of rows that a scalar subquery gave. It is true, or fails. Its second argument
+// points at the subquery.
 func checkRowCount(f *Frame) {
 	truths := f.Out.MakeInts(f.Rows, 0)
 	for row := range truths {
 		truths[row] = 1
 		if !f.Args[0].IsNull(row) && f.Args[0].Number(row).Float() > 1 {
-			f.Fail(row, Result, errManyRows)
+			f.Fail(row, Result, fmt.Errorf("%w\n%s", errManyRows, f.Args[1].Texts[row]))
 		}
 	}
 }

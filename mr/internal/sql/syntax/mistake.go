@@ -29,7 +29,7 @@ func Catch(query string, work func()) (err error) {
 		switch cause := recover().(type) {
 		case nil:
 		case placedMistake:
-			err = Mistake(cause.message + "\n" + pointAt(query, cause.offset))
+			err = Mistake(cause.message + "\n" + PointAt(query, cause.offset))
 		default:
 			panic(cause)
 		}
@@ -38,8 +38,8 @@ func Catch(query string, work func()) (err error) {
 	return nil
 }
 
-// pointAt returns the part of the query's line that is around an offset, and a caret under that.
-func pointAt(query string, offset int) string {
+// PointAt returns the part of the query's line that is around an offset, and a caret under that.
+func PointAt(query string, offset int) string {
 	const reach = 60
 	before := []rune(query[strings.LastIndexByte(query[:offset], '\n')+1 : offset])
 	rest, _, _ := strings.Cut(query[offset:], "\n")

@@ -68,7 +68,7 @@ func TestMistakes(t *testing.T) {
 		_, err := Parse(before + after)
 		mistake, _ := errors.AsType[Mistake](err)
 		message, place, _ := strings.Cut(string(mistake), "\n")
-		if !strings.Contains(message, c.want) || place != pointAt(before+after, len(before)) {
+		if !strings.Contains(message, c.want) || place != PointAt(before+after, len(before)) {
 			t.Errorf("%s: got %v\nwant %s", c.input, err, c.want)
 		}
 	}

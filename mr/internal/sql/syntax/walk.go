@@ -16,11 +16,19 @@ func (s *Statement) Tables(visit func(*Table)) {
 	w.query(s.Query)
 }
 
+// CommonNames returns the names that WITH gives anywhere in the statement.
+func (s *Statement) CommonNames() []string {
+	w := walker{visitExpr: func(*Expr) {}, visitTable: func(*Table) {}, seen: map[*Expr]bool{}}
+	w.query(s.Query)
+	return w.commonNames
+}
+
 // A walker goes through a tree. Its methods accept nil.
 type walker struct {
-	visitExpr  func(*Expr)
-	visitTable func(*Table)
-	seen       map[*Expr]bool
+	visitExpr   func(*Expr)
+	visitTable  func(*Table)
+	seen        map[*Expr]bool
+	commonNames []string
 }
 
 func (w *walker) query(q *Query) {
@@ -28,6 +36,7 @@ func (w *walker) query(q *Query) {
 		return
 	}
 	for _, table := range q.With {
+		w.commonNames = append(w.commonNames, table.Name.Text)
 		w.query(table.Query)
 	}
 	if q.Select != nil {

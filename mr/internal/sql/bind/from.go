@@ -1,0 +1,201 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/sql/expr"
+	"mapreduce/mr/internal/sql/logical"
+	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/table"
+	"mapreduce/mr/internal/sql/vector"
+)
+
+// A from is the rows of a FROM clause or of a part of one, and the tables whose names lead to their columns.
+type from struct {
+	node    logical.Node
+	sources []*source
+}
+
+func (b *binder) fromClause(q *syntax.Query, around surroundings) from {
+	if q.Select.From != nil {
+		return b.table(q.Select.From, around)
+	}
+	t, err := b.world.Default()
+	if err != nil {
+		panic(abort{err})
+	}
+	if t == nil || b.queries > 1 && !needsRows(q.Select) {
+		return from{node: &logical.Single{}}
+	}
+	return b.scan(t, "", nil)
+}
+
+// needsRows is false for a SELECT of constants, such as the subquery in x IN (SELECT 1).
+func needsRows(s *syntax.Select) bool {
+	readsRow := func(e *syntax.Expr) bool { return e.Kind == syntax.Column || e.Kind == syntax.Star || isAggregate(e) }
+	hasColumn := func(item syntax.Item) bool { return item.Find(readsRow) != nil }
+	return s.Where.Find(readsRow) != nil || slices.ContainsFunc(s.Items, hasColumn)
+}
+
+func (b *binder) table(t *syntax.Table, around surroundings) from {
+	var r Relation
+	name := cmp.Or(t.Alias.Text, t.Name)
+	switch common := around.common.find(t.Name); {
+	case t.Join != nil:
+		return b.aliasedJoin(t, around)
+	case t.Unnest != nil:
+		return b.unnestFrom(from{node: &logical.Single{}}, t, around)
+	case t.Query != nil:
+		r = b.query(t.Query, around, forRows)
+	case common != nil:
+		r = b.use(common)
+	default:
+		found, err := b.world.Table(t)
+		if err != nil {
+			panic(abort{err})
+		}
+		if name == "" {
+			name = table.NameOf(t.Path[0])
+		}
+		return b.scan(found, name, t.Columns)
+	}
+	return from{r.Node, []*source{newSource(name, rename(r, t.Columns))}}
+}
+
+func (b *binder) scan(t *table.Table, name string, renamed []syntax.Name) from {
+	scan := &logical.Scan{Table: t}
+	b.scans = append(b.scans, scan)
+	s := newSource(name, Relation{Names: t.Names(), Columns: make([]*expr.Expr, len(t.Columns))})
+	s.scan = scan
+	if renamed != nil {
+		s = newSource(name, rename(b.expand([]*source{s}, true), renamed))
+	}
+	return from{scan, []*source{s}}
+}
+
+func (b *binder) aliasedJoin(t *syntax.Table, around surroundings) from {
+	f := b.join(t.Join, around)
+	if t.Alias.Text != "" {
+		f.sources = []*source{newSource(t.Alias.Text, rename(b.expand(f.sources, false), t.Columns))}
+	}
+	return f
+}
+
+func (b *binder) unnestFrom(f from, t *syntax.Table, around surroundings) from {
+	c := b.rowContext(f.sources, around, "FROM")
+	element := c.unnest(t.Unnest)
+	r := rename(Relation{Names: []string{cmp.Or(t.Alias.Text, "unnest")}, Columns: []*expr.Expr{element}}, t.Columns)
+	elements := newSource(cmp.Or(t.Alias.Text, "unnest"), r)
+	return from{logical.Stack(f.node, c.stage.layers...), append(f.sources, elements)}
+}
+
+// rowContext returns the context of an expression within FROM.
+func (b *binder) rowContext(sources []*source, around surroundings, clause string) *context {
+	block := &block{binder: b, around: around, sources: sources}
+	return &context{block: block, stage: &stage{}, noAggregates: clause + " looks at one row at a time", noWindows: true}
+}
+
+var joinKinds = map[syntax.JoinKind]logical.JoinKind{
+	syntax.InnerJoin: logical.Inner, syntax.LeftJoin: logical.Left, syntax.RightJoin: logical.Left,
+	syntax.FullJoin: logical.Full, syntax.SemiJoin: logical.Semi, syntax.AntiJoin: logical.Anti,
+}
+
+func (b *binder) join(written *syntax.Join, around surroundings) from {
+	left := b.table(written.Left, around)
+	if written.Right.Unnest != nil && written.Kind == syntax.InnerJoin && written.Using == nil {
+		f := b.unnestFrom(left, written.Right, around)
+		c := b.rowContext(f.sources, around, "ON")
+		c.where(written.On)
+		return from{logical.Stack(f.node, c.stage.layers...), f.sources}
+	}
+	right := b.table(written.Right, around)
+	refuseRepeatedNames(left.sources, right.sources, written.Right)
+	j := &logical.Join{Kind: joinKinds[written.Kind], Left: left.node, Right: right.node}
+	f := from{j, slices.Concat(left.sources, right.sources)}
+	c := b.rowContext(f.sources, around, "ON")
+	for _, name := range written.Using {
+		j.On = append(j.On, b.using(name, written.Kind, left.sources, right.sources))
+	}
+	if j.Kind == logical.Inner {
+		c.where(written.On)
+		f.node = logical.Stack(j, c.stage.layers...)
+	} else if written.On != nil {
+		j.On = append(j.On, c.condition(written.On))
+		placeSubqueries(j, c.stage.layers, written.On)
+	}
+	if written.Kind == syntax.RightJoin {
+		j.Left, j.Right = j.Right, j.Left
+	}
+	if !j.Kind.HasPairs() {
+		f.sources = left.sources
+	}
+	return f
+}
+
+func refuseRepeatedNames(left, right []*source, at *syntax.Table) {
+	for _, s := range right {
+		if s.name != "" && at.Path == nil && slices.ContainsFunc(left, func(l *source) bool { return l.name == s.name }) {
+			syntax.Fail(at.Start, "two tables are called %s; give this one an alias", display.Line(s.name))
+		}
+	}
+}
+
+// placeSubqueries stacks each subquery of an outer join's ON upon the side whose columns it uses.
+func placeSubqueries(j *logical.Join, layers []logical.Node, on *syntax.Expr) {
+	for _, layer := range layers {
+		used := logical.Free(layer)
+		usesLeft := slices.ContainsFunc(used, logical.ColumnSet(j.Left).Touches)
+		usesRight := slices.ContainsFunc(used, logical.ColumnSet(j.Right).Touches)
+		switch {
+		case usesLeft && usesRight:
+			syntax.Refuse(on.Start, "a subquery that uses both sides of an outer, semi or anti join")
+		case usesRight:
+			j.Right = logical.Stack(j.Right, layer)
+		default:
+			j.Left = logical.Stack(j.Left, layer)
+		}
+	}
+}
+
+// using returns the condition for one name of USING. From then on the name alone stands for one column.
+func (b *binder) using(name syntax.Name, kind syntax.JoinKind, left, right []*source) *expr.Expr {
+	place := expr.Place{Source: name.Text, Start: name.Start}
+	find := func(sources []*source, side string) match {
+		found, ok := b.findIn(sources, name.Text, name.Start, false)
+		if !ok {
+			b.doubt(sources, name.Text)
+			syntax.Fail(name.Start, "the table on the %s has no column %s%s", side, display.Line(name.Text),
+				listColumns(name.Text, sources))
+		}
+		return found
+	}
+	l, r := find(left, "left"), find(right, "right")
+	x, y := b.unqualified(l).At(place), b.unqualified(r).At(place)
+	switch kind {
+	case syntax.RightJoin:
+		l.merged[l.index] = y
+	case syntax.FullJoin:
+		l.merged[l.index] = b.Coalesce(place, x, y)
+	}
+	r.isMerged[r.index] = true
+	return b.Compare("=", expr.Place{Source: "both have the same " + name.Text, Start: name.Start}, x, y)
+}
+
+// fileColumn names the column that holds each record's file name, unless the table has a field of that name.
+const fileColumn = "filename"
+
+// fileName returns the column that has the name of each record's file.
+func (b *binder) fileName(s *source) *expr.Expr {
+	if s.fileName == nil {
+		t := vector.Dynamic
+		s.fileName = b.NewColumn(t, expr.Place{Source: fileColumn})
+		s.scan.Outputs = append(s.scan.Outputs, s.fileName)
+		s.scan.Fields = append(s.scan.Fields, table.Field{Name: fileColumn, Type: t, Use: table.FileName})
+	}
+	return s.fileName
+}
+
+func isFileColumn(name string) bool { return record.SameName(name, fileColumn) }
