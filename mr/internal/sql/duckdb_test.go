@@ -24,7 +24,7 @@ func TestAnswersEqualDuckDBs(t *testing.T) {
 	}
 	const perTable = 20
 	for seed := range *queries / perTable {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
 			g, dir := generator{rand.New(rand.NewPCG(uint64(seed), 0))}, t.TempDir()
 			table, rows := filepath.Join(dir, "table.csv"), g.table()

@@ -18,12 +18,6 @@ import (
 
 // print copies the result from the output folder to Stdout. Control characters are escaped if Stdout is a terminal.
 func (r *run) print(ctx context.Context) error {
-	last := r.step
-	last.Number = r.plan.Steps()
-	code, err := last.Load()
-	if err != nil {
-		return err
-	}
 	var paths []string
 	for n := 0; ; n++ {
 		path := filepath.Join(r.Job.OutputDir, output.PartName(n, false))
@@ -32,21 +26,21 @@ func (r *run) print(ctx context.Context) error {
 		}
 		paths = append(paths, path)
 	}
-	layout := code.Traits().Output.In(last.Format)
+	layout := r.result
 	copyTo := func(w io.Writer) error {
 		if _, err := w.Write(layout.Header()); err != nil {
 			return err
 		}
 		return output.PrintFiles(w, paths, layout)
 	}
-	_, err = runner.Abandonable(ctx, func() (struct{}, error) {
+	_, err := runner.Abandonable(ctx, func() (struct{}, error) {
 		if !display.IsTerminal(r.Stdout) {
 			return struct{}{}, copyTo(r.Stdout)
 		}
 		from, to := io.Pipe()
 		defer from.Close()
 		go func() { to.CloseWithError(copyTo(to)) }()
-		return struct{}{}, show(r.Stdout, bufio.NewReader(from), last.Format == output.Aligned)
+		return struct{}{}, show(r.Stdout, bufio.NewReader(from), layout.Format == output.Aligned)
 	})
 	return err
 }
@@ -56,7 +50,7 @@ func (r *run) print(ctx context.Context) error {
 func show(w io.Writer, lines *bufio.Reader, aligns bool) error {
 	const pageRows = 1000 // Column widths are computed from this many rows at a time.
 	out := bufio.NewWriter(w)
-	var t table
+	var t grid
 	for {
 		line, err := lines.ReadString('\n')
 		if line = display.Text(strings.Replace(line, "\r\n", "\n", 1)); !aligns {
@@ -75,8 +69,8 @@ func show(w io.Writer, lines *bufio.Reader, aligns bool) error {
 	}
 }
 
-// A table prints rows in aligned columns. The first row is the header, and a column of numbers is right-aligned.
-type table struct {
+// A grid prints rows in aligned columns. The first row is the header, and a column of numbers is right-aligned.
+type grid struct {
 	rows    [][]string // not yet printed
 	widths  []int
 	hasText []bool
@@ -85,7 +79,7 @@ type table struct {
 
 var numeric = regexp.MustCompile(`^(-?[\d.,]+(e[-+]?\d+)?|NULL)$`)
 
-func (t *table) add(cells []string) {
+func (t *grid) add(cells []string) {
 	header := t.widths == nil
 	if header {
 		t.widths, t.hasText = make([]int, len(cells)), make([]bool, len(cells))
@@ -98,7 +92,7 @@ func (t *table) add(cells []string) {
 	t.rows = append(t.rows, cells)
 }
 
-func (t *table) print(out *bufio.Writer) {
+func (t *grid) print(out *bufio.Writer) {
 	for _, cells := range t.rows {
 		for i, cell := range cells {
 			padding := strings.Repeat(" ", max(t.widths[i]-width(cell), 0))

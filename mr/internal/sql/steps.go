@@ -2,50 +2,121 @@ package sql
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
 
+	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/run/flow"
-	"mapreduce/mr/internal/sql/query"
+	"mapreduce/mr/internal/sql/exec"
+	"mapreduce/mr/internal/sql/physical"
+	"mapreduce/mr/internal/sql/table"
+	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/job"
-	"mapreduce/mr/internal/task/task"
 )
 
-// steps returns the query's flow.
-func (r *run) steps() []flow.Step {
-	steps := []flow.Step{{About: "groups the input", Plan: func(flow.Facts) (flow.Job, error) {
-		first, err := r.job(1, flow.Input{Listed: &r.listing})
-		first.Verify = func(s status.Summary, _ [][]byte) error {
-			return r.plan.CheckFields(s.Counters[task.MapRecordsIn], s.Counters)
+// flowSteps returns the steps of a plan that come after those that are done. Each step but the last has the rest
+// planned again, once its size is known.
+func (r *run) flowSteps(q *query, steps []physical.Step, done int) (all []flow.Step) {
+	for i := done; i < len(steps); i++ {
+		s := steps[i]
+		step := flow.Step{About: s.About, Plan: func(flow.Facts) (flow.Job, error) { return r.job(q, s, i == 0) }}
+		step.After = slices.DeleteFunc(slices.Concat(s.Inputs, s.Sides), func(id flow.StepID) bool { return id == 0 })
+		if i < len(steps)-1 {
+			step.Revise = func(sizes map[flow.StepID]flow.Size) (revised []flow.Step, err error) {
+				err = r.guard(func() error {
+					revised = r.flowSteps(q, physical.Plan(q.Query, sizes), i+1)
+					return nil
+				})
+				return revised, err
+			}
 		}
-		return first, err
-	}}}
-	if r.plan.Steps() == 1 {
-		return steps
+		all = append(all, step)
 	}
-	return append(steps, flow.Step{About: "sorts the result of step 1", After: []flow.StepID{1}, Plan: func(flow.Facts) (flow.Job, error) {
-		return r.job(2, flow.Input{Step: 1})
-	}})
+	return all
 }
 
-func (r *run) job(number int, in flow.Input) (flow.Job, error) {
-	step := r.step
-	step.Number = number
+func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err error) {
+	fragment := s.Fragment
+	fragment.Query, fragment.Env = r.Text, r.env()
+	if len(r.Params) > 0 {
+		digest := sha256.Sum256(fmt.Appendf(nil, "%#v", r.Params))
+		fragment.Secret = digest[:]
+	}
+	if isFirst {
+		fragment.Cautions, j.Choice = q.cautions, r.catalog.lessons(q.steps)
+	}
+	j.Options = r.options(s)
+	for _, id := range s.Inputs {
+		in := flow.Input{Tag: physical.Tag(id), Step: id}
+		if id == 0 {
+			in.Listed = &s.Table.Listing
+		}
+		j.Inputs = append(j.Inputs, in)
+	}
+	for _, id := range s.Sides {
+		j.Sides = append(j.Sides, flow.Input{Tag: physical.Tag(id), Step: id})
+	}
+	if s.Table != nil {
+		j.Verify = func(_ status.Summary, findings [][]byte) error { return q.verify(s, findings) }
+	}
+	j.Code, err = encode(&fragment)
+	return j, err
+}
+
+func (q *query) verify(s physical.Step, findings [][]byte) error {
+	err := s.Table.Verify(s.Scan, findings)
+	if errors.Is(err, table.ErrWrongGuess) {
+		return wrongGuess{err, s.Table}
+	}
+	q.unverified[s.Table]--
+	return err
+}
+
+// options returns the user's options, as they apply to one step.
+func (r *run) options(s physical.Step) plan.Options {
+	// Less input than this is not worth sharing out between reduces.
+	const small = 1 << 20
+	o := r.Job.Options
+	if s.Table != nil {
+		o.Reading = s.Table.Options
+	} else {
+		o.Reading, o.SkipBad, o.Split = plan.Options{}.Reading, 0, 0
+	}
+	if s.Fragment.Result == nil {
+		o.Format, o.Compress = output.ValueOnly, false
+	}
+	o.AnyParts = s.Fragment.Result == nil || r.Job.Temporary
+	o.Sorted = s.Fragment.IsRanged
+	switch {
+	case s.Fragment.Reducer == nil:
+		o.Reduces, o.OneMap = 0, s.OneTask
+	case s.OneTask || o.Reduces == plan.AutoReduces && o.AnyParts && s.InputBytes < small:
+		o.Reduces = 1
+	}
+	return o
+}
+
+func init() {
+	gob.Register(&exec.Fragment{})
+	gob.Register(&table.Survey{})
+}
+
+// encode returns a job as a flow takes it. The loaded job is a copy, so that what it comes to hold is released with it.
+func encode(j job.Job) (flow.Code, error) {
 	var fragment bytes.Buffer
-	if err := gob.NewEncoder(&fragment).Encode(step); err != nil {
-		return flow.Job{}, err
+	if err := gob.NewEncoder(&fragment).Encode(&j); err != nil {
+		return flow.Code{}, err
 	}
-	loaded, err := step.Load()
-	code := flow.Code{Job: loaded, Fragment: fragment.Bytes()}
-	return flow.Job{Code: code, Options: r.plan.Options(number, r.Job.Options), Inputs: []flow.Input{in}}, err
+	loaded, err := LoadStep(fragment.Bytes())
+	return flow.Code{Job: loaded, Fragment: fragment.Bytes()}, err
 }
 
-// LoadStep returns the job for one step of a query. A worker process calls it with
-// the fragment that it was sent, which is a gob-encoded [query.Step].
-func LoadStep(fragment []byte) (job.Job, error) {
-	var step query.Step
-	if err := gob.NewDecoder(bytes.NewReader(fragment)).Decode(&step); err != nil {
-		return nil, err
-	}
-	return step.Load()
+// LoadStep returns the job for one step of a query. A worker process calls it with the fragment that it was sent.
+func LoadStep(fragment []byte) (j job.Job, err error) {
+	err = gob.NewDecoder(bytes.NewReader(fragment)).Decode(&j)
+	return j, err
 }

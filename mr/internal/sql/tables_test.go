@@ -24,7 +24,7 @@ var tables = flag.Int("tables", 20, "how many random tables each property of tab
 // forEachSeed runs a property with a generator and a folder of its own.
 func forEachSeed(t *testing.T, property func(t *testing.T, g generator, dir string)) {
 	for seed := range *tables {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
 			property(t, generator{rand.New(rand.NewPCG(uint64(seed), 1))}, t.TempDir())
 		})

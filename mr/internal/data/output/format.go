@@ -64,6 +64,8 @@ type Layout struct {
 	// These are derived from Columns when they are first needed.
 	header    []byte
 	jsonNames []string
+
+	marks []uint64 // scratch space for AppendPlainRows
 }
 
 // An UnwritableError says that a record would be misread in the chosen format.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
@@ -97,9 +98,43 @@ func (l *Layout) appendObject(dst []byte, cells []Cell) []byte {
 	return append(dst, "}\n"...)
 }
 
-// WriteLine adds a row that [Layout.AppendCells] has formatted.
-func (w *Writer) WriteLine(line string) {
-	if !w.Full() {
-		w.add("", append(w.buf, line...), nil)
+// AppendPlainRows adds the rows of some columns if the format is CSV, and no cell is empty or needs quotes. Otherwise
+// it adds nothing. One look at all the lines costs far less than one at each.
+func (l *Layout) AppendPlainRows(dst []byte, columns [][]string) (_ []byte, ok bool) {
+	if l.Format != CSV {
+		return dst, false
 	}
+	start, header, rows := len(dst), l.headerText(), len(columns[0])
+	for row := range rows {
+		lineStart := len(dst)
+		for _, column := range columns {
+			text := column[row]
+			if text == "" || text[0] == ' ' || text[0] == "\ufeff"[0] {
+				return dst[:start], false
+			}
+			dst = append(append(dst, text...), ',')
+		}
+		dst[len(dst)-1] = '\n'
+		line := dst[lineStart : len(dst)-1]
+		if bytes.Equal(line, header) || len(columns) == 1 && isSplittable(columns[0][row]) {
+			return dst[:start], false
+		}
+	}
+	words := (len(dst)-start)/64 + 1
+	l.marks = slices.Grow(l.marks[:0], words)[:words]
+	sys.Mark(l.marks, sys.String(dst[start:]), ',', '"', '\r')
+	found := 0
+	for _, word := range l.marks {
+		found += bits.OnesCount64(word)
+	}
+	if found != rows*len(columns) {
+		return dst[:start], false
+	}
+	return dst, true
+}
+
+// WriteLines adds some rows that are formatted already. It does not heed Limit.
+func (w *Writer) WriteLines(lines string, rows int) {
+	w.Lines += int64(rows - 1)
+	w.add("", append(w.buf, lines...), nil)
 }

@@ -5,7 +5,7 @@
 // of the file into rows. It finds only the columns that were asked for, and a cell is a substring of its block
 // unless it had to be unescaped.
 //
-// No type is guessed: a cell is text until the caller parses it with package number or package isotime.
+// No type is guessed: a cell is text until the caller parses it with package number or package datetime.
 package record
 
 import (

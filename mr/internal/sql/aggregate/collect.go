@@ -119,6 +119,9 @@ func cellOf(encoder *rows.Encoder, v vector.Vector) string {
 // MaxJoined is the longest result of string_agg or list.
 const MaxJoined = 128 << 20
 
+// ErrTooLong is the cause of the error for a result beyond MaxJoined.
+var ErrTooLong = errors.New("is longer than the limit of " + display.Bytes(MaxJoined))
+
 // A joiner computes string_agg and list.
 type joiner struct {
 	inMemory
@@ -148,7 +151,7 @@ func (j *joiner) add(row int) error {
 		j.text = append(j.text, j.values.Texts[row]...)
 	}
 	if len(j.text) > MaxJoined {
-		return fmt.Errorf("%s is longer than the limit of %s", j.source, display.Bytes(MaxJoined))
+		return fmt.Errorf("%s %w", j.source, ErrTooLong)
 	}
 	return nil
 }

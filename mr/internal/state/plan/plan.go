@@ -33,6 +33,8 @@ type Options struct {
 
 	// OneMap gives all of the input to one task.
 	OneMap bool `harmless:"it follows from the job's code"`
+	// AnyParts says that nobody sees how many files the output has, so a job with no reduces may be cut in any way.
+	AnyParts bool `harmless:"it follows from where the output goes"`
 	// Workers is how many will run the tasks, or 0 if that is not known.
 	Workers int `harmless:"it moves the cuts only for jobs whose result cannot show them"`
 }
@@ -71,7 +73,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		WholeFiles: traits.Input.WholeFiles, Records: traits.Input.Records, Share: traits.Input.SharesTasks,
 		Size: o.Split, Condenses: traits.Shuffle.Condenses,
 	}
-	if reduces > 0 && !traits.Input.SeesCuts && !traits.Shuffle.Rounds {
+	if (reduces > 0 || o.AnyParts) && !traits.Input.SeesCuts && !traits.Shuffle.Rounds {
 		cutting.Workers = o.Workers
 	}
 	if o.Workers > 1 { // A task with more than a worker's share of the input would leave the others idle.
