@@ -127,27 +127,27 @@ func TestLogsThatRsyslogWrites(t *testing.T) {
 }
 
 // Whatever is appended to one of these may belong to a record, or depend on a line, that an earlier run has read.
+// An update runs at each bar.
 func TestUpdatesOfLogsThatGrowByHalfLines(t *testing.T) {
 	const at = "2026-01-05T10:00:00Z "
 	for name, c := range map[string]struct {
 		text  string
 		flags []string
 	}{
-		"kubernetes": {at + "stdout P 10:00:00 a\n" + at + "stderr F 10:00:01 b\n" + at + "stdout F c\n" + at + "stderr F  d\n" +
-			at + "stdout F 10:00:02 e\n" + at + "stdout F  f\n", []string{"-multiline"}},
-		"trace": {"10:00:00 no\n at a\n at b\n10:00:01 yes\n at c\n", []string{"-multiline", "-layout", "$clock $message"}},
-		"w3c":   {"#Fields: a b\n1 2\n3 4\n#Fields: b c\n5 6\n7 8\n", nil},
-		"json":  {"{\n\"a\": 1\n}\n{\n\"a\": 2\n}\n{\n\"b\": 3\n}\n", []string{"-in", "json"}},
+		"kubernetes": {at + "stdout P 10:00:00 a\n" + at + "stderr F 10:00:01 b\n|" + at + "stdout F c\n" + at + "std|err F  d\n" +
+			at + "stdout F 10:00:02 e\n|" + at + "stdout F  f\n", []string{"-multiline"}},
+		"trace": {"10:00:00 no\n at| a\n at b\n10:00:01 yes\n| at c\n", []string{"-multiline", "-layout", "$clock $message"}},
+		"w3c":   {"#Fields: a b\n1 2\n3 4\n#Fields: b| c\n5 6\n|7 8\n", nil},
+		"json":  {"{\n\"a\": 1\n}\n{\n\"a\":| 2\n}\n|{\n\"b\": 3\n}\n", []string{"-in", "json"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, files{"logs/a": ""})
 			args := append(c.flags, "-split", "20", "-reduces", "1", testJob("alike"))
-			for i := range 3 {
-				u.appendTo("logs/a", c.text[len(c.text)*i/4:len(c.text)*(i+1)/4])
+			for part := range strings.SplitSeq(c.text, "|") {
+				u.appendTo("logs/a", part)
 				u.run(append(append([]string{"-update", "-o", "kept"}, args...), "logs")...).exits(0)
 			}
-			u.appendTo("logs/a", c.text[len(c.text)*3/4:])
-			u.update("run", args...)
+			u.mapped(0, "run", args...)
 		})
 	}
 }
