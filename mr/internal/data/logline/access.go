@@ -123,8 +123,10 @@ func cutCount(text string) (count, rest string, found bool) {
 // before the client.
 func (l *accessLine) names() (vhost, client, user string, ok bool) {
 	if space := len(l.who) - len(" - -"); l.who[space:] == " - -" && strings.IndexByte(l.who, ' ') == space {
-		client, _, _ = strings.Cut(l.who[:space], ",")
-		return absent, client, absent, true
+		if comma := strings.IndexByte(l.who, ','); comma >= 0 {
+			return absent, l.who[:comma], absent, true
+		}
+		return absent, l.who[:space], absent, true
 	}
 	first, rest := cutAddresses(l.who)
 	if user, found := strings.CutPrefix(rest, "- "); found {
