@@ -126,7 +126,7 @@ func (c program) help(flags *flag.FlagSet) string {
 
 // flagGroups has every flag of every command, in the order of the help.
 var flagGroups = []struct{ purpose, names string }{
-	{"The job", "mapper combiner reducer param D pipefail"},
+	{"The job", "f table mapper combiner reducer param D pipefail"},
 	{"Reading the input", "header newline encoding in delim layout pattern multiline " +
 		"columns skip comment escape null decimal tz dates skip-bad"},
 	{"The result", "o stdout json format reduces sorted limit compress"},

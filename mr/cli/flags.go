@@ -106,10 +106,14 @@ func (f *jobFlags) withInputs(inputs []string) (runner.Config, error) {
 	if c.Resume && c.Fresh {
 		return c, plan.Refusal("-resume keeps finished work, and -fresh drops it; give one of them")
 	}
-	if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
-		return c, plan.Refusal("standard input (-) can be read only once")
+	return c, checkStdinIsReadOnce(inputs)
+}
+
+func checkStdinIsReadOnce(paths []string) error {
+	if i := slices.Index(paths, "-"); i >= 0 && slices.Contains(paths[i+1:], "-") {
+		return plan.Refusal("standard input (-) can be read only once")
 	}
-	return c, nil
+	return nil
 }
 
 // workerFlags holds the flags that mr run and mrworker share.

@@ -3,12 +3,18 @@ package cli
 import (
 	"errors"
 	"flag"
+	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/sql"
+	"mapreduce/mr/internal/sql/bind"
+	"mapreduce/mr/internal/sql/vector"
 	"mapreduce/mr/internal/state/plan"
 )
 
@@ -27,60 +33,138 @@ var queryUsages = map[string]string{
 }
 
 var sqlCommand = program{
-	name: "mr sql", brief: "answer a SELECT over CSV, TSV, JSON Lines or access logs",
-	usages: []string{"mr sql [flags] QUERY [INPUT...]"},
-	details: "QUERY is one SELECT over one table: the file, folder or pattern that FROM quotes, or else the INPUTs.\n" +
-		"It has DISTINCT, WHERE, GROUP BY, HAVING, ORDER BY and LIMIT. EXPLAIN before it shows its maps and reduces.",
-	example: `mr sql "select path, count(*) hits from 'logs/' where status >= 500 group by path order by hits desc limit 20"`,
+	name: "mr sql", brief: "answer a query over CSV, JSON, Parquet or logs",
+	usages: []string{"mr sql [flags] QUERY [INPUT...]", "mr sql [flags] -f FILE [INPUT...]"},
+	details: "QUERY is a SELECT in DuckDB's dialect, with joins, WITH, subqueries, windows and UNION.\n" +
+		"A table is a quoted file, folder or pattern, or a name from -table or an INPUT: orders.csv.gz is orders.\n" +
+		"With no FROM, the INPUTs are one table; - is standard input.\n" +
+		"DESCRIBE shows the columns of a table or a query, SUMMARIZE their values, and EXPLAIN a query's steps.",
+	example: `mr sql "select path, count(*) hits from 'logs/' where status >= 500 group by all order by hits desc"` +
+		"\n  " + `mr sql "select name, sum(net) from orders join people using (id) group by all" orders/ people.csv` +
+		"\n  " + `mr sql -f report.sql -table hits=logs/ -param day=2026-01-05`,
 	define: func(flags *flag.FlagSet) func([]string) error {
-		all := flag.NewFlagSet("", flag.ContinueOnError)
-		r := defineRunFlags(all, "")
-		all.VisitAll(func(f *flag.Flag) {
-			if usage, differs := queryUsages[f.Name]; differs {
-				f.Usage, f.DefValue = usage, ""
-			}
-			if !slices.Contains(notForQueries, f.Name) {
-				flags.Var(f.Value, f.Name, f.Usage)
-				flags.Lookup(f.Name).DefValue = f.DefValue
-			}
-		})
-		return func(args []string) error { return r.query(flags, args) }
+		q := defineQueryFlags(flags)
+		return func(args []string) error { return q.query(flags, args) }
 	},
 }
 
-func (r *runFlags) query(flags *flag.FlagSet, args []string) (err error) {
-	switch prints := r.OutputDir == ""; {
+type queryFlags struct {
+	*runFlags
+	file   string
+	tables map[string][]string
+	params map[string]bind.Param
+}
+
+func defineQueryFlags(flags *flag.FlagSet) *queryFlags {
+	all := flag.NewFlagSet("", flag.ContinueOnError)
+	q := &queryFlags{runFlags: defineRunFlags(all, ""), tables: map[string][]string{}, params: map[string]bind.Param{}}
+	all.VisitAll(func(f *flag.Flag) {
+		if usage, differs := queryUsages[f.Name]; differs {
+			f.Usage, f.DefValue = usage, ""
+		}
+		if !slices.Contains(notForQueries, f.Name) {
+			flags.Var(f.Value, f.Name, f.Usage)
+			flags.Lookup(f.Name).DefValue = f.DefValue
+		}
+	})
+	checkedFlag(flags, &q.file, "f", "", "read the query from `FILE`; - is standard input", notEmpty)
+	flags.Func("table", "let a query read `NAME=PATH` by that name; repeatable, also for one name", q.addTable)
+	flags.Func("param", "fill $NAME by `NAME=VALUE`, as a value and never as SQL; repeatable", q.addValue)
+	return q
+}
+
+func (q *queryFlags) addTable(text string) error {
+	name, path, _ := strings.Cut(text, "=")
+	if name == "" || path == "" {
+		return errors.New("want NAME=PATH")
+	}
+	q.tables[name] = append(q.tables[name], path)
+	return nil
+}
+
+func (q *queryFlags) addValue(text string) error {
+	name, value, found := strings.Cut(text, "=")
+	if !found || name == "" {
+		return errors.New("want NAME=VALUE")
+	}
+	q.params[strings.TrimPrefix(name, "$")] = bind.Param{Kind: vector.Text, Text: value}
+	return nil
+}
+
+// takeQuery returns the query's text, and the arguments that are INPUTs.
+func (q *queryFlags) takeQuery(args []string) (text string, inputs []string, err error) {
+	switch {
+	case q.file != "":
+		text, err = readQuery(q.file)
+		return text, args, err
 	case len(args) == 0:
-		return usageError("give a query, in quotes")
-	case r.Format == output.Text || r.Format == output.ValueOnly:
-		return plan.Refuse("-format %s is for keys and values; a query takes csv, tsv, excel or jsonl", r.Format)
-	case r.Reduces == 0:
+		return "", nil, usageError("give a query, in quotes, or -f and its file")
+	case strings.HasSuffix(args[0], ".sql") && exists(args[0]):
+		return "", nil, plan.Refuse("to run the query in a file, give -f %s", display.ShellWord(args[0]))
+	}
+	return args[0], args[1:], nil
+}
+
+func readQuery(path string) (string, error) {
+	const most = 1 << 20
+	file := os.Stdin
+	if path != input.Stdin {
+		opened, err := os.Open(path)
+		if err != nil {
+			return "", plan.Refuse("-f: %v", err)
+		}
+		defer opened.Close()
+		file = opened
+	}
+	text, err := io.ReadAll(io.LimitReader(file, most+1))
+	if err != nil {
+		return "", plan.Refuse("-f: %v", err)
+	}
+	if len(text) > most {
+		return "", plan.Refuse("-f: %s has more than %s, which is too long for a query", path, display.Bytes(most))
+	}
+	return strings.TrimPrefix(string(text), "\uFEFF"), nil
+}
+
+func (q *queryFlags) query(flags *flag.FlagSet, args []string) (err error) {
+	text, inputs, err := q.takeQuery(args)
+	if err != nil {
+		return err
+	}
+	paths := slices.Concat(append(slices.Collect(maps.Values(q.tables)), inputs)...)
+	if err := checkStdinIsReadOnce(append(paths, q.file)); err != nil {
+		return err
+	}
+	switch prints := q.OutputDir == ""; {
+	case q.Format == output.Text || q.Format == output.ValueOnly:
+		return plan.Refuse("-format %s is for keys and values; a query takes csv, tsv, excel or jsonl", q.Format)
+	case q.Reduces == 0:
 		return plan.Refusal("-reduces 0 is not for a query, which has no reduces unless it needs them")
-	case prints && (r.Compress || r.Keep || r.Overwrite || r.Update):
+	case prints && (q.Compress || q.Keep || q.Overwrite || q.Update):
 		return plan.Refusal("-compress, -keep, -overwrite and -update are about an output folder; name one with -o")
-	case prints && r.spark.Master != "" && !strings.HasPrefix(r.spark.Master, "local"):
+	case prints && q.spark.Master != "" && !strings.HasPrefix(q.spark.Master, "local"):
 		return plan.Refusal("on a cluster, the result needs a folder that the executors can reach; name one with -o")
-	case r.spark.Master != "" || r.spark.Settings != nil:
-		if err := r.checkSpark(flags, args[1:]); err != nil {
+	case q.spark.Master != "" || q.spark.Settings != nil:
+		if err := q.checkSpark(flags, paths); err != nil {
 			return err
 		}
 	}
-	if r.worker.profile != "" {
-		stopProfile, startErr := startProfile(r.worker.profile)
+	if q.worker.profile != "" {
+		stopProfile, startErr := startProfile(q.worker.profile)
 		if startErr != nil {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, stopProfile()) }()
 	}
-	job, err := r.withInputs(args[1:])
+	job, err := q.withInputs(inputs)
 	if err != nil {
 		return err
 	}
-	r.spark.GiveUp, r.spark.Verbose = r.GiveUp, r.verbose
+	q.spark.GiveUp, q.spark.Verbose = q.GiveUp, q.verbose
 	ctx, stop := interruptible()
 	defer stop()
 	return sql.Run(ctx, sql.Config{
-		Config: r.onThisMachine(job),
-		Text:   args[0], Memory: r.worker.memory, Spark: r.spark, Stdout: os.Stdout,
+		Config: q.onThisMachine(job),
+		Text:   text, Tables: q.tables, Params: q.params, Memory: q.worker.memory, Spark: q.spark, Stdout: os.Stdout,
 	})
 }

@@ -140,7 +140,7 @@ func TestWrongCallsSayWhatToDo(t *testing.T) {
 		"mr run":                            "name a job",
 		"mr run wc":                         "at least one input",
 		"mr run in in":                      "the job comes before the inputs",
-		"mr run wc in -o out":               "flags must come before",
+		"mr run wc in -o":                   "flag needs an argument: -o",
 		"mr run -worker 2 wc in":            "did you mean -workers?",
 		"mr run -memory lots wc in":         "such as 65536, 512KiB",
 		"mr run -memory 256 wc in":          "a number with no unit is bytes",
