@@ -12,7 +12,7 @@ const (
 	// If at most fewFiles pieces of input need mapping, files do not share maps, so that one can change or be
 	// removed without redoing the others.
 	fewFiles = 16
-	// mostSlivers is how many small maps in a row a file may have before they are redone as one. Each update of a growing file adds one.
+	// mostSlivers is how many small maps in a row are worth redoing as one. Each update of a growing file adds one.
 	mostSlivers = 8
 )
 
@@ -118,14 +118,27 @@ func (p *planner) dropSlivers(all []kept, grown map[int]bool) (left []kept) {
 		for n < len(all) && isSliver(all[0]) && isSliver(all[n]) && all[n].pieces[0].File == all[0].pieces[0].File && all[n].pieces[0].Start == all[n-1].pieces[0].End {
 			n++
 		}
-		if n < mostSlivers {
-			left = append(left, all[:n]...)
-		} else {
+		spared := sparedSlivers(all[:n])
+		left = append(left, all[:spared]...)
+		if spared < n {
 			p.explain(p.Files[all[0].pieces[0].File], "has grown in many small steps, whose maps become one")
 		}
 		all = all[n:]
 	}
 	return left
+}
+
+// sparedSlivers returns how many maps at the start of a run of slivers are kept. A sliver is redone only with later
+// ones that are together at least as large. So a byte's map at least doubles each time, and both the number of
+// slivers and the times that a byte is mapped grow only with the logarithm of their size.
+func sparedSlivers(run []kept) int {
+	end := run[len(run)-1].pieces[0].End
+	for i := 0; i <= len(run)-mostSlivers; i++ {
+		if piece := run[i].pieces[0]; piece.End-piece.Start <= end-piece.End {
+			return i
+		}
+	}
+	return len(run)
 }
 
 // groups divides a gap (input that no kept map covers) into runs of pieces that may share maps. It separates what
