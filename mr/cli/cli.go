@@ -130,7 +130,7 @@ var flagGroups = []struct{ purpose, names string }{
 	{"Reading the input", "header newline encoding in delim layout pattern multiline " +
 		"columns skip comment escape null decimal tz dates skip-bad"},
 	{"The result", "o stdout json format reduces sorted limit compress"},
-	{"Running it again", "update resume overwrite fresh"},
+	{"Running it again", "update follow resume overwrite fresh"},
 	{"Cores, memory and disk", "workers memory split scratch keep"},
 	{"Workers that fail", "timeout give-up wait"},
 	{"Watching", "http quiet v cpuprofile"},

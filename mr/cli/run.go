@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/gob"
 	"errors"
 	"flag"
@@ -41,6 +42,7 @@ type runFlags struct {
 	worker   *workerFlags
 	workers  int
 	toStdout bool
+	follows  bool
 	spark    spark.Config
 }
 
@@ -52,6 +54,7 @@ func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
 	r.Reduces = plan.AutoReduces
 	flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
 	flags.BoolVar(&r.Update, "update", false, "bring the result in the output folder up to date, redoing only what has changed")
+	flags.BoolVar(&r.follows, "follow", false, "keep the result current as the input changes, until interrupted")
 	flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
 	checkedFlag(flags, &r.workers, "workers", "the CPUs available, as far as memory allows", "run `N` worker processes", numberFrom(1, 1024))
 	r.defineSparkFlags(flags)
@@ -65,6 +68,9 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	}
 	config, err := r.config(inputs)
 	if err != nil {
+		return err
+	}
+	if err := r.checkFollow(flags); err != nil {
 		return err
 	}
 	if r.worker.commands.Reducer != "" && config.Reduces == plan.AutoReduces {
@@ -114,8 +120,14 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 		return err
 	}
 	holdHeapDown()
-	_, err = here.RunProcesses(ctx, []string{self, "worker"}, order.Bytes())
-	return err
+	runOnce := func(ctx context.Context, here local.Config) error {
+		_, err := here.RunProcesses(ctx, []string{self, "worker"}, order.Bytes())
+		return err
+	}
+	if r.follows {
+		return followJob(ctx, here, runOnce)
+	}
+	return runOnce(ctx, here)
 }
 
 func (r *runFlags) onThisMachine(job runner.Config) local.Config {

@@ -18,6 +18,7 @@ var notOnSpark = map[string]string{
 	"timeout":    "Spark decides when a task gets a second attempt; see -spark-conf spark.speculation=true",
 	"keep":       "Spark holds the intermediate data, and deletes it",
 	"update":     "an update reuses the maps' outputs, and Spark deletes those when the job ends",
+	"follow":     "each refresh reuses the maps' outputs, and Spark deletes those when the job ends",
 	"resume":     "Spark deletes the maps' outputs when a job is cut off",
 	"stdout":     "the result is never collected on this machine; read it from the output folder",
 	"http":       "Spark's own page shows the job",

@@ -135,6 +135,9 @@ func (q *queryFlags) query(flags *flag.FlagSet, args []string) (err error) {
 	if err := checkStdinIsReadOnce(append(paths, q.file)); err != nil {
 		return err
 	}
+	if err := q.checkFollow(flags); err != nil {
+		return err
+	}
 	switch prints := q.OutputDir == ""; {
 	case q.Format == output.Text || q.Format == output.ValueOnly:
 		return plan.Refuse("-format %s is for keys and values; a query takes csv, tsv, excel or jsonl", q.Format)
@@ -163,7 +166,11 @@ func (q *queryFlags) query(flags *flag.FlagSet, args []string) (err error) {
 	q.spark.GiveUp, q.spark.Verbose = q.GiveUp, q.verbose
 	ctx, stop := interruptible()
 	defer stop()
-	return sql.Run(ctx, sql.Config{
+	run := sql.Run
+	if q.follows {
+		run = sql.Follow
+	}
+	return run(ctx, sql.Config{
 		Config: q.onThisMachine(job),
 		Text:   text, Tables: q.tables, Params: q.params, Memory: q.worker.memory, Spark: q.spark, Stdout: os.Stdout,
 	})

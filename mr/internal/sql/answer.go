@@ -75,6 +75,9 @@ func (r *run) prepare(tables bind.Catalog) (q *query, err error) {
 		if err != nil {
 			return err
 		}
+		if r.refresh != nil {
+			r.refresh.Expires = bound.Expires
+		}
 		return syntax.Catch(r.Text, func() {
 			r.catalog.checkInputsAreUsed()
 			q = &query{cautions: bound.Cautions, unverified: map[*table.Table]int{}}

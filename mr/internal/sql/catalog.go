@@ -151,6 +151,11 @@ func (c *catalog) open(paths []string, options input.Options) (*table.Table, err
 }
 
 func (c *catalog) list(paths []string, options input.Options) (_ input.Listing, err error) {
+	if c.run.refresh != nil {
+		if err := c.run.refresh.Watch(paths); err != nil {
+			return input.Listing{}, err
+		}
+	}
 	job := c.run.Job
 	lister := &input.Lister{Encoding: options.Encoding, ForUpdate: job.Update}
 	if c.run.spoolDir != "" {

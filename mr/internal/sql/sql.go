@@ -41,6 +41,7 @@ import (
 	"mapreduce/mr/internal/engine/spark"
 	"mapreduce/mr/internal/jobs/load"
 	"mapreduce/mr/internal/run/flow"
+	"mapreduce/mr/internal/run/follow"
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/sql/bind"
 	"mapreduce/mr/internal/sql/physical"
@@ -58,6 +59,8 @@ type Config struct {
 	Memory int64        // for each worker
 	Spark  spark.Config // used if Master is set; its Config, Code and Memory are ignored
 	Stdout io.Writer
+
+	refresh *follow.Refresh // set by Follow
 }
 
 // A run is one execution of a query.
@@ -138,6 +141,9 @@ func (r *run) keepNothing(temp string) {
 	j := &r.Job
 	j.OutputDir, j.Scratch, j.Temporary = filepath.Join(temp, "result"), "", true
 	j.NeverResumes = "only a query with -o can resume"
+	if r.refresh != nil {
+		j.OutputDir, j.NeverResumes = filepath.Join(r.refresh.Dir, "result"), ""
+	}
 	j.Disk.Volatile = true
 	if j.Format == "" && display.IsTerminal(r.Stdout) {
 		j.Format = output.Aligned

@@ -92,8 +92,17 @@ func Count(n int, thing string) string {
 	return Number(int64(n)) + " " + thing + "s"
 }
 
+// A StandIn takes text that will be passed on to another writer, and so is a terminal if that one is.
+type StandIn struct {
+	io.Writer
+	For io.Writer
+}
+
 // IsTerminal reports whether a person is likely to read what is written to w as it comes.
 func IsTerminal(w io.Writer) bool {
+	if standIn, ok := w.(StandIn); ok {
+		w = standIn.For
+	}
 	file, ok := w.(*os.File)
 	if !ok {
 		return false

@@ -21,6 +21,8 @@ type Config struct {
 	Reuse
 	Reporting
 	Site Site
+	// Following is set if the run is one refresh of -follow.
+	Following *Following
 
 	probes bool // see Probe
 }
@@ -59,6 +61,12 @@ type Reporting struct {
 	// which is for _SUCCESS, also lacks the arguments of a mapper, a combiner or a reducer.
 	Command, PublicCommand string
 	Lacks                  string // what the engine cannot report, in a sentence
+}
+
+// Following describes an update that is one of many. It tells only of what is amiss.
+type Following struct {
+	TrustsGrowth bool            // see [update.Job]
+	Progress     *status.Console // if set, where progress is shown
 }
 
 // A Site is how an engine reaches other files than this machine's. The zero Site is this machine.

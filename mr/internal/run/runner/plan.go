@@ -49,7 +49,7 @@ func (r *run) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i := 0; i < len(r.files) && r.NeverResumes == ""; i++ {
+	for i := 0; i < len(r.files) && r.NeverResumes == "" && !r.trustsGrowth(); i++ {
 		r.files[i].ExposeStores()
 	}
 	past, err := r.folder.readJournal()

@@ -62,7 +62,7 @@ func WithSession(ctx context.Context, config Config, steps []string, work func(*
 	summary := s.recorder.model.Summary()
 	switch {
 	case s.result == nil || config.probes:
-	case config.Temporary:
+	case config.Temporary || config.Following != nil:
 		config.Console.Caution(summary)
 	default:
 		config.Console.Conclude(summary)
@@ -73,7 +73,13 @@ func WithSession(ctx context.Context, config Config, steps []string, work func(*
 func (s *Session) showProgress() {
 	following, stopFollowing := context.WithCancel(s.ctx)
 	var follower sync.WaitGroup
-	follower.Go(func() { s.config.Console.Follow(following, s.recorder.model) })
+	console := s.config.Console
+	if s.config.Following != nil {
+		console = s.config.Following.Progress
+	}
+	if console != nil {
+		follower.Go(func() { console.Follow(following, s.recorder.model) })
+	}
 	s.stopProgress = func() {
 		stopFollowing()
 		follower.Wait()

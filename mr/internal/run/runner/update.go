@@ -30,6 +30,9 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 		return p, err
 	}
 	p.traits.Code.IgnoresNames = p.traits.Code.IgnoresNames || r.IgnoresNames
+	if r.trustsGrowth() {
+		update.MarkTrusted(r.files, past.Header)
+	}
 	header, obstacle, err := r.updateHeader(past.Header, p.traits)
 	if err != nil {
 		return p, err
@@ -37,10 +40,10 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 	if p.tasks, err = r.Make(p.traits, r.files, r.Stdout != nil); err != nil {
 		return p, err
 	}
-	if obstacle != "" && !r.Fresh {
+	if obstacle != "" && !r.Fresh && r.Following == nil {
 		r.Console.Say("redoing everything: " + obstacle)
 	}
-	today := update.Job{Files: r.files, Traits: p.traits, Fresh: p.tasks}
+	today := update.Job{Files: r.files, Traits: p.traits, Fresh: p.tasks, TrustsGrowth: r.trustsGrowth()}
 	if past.Header != nil && obstacle == "" {
 		today.Past, today.Results = *past.Header, make([]*task.Result, len(past.Header.Maps))
 		for i := range today.Results {
@@ -53,7 +56,9 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 		return p, err
 	}
 	for _, reason := range reasons {
-		r.Console.Inform("mapping again: " + reason)
+		if r.Following == nil {
+			r.Console.Inform("mapping again: " + reason)
+		}
 	}
 
 	p.state, p.tasks.Maps = &journal.State{Header: header, Finished: map[ids.TaskID]*task.Result{}}, nil
@@ -79,6 +84,8 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 	}
 	return p, err
 }
+
+func (r *run) trustsGrowth() bool { return r.Following != nil && r.Following.TrustsGrowth }
 
 // updateHeader returns today's header, and why nothing of the stored job can be reused. It settles the number of reduces.
 func (r *run) updateHeader(stored *journal.Header, traits job.Traits) (now *journal.Header, obstacle string, err error) {

@@ -13,6 +13,7 @@ type heir struct {
 	found     bool
 	file      int // its place in Files
 	untouched bool
+	trusted   bool // its earlier bytes are taken to be the same, without being read
 }
 
 // mostGuesses bounds the files that are opened to find a copy that has also grown.
@@ -28,6 +29,29 @@ func isUntouched(f input.File, old journal.Input) bool {
 // them. That finds the likely heir cheaply, whether it was renamed, or copied as by logrotate's copytruncate.
 func seemsToContinue(f input.File, old journal.Input) bool {
 	return isUntouched(f, old) || old.Stat.Size > 0 && f.HadEnds(old.Stat.Size, old.Stat.Ends)
+}
+
+// seemsOnlyToHaveGrown reports whether f is the earlier file itself, with the same bytes at both of its earlier ends.
+// A file that was written and has not grown was written in place.
+func seemsOnlyToHaveGrown(f input.File, old journal.Input) bool {
+	return f.Inode == old.Stat.Inode && f.Compression == old.Stat.Compression && !f.Columnar &&
+		(f.Identity() == old.Identity || f.Size > old.Stat.Size && f.HadEnds(old.Stat.Size, old.Stat.Ends))
+}
+
+// MarkTrusted marks each file that may have been written since the past run, which may be nil. The next update that
+// does not trust growth then checks those files by their checksums, even if they are not written again.
+func MarkTrusted(files []input.File, past *journal.Header) {
+	byName := map[string]journal.Input{}
+	if past != nil {
+		for _, old := range past.Inputs {
+			byName[nameOf(old)] = old
+		}
+	}
+	for i, f := range files {
+		if f.Hash == "" && !isUntouched(f, byName[f.Name]) {
+			files[i].TimesMayLie = true
+		}
+	}
 }
 
 // match pairs each input of the previous run with at most one current file, trying the most reliable evidence first:
@@ -52,7 +76,8 @@ func (p *planner) match() {
 			}
 			for _, i := range candidates(f) {
 				if !p.heirs[i].found && fits(f, past[i]) {
-					p.heirs[i], matched[place] = heir{true, place, isUntouched(f, past[i])}, true
+					trusted := p.TrustsGrowth && seemsOnlyToHaveGrown(f, past[i])
+					p.heirs[i], matched[place] = heir{true, place, isUntouched(f, past[i]), trusted}, true
 					break
 				}
 			}

@@ -36,6 +36,9 @@ type Job struct {
 	Results []*task.Result
 	// Holds reports whether an earlier map's output is still there.
 	Holds func(index int) bool
+	// TrustsGrowth spares reading a file again that seems only to have grown or been renamed. The Files must then
+	// have been through [MarkTrusted].
+	TrustsGrowth bool
 }
 
 // A Map is a map task of the new plan.

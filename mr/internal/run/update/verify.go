@@ -114,7 +114,10 @@ func (p *planner) doubted(ctx context.Context) map[int]doubt {
 		readers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(claims)); i = next.Add(1) - 1 {
 				c := claims[i]
-				c.differs.Store(c.seen == nil || c.followsADifference() || !p.Files[p.heirs[c.File].file].StillHas(ctx, c.Start, *c.seen))
+				h := p.heirs[c.File]
+				holds := c.seen != nil && !c.followsADifference() &&
+					(h.trusted || p.Files[h.file].StillHas(ctx, c.Start, *c.seen))
+				c.differs.Store(!holds)
 			}
 		})
 	}

@@ -42,6 +42,8 @@ type Query struct {
 	Builder *expr.Builder
 	// Cautions tell the user what was assumed.
 	Cautions []string
+	// Expires is when the clock may have changed the answer, or zero if the query does not read it.
+	Expires time.Time
 }
 
 // A Relation is rows whose columns have names. Its node may have further columns.
@@ -62,6 +64,7 @@ type binder struct {
 	world    World
 	text     string
 	cautions []string
+	expires  time.Time
 	scans    []*logical.Scan
 	queries  int // how many have been bound
 }
@@ -91,9 +94,15 @@ func Bind(text string, statement *syntax.Statement, world World) (q *Query, err 
 		default:
 			r = b.query(statement.Query, surroundings{}, forResult)
 		}
-		q = &Query{r, b.Builder, b.cautions}
+		q = &Query{r, b.Builder, b.cautions, b.expires}
 	})
 	return q, err
+}
+
+func (b *binder) expireBy(t time.Time) {
+	if b.expires.IsZero() || t.Before(b.expires) {
+		b.expires = t
+	}
 }
 
 func (b *binder) placeOf(e *syntax.Expr) expr.Place {

@@ -163,8 +163,10 @@ func (c *context) specialForm(e *syntax.Expr) *expr.Expr {
 	case "grouping", "grouping_id":
 		return c.groupingBits(e)
 	case "now", "current_timestamp":
+		c.expireBy(now.Add(time.Second))
 		return expr.IntOf(now.UnixMicro(), vector.Timestamp, place)
 	case "current_date", "today":
+		c.expireBy(time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location()))
 		return c.Convert(expr.TextOf(now.Format(time.DateOnly), place), vector.Date)
 	}
 	switch args := c.bindAll(e.Args); e.Name {

@@ -22,6 +22,9 @@ type Lock struct {
 // ErrKilled is the error of a Check after somebody has asked the job to end.
 var ErrKilled = errors.New("the job was killed")
 
+// ErrTaken is the error of a Lock that another job holds.
+var ErrTaken = errors.New("another job is running")
+
 // Lock takes the output folder's lock, and fails if another job holds it. The folder .mr-job must already exist.
 func (d Dir) Lock() (*Lock, error) {
 	if !isRealFolder(d.State()) {
@@ -45,7 +48,7 @@ func (d Dir) Lock() (*Lock, error) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
-	return nil, fmt.Errorf("another job is running with the output folder %s; see it with mr status, or end it with mr kill", d)
+	return nil, fmt.Errorf("%w with the output folder %s; see it with mr status, or end it with mr kill", ErrTaken, d)
 }
 
 // Holds fails if the lock's file has been removed or moved, since another job may then have the folder.

@@ -43,6 +43,9 @@ func NewConsole(out io.Writer, quiet bool) *Console {
 	return &Console{out: out, terminal: terminal, colours: palette(terminal && os.Getenv("NO_COLOR") == ""), quiet: quiet}
 }
 
+// To returns a console that is as quiet as this one, and writes elsewhere.
+func (c *Console) To(out io.Writer) *Console { return NewConsole(out, c.quiet) }
+
 // Write puts text above the progress line.
 func (c *Console) Write(text []byte) (int, error) {
 	c.mu.Lock()
