@@ -70,6 +70,8 @@ type position struct {
 	definition, repetition uint32
 }
 
+var nestedType = Type{Kind: JSON, Nested: true}
+
 var errSchema = errors.New("its schema is not a valid tree")
 
 func buildSchema(elements []element) ([]*Column, []*leaf, error) {
@@ -114,7 +116,7 @@ func (b *schemaBuilder) field(at position) (*Column, error) {
 		at.definition++
 		return b.value(e, at)
 	case repeated:
-		list := &Column{Name: e.name, Type: Type{Kind: JSON}, shape: shapeList, presentLevel: at.definition}
+		list := &Column{Name: e.name, Type: nestedType, shape: shapeList, presentLevel: at.definition}
 		at.definition++
 		at.repetition++
 		item, err := b.value(e, at)
@@ -151,7 +153,7 @@ func (b *schemaBuilder) value(e element, at position) (*Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Type = Type{Kind: JSON}
+	c.Type = nestedType
 	c.shape = shapeStruct
 	c.Fields = fields
 	c.leaves = b.leaves[first:]
@@ -243,6 +245,7 @@ func (l *leaf) resolveType() error {
 		l.typ.Scale = int(l.scale)
 	case Timestamp, TimeOfDay:
 		l.typ.UTC = l.utc || l.physical == typeInt96 // Spark and Hive store instants in INT96.
+		l.typ.Nanos = l.typ.Kind == Timestamp && l.unit == nanos
 	}
 	return nil
 }

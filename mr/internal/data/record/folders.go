@@ -138,12 +138,18 @@ func fillFolders(layout *Layout, request Request, visit Visitor) Visitor {
 	return visit
 }
 
-// asCell keeps a folder's 1.5 from being read by the rules of a table that has decimal commas.
-func (f *folderFiller) asCell(folder Folder) Folder {
-	if f.layout.Notation != number.Point && strings.Trim(folder.Text, "-0123456789") == "." &&
+// CellOf returns the cell that a folder gives. A folder's 1.5 is not read by the rules of a table that has decimal
+// commas.
+func (l *Layout) CellOf(folder Folder) (string, Kind) {
+	if l.Notation != number.Point && strings.Trim(folder.Text, "-0123456789") == "." &&
 		json.Valid([]byte(folder.Text)) {
-		folder.Kind = Literal
+		return folder.Text, Literal
 	}
+	return folder.Text, folder.Kind
+}
+
+func (f *folderFiller) asCell(folder Folder) Folder {
+	_, folder.Kind = f.layout.CellOf(folder)
 	return folder
 }
 

@@ -85,7 +85,7 @@ func (t *task) mapInput(in Input, pieces []input.Reader, last consumer) error {
 }
 
 func (t *task) scan(s *table.Scan, pieces []input.Reader, first consumer) error {
-	scanner := s.NewScanner()
+	scanner := s.NewScanner(t.env.Zone)
 	defer func() { t.attempt.Findings = scanner.Findings() }()
 	hasEnough := false
 	visit := table.Visitor{Bad: t.reject, Rows: func(b *vector.Batch, records *record.Batch) error {

@@ -201,7 +201,7 @@ func (e *Estimator) peek(scan *Scan) []*vector.Batch {
 		return batches
 	}
 	e.peeked[scan] = nil
-	scan.Table.Peek(scan.Fields, func(b *vector.Batch) {
+	scan.Table.Peek(scan.Fields, e.env.Zone, func(b *vector.Batch) {
 		copied := new(vector.Selector).Select(b, vector.Range(0, b.Rows))
 		for _, v := range copied.Columns {
 			for i, text := range v.Texts {

@@ -89,6 +89,10 @@ func (c *census) addLayout(layout *record.Layout) {
 			c.Columns[place].IsLine = true
 		}
 	}
+	for _, folder := range layout.Folders {
+		text, kind := layout.CellOf(folder)
+		c.Columns[c.places[folder.Name]].Evidence |= evidenceOf(text, kind, layout, layout.TellsStrings())
+	}
 }
 
 const fewColumns = 2000

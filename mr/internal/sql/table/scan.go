@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
@@ -64,19 +65,19 @@ func (t *Table) NewScan(fields []Field, absent []string, isWhole bool) *Scan {
 func (s *Scan) Request() record.Request {
 	request := record.Request{Closed: s.Whole != nil, OneKeyEach: true, Distinct: s.Distinct}
 	isWanted := map[string]bool{}
-	want := func(name string) {
+	want := func(name string, isTyped bool) {
 		if !isWanted[name] {
 			isWanted[name] = true
-			request.Columns = append(request.Columns, record.Want{Name: name, Optional: true})
+			request.Columns = append(request.Columns, record.Want{Name: name, Optional: true, Typed: isTyped})
 		}
 	}
 	for _, field := range s.Fields {
 		if field.Use != FileName {
-			want(field.Name)
+			want(field.Name, field.isTyped())
 		}
 	}
 	for _, name := range slices.Concat(s.Whole, s.Absent) {
-		want(name)
+		want(name, false)
 	}
 	return request
 }
@@ -94,16 +95,21 @@ type Scanner struct {
 	batch   vector.Batch
 	// nullWords counts, for each field, the words such as NA in the current piece.
 	nullWords []int64
+	typed     []*typedColumn // nil for a field that is text
 }
 
-// NewScanner returns a scanner that has read nothing.
-func (s *Scan) NewScanner() *Scanner {
+// NewScanner returns a scanner that has read nothing. zone is that of the query.
+func (s *Scan) NewScanner(zone *time.Location) *Scanner {
 	r := &Scanner{Scan: s, request: s.Request(), nullWords: make([]int64, len(s.Fields))}
 	places := map[string]int{}
 	for i, want := range r.request.Columns {
 		places[want.Name] = i
 	}
-	for _, field := range s.Fields {
+	r.typed = make([]*typedColumn, len(s.Fields))
+	for i, field := range s.Fields {
+		if field.isTyped() {
+			r.typed[i] = &typedColumn{Field: field, location: zone}
+		}
 		r.places = append(r.places, places[field.Name])
 		r.batch.Columns = append(r.batch.Columns, &vector.Vector{})
 	}
@@ -124,7 +130,7 @@ type Visitor struct {
 // Read visits the rows of a piece. It fails at the first batch that contradicts a type.
 func (r *Scanner) Read(in input.Reader, visit Visitor) error {
 	in.Transient = true
-	defer r.tellNullWords(in)
+	defer r.tellCounts(in)
 	return record.Read(in, r.request, record.Visitor{
 		Rows: func(b *record.Batch) error {
 			if err := r.convert(b, in.File); err != nil {
@@ -143,7 +149,7 @@ func (r *Scanner) Read(in input.Reader, visit Visitor) error {
 	})
 }
 
-func (r *Scanner) convert(b *record.Batch, file *input.File) error {
+func (r *Scanner) convert(b *record.Batch, file *input.File) (err error) {
 	r.batch.Rows, r.batch.Origins = b.Rows, vector.Range(0, b.Rows)
 	for i, field := range r.Fields {
 		v := r.batch.Columns[i]
@@ -152,6 +158,13 @@ func (r *Scanner) convert(b *record.Batch, file *input.File) error {
 			continue
 		}
 		column, noted := &b.Columns[r.places[i]], &r.notes.Columns[r.places[i]]
+		if typed := r.typed[i]; typed != nil {
+			r.batch.Columns[i], err = typed.convert(column, b.Rows)
+			if err != nil {
+				return err
+			}
+			continue
+		}
 		v.Texts, v.Marks = column.Text[:b.Rows], v.Marks[:0]
 		mark(v, column.Kinds[:b.Rows], field.Type, b.Layout)
 		if field.Use == Copied {
@@ -172,7 +185,7 @@ func (r *Scanner) notePresence(b *record.Batch) error {
 	isThere := func(kind record.Kind) bool { return kind != record.Missing }
 	for i := range r.notes.Columns {
 		noted := &r.notes.Columns[i]
-		if noted.Evidence == 0 && slices.ContainsFunc(b.Columns[i].Kinds[:b.Rows], isThere) {
+		if noted.Evidence == 0 && !r.request.Columns[i].Typed && slices.ContainsFunc(b.Columns[i].Kinds[:b.Rows], isThere) {
 			noted.Evidence = isPresent
 		}
 	}
@@ -211,7 +224,7 @@ func markNullWords(v *vector.Vector) (count int64) {
 	return count
 }
 
-func (r *Scanner) tellNullWords(in input.Reader) {
+func (r *Scanner) tellCounts(in input.Reader) {
 	for i, count := range r.nullWords {
 		if count > 0 {
 			text := "values such as NA and - that were read as NULL in the column " + display.Line(r.Fields[i].Name)
@@ -219,12 +232,19 @@ func (r *Scanner) tellNullWords(in input.Reader) {
 		}
 	}
 	clear(r.nullWords)
+	for _, typed := range r.typed {
+		if typed != nil && typed.cut > 0 {
+			text := "times that were cut to microseconds in the column " + display.Line(typed.Name)
+			in.Tell(input.Note{Text: text, Rows: typed.cut, Caution: true})
+			typed.cut = 0
+		}
+	}
 }
 
 // Peek visits the batches of a table's first rows, for estimates. It stops quietly at any fault.
-func (t *Table) Peek(fields []Field, visit func(*vector.Batch)) {
+func (t *Table) Peek(fields []Field, zone *time.Location, visit func(*vector.Batch)) {
 	const enoughRows, enoughBytes = 2048, 512 << 10
-	r := t.NewScan(fields, nil, false).NewScanner()
+	r := t.NewScan(fields, nil, false).NewScanner(zone)
 	rows := 0
 	for i := 0; i < min(len(t.Listing.Files), 4) && rows < enoughRows; i++ {
 		file := &t.Listing.Files[i]

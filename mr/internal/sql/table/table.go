@@ -8,6 +8,8 @@
 //  3. [Table.Verify] compares those notes with the guess, before anything uses the step's result.
 //
 // Only if the guess was wrong does a [Survey] read the whole table, after which the query starts again.
+//
+// A column that Parquet files declare needs none of that. It has a computed type, and its values are never text.
 package table
 
 import (
@@ -16,6 +18,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/parquet"
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/vector"
 )
@@ -38,6 +41,7 @@ type Table struct {
 
 	asked    []string // the names in the query
 	headers  census   // what the layouts say
+	declared map[string]declaration
 	census   census
 	names    *record.NameIndex // of Columns
 	absent   []string          // names that no record had in an earlier run
@@ -50,8 +54,11 @@ type Column struct {
 	Type vector.Type
 	// IsHidden says that * leaves it out.
 	IsHidden bool
+	// Stored is the type that the files declare for it, if they all do.
+	Stored parquet.Type
 
-	isFixed bool // its type needs no proof
+	isFixed  bool // its type needs no proof
+	isFolder bool // all its values come from the names of folders
 }
 
 // Open finds the layouts of some files, and samples up to sampleSize bytes of their rows. asked has every name in
@@ -69,11 +76,19 @@ func Open(t Table, asked []string, sampleSize int64) (*Table, error) {
 // describe derives the columns from the census.
 func (t *Table) describe() {
 	t.Columns, t.names = nil, record.NewNameIndex()
+	declarationOf := t.declarations()
 	for _, found := range t.census.united() {
 		if found.IsLine {
 			found.Evidence = hasText
 		}
-		t.Columns = append(t.Columns, Column{found.Name, t.typeOf(found.Evidence), found.IsHidden, found.IsLine})
+		column := Column{Name: found.Name, Type: t.typeOf(found.Evidence), IsHidden: found.IsHidden}
+		d := declarationOf(found.Name)
+		column.isFixed, column.isFolder = found.IsLine, d.isFolder && !d.needsRows
+		if d.isStored && !d.needsRows {
+			column.Type, _ = typeOfStored(d.stored)
+			column.Stored, column.isFixed = d.stored, true
+		}
+		t.Columns = append(t.Columns, column)
 		t.names.Add(found.Name)
 	}
 }
@@ -101,7 +116,9 @@ func (t *Table) Widest() *Table {
 	widest := *t
 	widest.Columns = slices.Clone(t.Columns)
 	for i := 0; i < len(t.Columns) && !t.IsProven; i++ {
-		widest.Columns[i].Type = t.typeOf(hasText)
+		if !t.Columns[i].isFixed {
+			widest.Columns[i].Type = t.typeOf(hasText)
+		}
 	}
 	return &widest
 }

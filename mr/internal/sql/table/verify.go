@@ -104,9 +104,13 @@ func (t *Table) Verify(s *Scan, findings [][]byte) error {
 			return ErrWrongGuess
 		}
 	}
+	ofFolders := map[string]evidence{}
+	for _, column := range t.headers.united() {
+		ofFolders[column.Name] = column.Evidence
+	}
 	for _, field := range s.Fields {
 		isChecked := field.Use < Copied && !t.IsProven && !all.IsPartial
-		if isChecked && s.typeOf(all.Columns[places[field.Name]].Evidence) != field.Type {
+		if isChecked && s.typeOf(all.Columns[places[field.Name]].Evidence|ofFolders[field.Name]) != field.Type {
 			return ErrWrongGuess
 		}
 	}
