@@ -2,6 +2,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"mapreduce/mr/internal/base/sys"
 )
 
 // Text escapes what is not printable, but keeps line ends and tabs.
@@ -108,5 +111,18 @@ func IsTerminal(w io.Writer) bool {
 		return false
 	}
 	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
+	if err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return false
+	}
+	null, err := os.Stat(os.DevNull)
+	return err != nil || !os.SameFile(info, null)
+}
+
+// TerminalWidth returns how many columns a terminal has, or 0 if neither it nor $COLUMNS tells.
+func TerminalWidth(w io.Writer) (width int) {
+	if file, ok := w.(*os.File); ok {
+		width = sys.TerminalWidth(file)
+	}
+	told, _ := strconv.ParseUint(os.Getenv("COLUMNS"), 10, 16)
+	return cmp.Or(width, int(told))
 }
