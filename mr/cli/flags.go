@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"log/slog"
 	"math"
 	"os"
@@ -46,7 +45,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	flags.Func("D", "set Hadoop's `NAME=VALUE` for commands, such as key fields to sort by; repeatable", f.define)
 	defineReadingFlags(flags, &f.Reading)
 	flags.BoolVar(&f.Compress, "compress", false, "write mr-out-N.gz")
-	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write the result as `F`: text, tsv, csv, excel, jsonl, value or parquet", parseFormat)
+	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write the result as `F`: text, tsv, csv, excel, jsonl, value or parquet", formatFrom(output.Formats))
 	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
 	checkedFlag(flags, &f.Limit, "limit", "", "keep the first `N` rows in key order, in one file", numberFrom(1, math.MaxInt))
 	checkedFlag(flags, &f.SkipBad, "skip-bad", "", "pass over up to `N` bad records, or lines on which Map panics", numberFrom(0, math.MaxInt32))
@@ -66,13 +65,6 @@ func (f *jobFlags) addParam(text string) error {
 	}
 	f.Params[name] = value
 	return nil
-}
-
-func parseFormat(text string) (output.Format, error) {
-	if !slices.Contains(output.Formats, output.Format(text)) {
-		return "", fmt.Errorf("want one of %v", output.Formats)
-	}
-	return output.Format(text), nil
 }
 
 func parseAddress(text string) (string, error) {

@@ -4,12 +4,11 @@ import (
 	"flag"
 	"os"
 
-	"mapreduce/mr/internal/engine/spark"
 	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/status"
 )
 
-const aboutDir = "DIR is the job's output folder: by default mr-output if a job has run there, else this one."
+const aboutDir = "DIR is what the job's -o named: by default mr-output if a job has run there, else this one."
 
 var statusCommand = program{
 	name: "mr status", brief: "show where a job stands, running or ended", usages: []string{"mr status [-json] [DIR]"},
@@ -60,7 +59,7 @@ func onOutputDir(act func(jobdir.Dir) error) func([]string) error {
 		case 0:
 			return act(defaultOutputDir())
 		case 1:
-			return act(jobdir.Dir(spark.PathOf(args[0])))
+			return act(folderOf(args[0]))
 		}
 		return usageError("name one output folder")
 	}

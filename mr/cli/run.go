@@ -52,8 +52,9 @@ func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
 		worker:   defineWorkerFlags(flags, "write each worker's CPU profile to `FILE`.PID"),
 	}
 	r.Reduces = plan.AutoReduces
-	flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result in the output folder")
-	flags.BoolVar(&r.Update, "update", false, "bring the result in the output folder up to date, redoing only what has changed")
+	flags.Lookup("o").Usage = "write mr-out-N in the folder `PATH`, or one file: " + fileKinds
+	flags.BoolVar(&r.Overwrite, "overwrite", false, "replace a finished result")
+	flags.BoolVar(&r.Update, "update", false, "bring the result up to date, redoing only what has changed")
 	flags.BoolVar(&r.follows, "follow", false, "keep the result current as the input changes, until interrupted")
 	flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
 	checkedFlag(flags, &r.workers, "workers", "the CPUs available, as far as memory allows", "run `N` worker processes", numberFrom(1, 1024))
@@ -70,7 +71,7 @@ func (r *runFlags) run(flags *flag.FlagSet, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkFollow(flags); err != nil {
+	if err := cmp.Or(r.checkFollow(flags), chooseFile(&config, r.worker.commands.Reducer != "")); err != nil {
 		return err
 	}
 	if r.worker.commands.Reducer != "" && config.Reduces == plan.AutoReduces {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/engine/spark"
+	"mapreduce/mr/internal/jobs/load"
+	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/sql"
 	"mapreduce/mr/internal/state/plan"
 )
@@ -54,6 +57,15 @@ func (r *runFlags) checkSpark(flags *flag.FlagSet, inputs []string) (err error) 
 		}
 	})
 	return err
+}
+
+// connectToSpark starts the one driver that both inspects a query's input and runs its every step.
+func (r *runFlags) connectToSpark(ctx context.Context, job runner.Config, memory int64,
+	work func(sql.Cluster, runner.Config) error) error {
+	config := r.spark
+	config.Config, config.Code, config.Memory = job, load.Code{Name: "sql"}, memory
+	config.GiveUp, config.Verbose = r.GiveUp, r.verbose
+	return spark.WithCluster(ctx, config, func(c *spark.Cluster, job runner.Config) error { return work(c, job) })
 }
 
 // executorCommand is the hidden subcommand that Spark starts to run each task. Users do not call it.

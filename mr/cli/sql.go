@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/sql"
 	"mapreduce/mr/internal/sql/bind"
 	"mapreduce/mr/internal/sql/vector"
@@ -19,17 +21,21 @@ import (
 )
 
 // notForQueries are the flags of mr run that mean nothing for a query, or that one of its clauses replaces.
-var notForQueries = []string{"mapper", "combiner", "reducer", "param", "D", "pipefail", "resume", "sorted", "limit", "stdout"}
+var notForQueries = []string{"mapper", "combiner", "reducer", "param", "D", "pipefail", "resume", "sorted", "limit", "format"}
 
 var queryUsages = map[string]string{
-	"o":          "write the result as mr-out-N in `DIR`, where the query can resume, and do not print it",
-	"format":     "write rows as `F`: csv, tsv, excel or jsonl (default csv; aligned columns on a terminal)",
+	"o":          "write the result to `PATH`: a folder, or a file named " + fileKinds,
+	"stdout":     "print the result too, beside -o",
 	"reduces":    "make `N` partitions and output files (default 10; more above 2 GiB of input)",
 	"scratch":    "keep intermediate files under `DIR` (default .mr-job in the output folder, or else $TMPDIR)",
 	"header":     "take a table's first row as its header, even if it looks like data",
 	"skip-bad":   "pass over up to `N` bad records",
 	"workers":    "run `N` workers (default the CPUs available, as far as memory allows)",
 	"cpuprofile": "write a CPU profile to `FILE`",
+}
+
+var queryFormats = []output.Format{
+	output.CSV, output.TSV, output.Excel, output.JSONL, output.JSON, output.Aligned, output.Markdown,
 }
 
 var sqlCommand = program{
@@ -67,6 +73,8 @@ func defineQueryFlags(flags *flag.FlagSet) *queryFlags {
 			flags.Lookup(f.Name).DefValue = f.DefValue
 		}
 	})
+	checkedFlag(flags, &q.Format, "format", "csv; table on a terminal",
+		"write rows as `F`: csv, tsv, excel, jsonl, json, table or markdown", formatFrom(queryFormats))
 	checkedFlag(flags, &q.file, "f", "", "read the query from `FILE`; - is standard input", notEmpty)
 	flags.Func("table", "let a query read `NAME=PATH` by that name; repeatable, also for one name", q.addTable)
 	flags.Func("param", "fill $NAME by `NAME=VALUE`, as a value and never as SQL; repeatable", q.addValue)
@@ -135,22 +143,25 @@ func (q *queryFlags) query(flags *flag.FlagSet, args []string) (err error) {
 	if err := checkStdinIsReadOnce(append(paths, q.file)); err != nil {
 		return err
 	}
-	if err := q.checkFollow(flags); err != nil {
+	job, err := q.withInputs(inputs)
+	if err != nil {
 		return err
 	}
-	switch prints := q.OutputDir == ""; {
-	case q.Format == output.Text || q.Format == output.ValueOnly:
-		return plan.Refuse("-format %s is for keys and values; a query takes csv, tsv, excel or jsonl", q.Format)
-	case q.Reduces == 0:
-		return plan.Refusal("-reduces 0 is not for a query, which has no reduces unless it needs them")
-	case prints && (q.Compress || q.Keep || q.Overwrite || q.Update):
-		return plan.Refusal("-compress, -keep, -overwrite and -update are about an output folder; name one with -o")
-	case prints && q.spark.Master != "" && !strings.HasPrefix(q.spark.Master, "local"):
-		return plan.Refusal("on a cluster, the result needs a folder that the executors can reach; name one with -o")
-	case q.spark.Master != "" || q.spark.Settings != nil:
+	if err := cmp.Or(q.checkFollow(flags), chooseFile(&job, false), q.checkResult(job)); err != nil {
+		return err
+	}
+	if q.toStdout && job.OutputDir != "" {
+		job.Stdout = os.Stdout
+	}
+	config := sql.Config{
+		Config: q.onThisMachine(job),
+		Text:   text, Tables: q.tables, Params: q.params, Memory: q.worker.memory, Stdout: os.Stdout,
+	}
+	if q.spark.Master != "" || q.spark.Settings != nil {
 		if err := q.checkSpark(flags, paths); err != nil {
 			return err
 		}
+		config.Connect = q.connectToSpark
 	}
 	if q.worker.profile != "" {
 		stopProfile, startErr := startProfile(q.worker.profile)
@@ -159,19 +170,30 @@ func (q *queryFlags) query(flags *flag.FlagSet, args []string) (err error) {
 		}
 		defer func() { err = errors.Join(err, stopProfile()) }()
 	}
-	job, err := q.withInputs(inputs)
-	if err != nil {
-		return err
-	}
-	q.spark.GiveUp, q.spark.Verbose = q.GiveUp, q.verbose
 	ctx, stop := interruptible()
 	defer stop()
-	run := sql.Run
 	if q.follows {
-		run = sql.Follow
+		return sql.Follow(ctx, config)
 	}
-	return run(ctx, sql.Config{
-		Config: q.onThisMachine(job),
-		Text:   text, Tables: q.tables, Params: q.params, Memory: q.worker.memory, Spark: q.spark, Stdout: os.Stdout,
-	})
+	return sql.Run(ctx, config)
+}
+
+// checkResult refuses the flags that do not fit where the result goes.
+func (q *queryFlags) checkResult(job runner.Config) error {
+	prints := job.OutputDir == ""
+	switch {
+	case q.Reduces == 0:
+		return plan.Refusal("-reduces 0 is not for a query, which has no reduces unless it needs them")
+	case prints && (q.Compress || q.Keep || q.Overwrite || q.Update):
+		return plan.Refusal("-compress, -keep, -overwrite and -update are about an output folder or file; name one with -o")
+	case prints && q.spark.Master != "" && !strings.HasPrefix(q.spark.Master, "local"):
+		return plan.Refusal("on a cluster, the result needs a folder that the executors can reach; name one with -o")
+	case prints && job.Format == output.Parquet:
+		return plan.Refusal("Parquet is never printed; name a file with -o NAME.parquet")
+	case !prints && job.Format == output.JSON:
+		return plan.Refusal("-format json is one array, and a folder has several files; give -o NAME.json, or -format jsonl")
+	case !prints && job.Format.OfParts() == output.Aligned:
+		return plan.Refuse("-format %s is only printed; leave out -o, and redirect the output", job.Format)
+	}
+	return nil
 }

@@ -58,6 +58,7 @@ func TestATerminalGetsAlignedCellsAndNoControlCodes(t *testing.T) {
 --------------  ----
 a\tb\x1b]0;x\a     7
 NULL            1234
+(2 rows)
 `)
 	u.lacks(shown("-format csv"), "\x1b", "\a")
 }

@@ -37,7 +37,7 @@ func (r *run) answer(ctx context.Context) error {
 			return err
 		}
 		if err == nil {
-			r.result = q.steps[len(q.steps)-1].Fragment.OutputLayout()
+			r.result = q.resultIn(r.Job.OutputDir)
 			_, err = flow.Run(ctx, r.Job, r.workers, r.flowSteps(q, q.steps, 0))
 		}
 		suspects := r.suspects(q, err)

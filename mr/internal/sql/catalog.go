@@ -168,6 +168,7 @@ func (c *catalog) list(paths []string, options input.Options) (_ input.Listing, 
 			return input.Listing{}, err
 		}
 	}
+	lister.Outputs = append(lister.Outputs, job.File.Existing()...)
 	return job.Site.List(c.ctx, lister, paths)
 }
 

@@ -19,7 +19,7 @@ func Follow(ctx context.Context, c Config) error {
 	if statement.Verb == syntax.Explain {
 		return plan.Refusal("-follow keeps an answer current, and EXPLAIN computes none")
 	}
-	config := follow.Config{Job: c.Job, Stderr: os.Stderr}
+	config := follow.Config{Job: c.Job, Stdout: c.Job.Stdout, Stderr: os.Stderr}
 	if c.Job.OutputDir == "" {
 		config.Stdout = c.Stdout
 	}
@@ -28,5 +28,8 @@ func Follow(ctx context.Context, c Config) error {
 
 func (c Config) refreshOnce(ctx context.Context, r *follow.Refresh) error {
 	c.refresh, c.Job, c.Stdout, c.Coordinator.Console = r, r.Job, r.Stdout, r.Job.Console
+	if c.Job.Stdout != nil {
+		c.Job.Stdout = r.Stdout
+	}
 	return Run(ctx, c)
 }

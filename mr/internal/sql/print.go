@@ -1,128 +1,93 @@
 package sql
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
-	"context"
+	"errors"
 	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
-	"unicode"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/output"
-	"mapreduce/mr/internal/run/runner"
+	"mapreduce/mr/internal/sql/grid"
+	"mapreduce/mr/internal/sql/vector"
 )
 
-// print copies the result from the output folder to Stdout. Control characters are escaped if Stdout is a terminal.
-func (r *run) print(ctx context.Context) error {
-	var paths []string
-	for n := 0; ; n++ {
-		path := filepath.Join(r.Job.OutputDir, output.PartName(n, false))
-		if _, err := os.Stat(path); os.IsNotExist(err) {
-			break
-		}
-		paths = append(paths, path)
+// screenOf returns the room that a printed table has, or nil if w is no terminal. Rows may scroll, so only the width
+// is a limit.
+func screenOf(w io.Writer) *grid.Screen {
+	if !display.IsTerminal(w) {
+		return nil
 	}
-	layout := r.result
-	copyTo := func(w io.Writer) error {
-		if _, err := w.Write(layout.Header()); err != nil {
-			return err
-		}
-		return output.PrintFiles(w, paths, layout)
-	}
-	_, err := runner.Abandonable(ctx, func() (struct{}, error) {
-		if !display.IsTerminal(r.Stdout) {
-			return struct{}{}, copyTo(r.Stdout)
-		}
-		from, to := io.Pipe()
-		defer from.Close()
-		go func() { to.CloseWithError(copyTo(to)) }()
-		return struct{}{}, show(r.Stdout, bufio.NewReader(from), layout.Format == output.Aligned)
-	})
-	return err
+	return &grid.Screen{Width: display.TerminalWidth(w)}
 }
 
-// show prints lines escaped for a terminal. If aligns is set, the lines are TSV,
-// and their cells are aligned in columns.
-func show(w io.Writer, lines *bufio.Reader, aligns bool) error {
-	const pageRows = 1000 // Column widths are computed from this many rows at a time.
-	out := bufio.NewWriter(w)
-	var t grid
-	for {
-		line, err := lines.ReadString('\n')
-		if line = display.Text(strings.Replace(line, "\r\n", "\n", 1)); !aligns {
-			_, _ = out.WriteString(line) // Flush returns any error.
-		} else if line != "" {
-			t.add(strings.Split(strings.TrimSuffix(line, "\n"), "\t"))
-		}
-		if len(t.rows) == pageRows || err != nil {
-			t.print(out)
-		}
-		if err == io.EOF {
-			return out.Flush()
-		} else if err != nil {
-			return cmp.Or(err, out.Flush())
-		}
+// render writes the result in a format. If it is for a screen, a table is fitted to that, and control characters are
+// escaped.
+func (r result) render(w io.Writer, format output.Format, screen *grid.Screen) error {
+	switch {
+	case format == output.Markdown:
+		return r.table().WriteMarkdown(w)
+	case format == output.Aligned && screen != nil:
+		return r.table().Show(w, *screen)
+	case format == output.Aligned:
+		return r.table().Write(w)
+	case screen != nil:
+		w = &escaper{out: w}
 	}
+	paths, err := r.paths()
+	if err != nil {
+		return err
+	}
+	copyRows := func(w io.Writer) error { return output.PrintFiles(w, paths, r.layout) }
+	if format == output.JSON {
+		return output.WriteArray(w, copyRows)
+	}
+	if _, err := w.Write(r.layout.Header()); err != nil {
+		return err
+	}
+	return copyRows(w)
 }
 
-// A grid prints rows in aligned columns. The first row is the header, and a column of numbers is right-aligned.
-type grid struct {
-	rows    [][]string // not yet printed
-	widths  []int
-	hasText []bool
-	ruled   bool
-}
-
-var numeric = regexp.MustCompile(`^(-?[\d.,]+(e[-+]?\d+)?|NULL)$`)
-
-func (t *grid) add(cells []string) {
-	header := t.widths == nil
-	if header {
-		t.widths, t.hasText = make([]int, len(cells)), make([]bool, len(cells))
+// table returns a result whose format is [output.Aligned].
+func (r result) table() grid.Table {
+	var t grid.Table
+	for _, column := range r.columns {
+		t.Columns = append(t.Columns, grid.Column{Name: display.Line(column.Name), IsNumber: column.Kind == vector.Number})
 	}
-	for i, cell := range cells {
-		const widest = 60 // A longer cell is shown whole, and pushes the rest of its row along.
-		t.widths[i] = max(t.widths[i], min(width(cell), widest))
-		t.hasText[i] = t.hasText[i] || !header && !numeric.MatchString(cell)
-	}
-	t.rows = append(t.rows, cells)
-}
-
-func (t *grid) print(out *bufio.Writer) {
-	for _, cells := range t.rows {
-		for i, cell := range cells {
-			padding := strings.Repeat(" ", max(t.widths[i]-width(cell), 0))
-			if !t.hasText[i] {
-				cells[i] = padding + cell
-			} else if i < len(cells)-1 {
-				cells[i] = cell + padding
+	t.Rows = func(visit func([]string) error) (err error) {
+		lines := r.lines()
+		defer func() { err = cmp.Or(err, lines.close()) }()
+		for {
+			line, err := lines.next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if err := visit(strings.Split(line, "\t")); err != nil {
+				return err
 			}
 		}
-		line := strings.Join(cells, "  ") + "\n"
-		if !t.ruled {
-			var rule []string
-			for _, width := range t.widths {
-				rule = append(rule, strings.Repeat("-", width))
-			}
-			line, t.ruled = line+strings.Join(rule, "  ")+"\n", true
-		}
-		_, _ = out.WriteString(line) // Flush returns any error.
 	}
-	t.rows = t.rows[:0]
+	return t
 }
 
-// width returns about how many of a terminal's columns a text takes.
-func width(text string) (n int) {
-	for _, r := range text {
-		if unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana) {
-			n += 2
-		} else if !unicode.Is(unicode.Mn, r) {
-			n++
+// An escaper keeps text from acting on a terminal. It holds a line back until it has ended, as every row does.
+type escaper struct {
+	out  io.Writer
+	held []byte
+}
+
+func (e *escaper) Write(text []byte) (int, error) {
+	end := bytes.LastIndexByte(text, '\n') + 1
+	if end > 0 {
+		lines := strings.ReplaceAll(string(append(e.held, text[:end]...)), "\r\n", "\n")
+		if _, err := io.WriteString(e.out, display.Text(lines)); err != nil {
+			return 0, err
 		}
+		e.held = e.held[:0]
 	}
-	return n
+	e.held = append(e.held, text[end:]...)
+	return len(text), nil
 }

@@ -17,6 +17,7 @@
 //	kernel     the table of functions, each of which works on a vector
 //	order      sort keys, and sorting in bounded memory
 //	rows       rows as text, for a shuffle or a later step
+//	grid       a result in aligned columns
 //	vector     a column of a few hundred values
 //	value      exact numbers and intervals
 //
@@ -38,8 +39,6 @@ import (
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/engine/local"
-	"mapreduce/mr/internal/engine/spark"
-	"mapreduce/mr/internal/jobs/load"
 	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/run/follow"
 	"mapreduce/mr/internal/run/runner"
@@ -56,11 +55,20 @@ type Config struct {
 	// Tables has the files, folders and patterns that -table has named. Params has the values of $NAME and ?.
 	Tables map[string][]string
 	Params map[string]bind.Param
-	Memory int64        // for each worker
-	Spark  spark.Config // used if Master is set; its Config, Code and Memory are ignored
+	Memory int64 // for each worker
+	// Connect, if set, makes the query run on a cluster. It calls work once, with the job adapted to that cluster.
+	Connect func(ctx context.Context, job runner.Config, memory int64, work func(Cluster, runner.Config) error) error
+	// Stdout gets a plan, and a result that has no OutputDir. The Job's own Stdout gets one that has.
 	Stdout io.Writer
 
 	refresh *follow.Refresh // set by Follow
+}
+
+// A Cluster runs a query's steps on other machines.
+type Cluster interface {
+	flow.Workers
+	// Guard runs work that reads the input outside any task.
+	Guard(ctx context.Context, work func() error) error
 }
 
 // A run is one execution of a query.
@@ -72,80 +80,88 @@ type run struct {
 	workers   flow.Workers
 	// guard runs work that reads the input outside any task.
 	guard    func(work func() error) error
+	temp     *tempdir.Dir
 	spoolDir string // where streams are copied, so that they can be read twice
-	// result is the form of the output, once the query has been planned.
-	result output.Layout
+	result   result // known once the query has been planned
 }
 
 // Run executes a query, and returns when it has ended. A mistake in the query is returned as a [plan.Refusal].
-func Run(ctx context.Context, c Config) error {
-	err := c.run(ctx)
+func Run(ctx context.Context, c Config) (err error) {
+	r, err := c.newRun()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.temp.Remove()) }()
+	if c.Job.OutputDir != "" {
+		if c.Job.Stdout != nil && display.IsTerminal(c.Job.Stdout) {
+			r.Job.Stdout = &escaper{out: c.Job.Stdout}
+		}
+		return r.execute(ctx, cmp.Or(c.Job.Format, output.CSV))
+	}
+	screen := screenOf(c.Stdout)
+	format := cmp.Or(c.Job.Format, output.CSV)
+	if c.Job.Format == "" && screen != nil {
+		format = output.Aligned
+	}
+	r.keepNothing()
+	if err := r.execute(ctx, format); err != nil || r.statement.Verb == syntax.Explain {
+		return err
+	}
+	_, err = runner.Abandonable(ctx, func() (struct{}, error) {
+		return struct{}{}, r.result.render(c.Stdout, format, screen)
+	})
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+// newRun parses the query and makes a temporary folder, which the caller must remove.
+func (c Config) newRun() (r *run, err error) {
+	r = &run{Config: c, start: time.Now(), guard: func(work func() error) error { return work() }}
+	r.statement, err = syntax.Parse(c.Text)
+	if err != nil {
+		return nil, refuseMistake(err)
+	}
+	scratch := cmp.Or(c.Job.Scratch, os.TempDir())
+	if err := os.MkdirAll(scratch, 0o777); err != nil {
+		return nil, err
+	}
+	r.temp, err = tempdir.New(scratch)
+	return r, err
+}
+
+func refuseMistake(err error) error {
 	if mistake, ok := errors.AsType[syntax.Mistake](err); ok {
 		return plan.Refusal(mistake)
 	}
 	return err
 }
 
-func (c Config) run(ctx context.Context) (err error) {
-	r := &run{Config: c, start: time.Now(), guard: func(work func() error) error { return work() }}
-	r.statement, err = syntax.Parse(c.Text)
-	if err != nil {
-		return err
+// execute leaves in the output folder the parts of a result in some format.
+func (r *run) execute(ctx context.Context, format output.Format) error {
+	r.Job.Format = format.OfParts()
+	memory := max(physical.EngineMemory(r.Memory), shuffle.MinMemory)
+	if r.Connect == nil {
+		r.Job.Workers, r.spoolDir = r.Workers, filepath.Join(r.temp.Path, "spool")
+		r.workers = r.NewPool(memory)
+		return refuseMistake(r.answer(ctx))
 	}
-	scratch := cmp.Or(c.Job.Scratch, os.TempDir())
-	if err := os.MkdirAll(scratch, 0o777); err != nil {
-		return err
-	}
-	temp, err := tempdir.New(scratch)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, temp.Remove()) }()
-	prints := c.Job.OutputDir == ""
-	if prints {
-		r.keepNothing(temp.Path)
-	}
-	r.Job.Format = cmp.Or(r.Job.Format, output.CSV)
-	if r.Spark.Master == "" {
-		r.Job.Workers, r.spoolDir = r.Workers, filepath.Join(temp.Path, "spool")
-		r.workers = r.NewPool(r.engineMemory())
-		err = r.answer(ctx)
-	} else {
-		err = r.answerOnSpark(ctx)
-	}
-	if err != nil || !prints || r.statement.Verb == syntax.Explain {
-		return err
-	}
-	if err := r.print(ctx); !errors.Is(err, syscall.EPIPE) {
-		return err
-	}
-	return nil
-}
-
-func (r *run) engineMemory() int64 { return max(physical.EngineMemory(r.Memory), shuffle.MinMemory) }
-
-// answerOnSpark runs the query on Spark. One driver both inspects the input and runs every step.
-func (r *run) answerOnSpark(ctx context.Context) error {
-	config := r.Spark
-	config.Config, config.Code, config.Memory = r.Job, load.Code{Name: "sql"}, r.engineMemory()
-	return spark.WithCluster(ctx, config, func(cluster *spark.Cluster, job runner.Config) error {
+	return refuseMistake(r.Connect(ctx, r.Job, memory, func(cluster Cluster, job runner.Config) error {
 		r.Job, r.workers = job, cluster
 		r.guard = func(work func() error) error { return cluster.Guard(ctx, work) }
 		return r.answer(ctx)
-	})
+	}))
 }
 
 // keepNothing sets up a query whose result is only printed: the job writes to a
 // temporary folder, skips syncing, and cannot be resumed.
-func (r *run) keepNothing(temp string) {
+func (r *run) keepNothing() {
 	j := &r.Job
-	j.OutputDir, j.Scratch, j.Temporary = filepath.Join(temp, "result"), "", true
+	j.OutputDir, j.Scratch, j.Temporary = filepath.Join(r.temp.Path, "result"), "", true
 	j.NeverResumes = "only a query with -o can resume"
 	if r.refresh != nil {
 		j.OutputDir, j.NeverResumes = filepath.Join(r.refresh.Dir, "result"), ""
 	}
 	j.Disk.Volatile = true
-	if j.Format == "" && display.IsTerminal(r.Stdout) {
-		j.Format = output.Aligned
-	}
 }

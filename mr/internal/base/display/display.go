@@ -120,6 +120,9 @@ func IsTerminal(w io.Writer) bool {
 
 // TerminalWidth returns how many columns a terminal has, or 0 if neither it nor $COLUMNS tells.
 func TerminalWidth(w io.Writer) (width int) {
+	if standIn, ok := w.(StandIn); ok {
+		w = standIn.For
+	}
 	if file, ok := w.(*os.File); ok {
 		width = sys.TerminalWidth(file)
 	}

@@ -5,6 +5,8 @@ package names
 const (
 	// State is the folder that holds all of a job but its result.
 	State = ".mr-job"
+	// FileStatePrefix starts the name of the output folder of a job whose result is one file, beside that file.
+	FileStatePrefix = State + "-"
 	// Success is the file that marks a whole result, and holds its summary.
 	Success = "_SUCCESS"
 	// PartPrefix starts the name of each file of a result's rows.

@@ -26,7 +26,7 @@ import (
 const Stdin = "-"
 
 // ErrIsOutput is the fault of an input that the job would replace.
-var ErrIsOutput = errors.New("it is also this job's output; choose another folder with -o")
+var ErrIsOutput = errors.New("it is also this job's output; choose another name with -o")
 
 // ErrIsStream is the fault of an input that only this process could read.
 var ErrIsStream = errors.New("it is a pipe or a device, which other machines cannot read; save it to a file first")
@@ -89,11 +89,19 @@ func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
 func (l *Lister) Add(ctx context.Context, name string) (added []File, err error) {
 	before := len(l.listing.Files)
 	if name == Stdin {
-		err = l.spool(name, os.Stdin)
+		err = l.addStdin()
 	} else {
 		err = l.add(ctx, name, nil)
 	}
 	return l.listing.Files[before:], err
+}
+
+func (l *Lister) addStdin() error {
+	info, err := os.Stdin.Stat()
+	if err == nil && slices.ContainsFunc(l.Outputs, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return blame(Stdin, ErrIsOutput)
+	}
+	return l.spool(Stdin, os.Stdin)
 }
 
 // Include adds a file that was listed in some other way.
@@ -105,7 +113,9 @@ func (l *Lister) Include(f File) {
 // PassesOver reports whether an entry of a folder is hidden, and if so notes it.
 func (l *Lister) PassesOver(name string) bool {
 	base := filepath.Base(name)
-	if IsHidden(base) && base != names.State && base != names.Success && !strings.HasPrefix(base, names.ScratchPrefix) {
+	isOurs := base == names.State || base == names.Success ||
+		strings.HasPrefix(base, names.ScratchPrefix) || strings.HasPrefix(base, names.FileStatePrefix)
+	if IsHidden(base) && !isOurs {
 		l.listing.PassedOver = append(l.listing.PassedOver, name)
 	}
 	return IsHidden(base)

@@ -24,11 +24,25 @@ const (
 	JSONL     Format = "jsonl"
 	ValueOnly Format = "value"
 	Parquet   Format = "parquet" // typed columns, and no lines
-	// Aligned is for a table on its way to a terminal. Its cells have tabs between them, and are never quoted.
-	Aligned Format = "aligned"
+	// Aligned is for a table on its way to a reader. In a part, its cells have tabs between them, and are never quoted.
+	Aligned Format = "table"
+	// No task writes these two. They are made from the parts, in the end.
+	JSON     Format = "json" // one array
+	Markdown Format = "markdown"
 )
 
-// Formats lists every format that a user may ask for.
+// OfParts returns the format that the tasks must write for a result to have this one.
+func (f Format) OfParts() Format {
+	switch f {
+	case JSON:
+		return JSONL
+	case Markdown:
+		return Aligned
+	}
+	return f
+}
+
+// Formats lists the formats that a job of keys and values may have.
 var Formats = []Format{Text, TSV, CSV, Excel, JSONL, ValueOnly, Parquet}
 
 func (f Format) isCSV() bool { return f == CSV || f == Excel }

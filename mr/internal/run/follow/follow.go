@@ -167,7 +167,7 @@ func (f *follower) refresh(ctx context.Context, isCheck bool) error {
 		return nil
 	}
 	if isFirst && f.Stdout == nil {
-		f.console.Inform("following the input; the result is in " + f.Job.OutputDir)
+		f.console.Inform("following the input; the result is in " + cmp.Or(f.Job.File.Name, f.Job.OutputDir))
 	}
 	return f.show.succeed(ctx)
 }

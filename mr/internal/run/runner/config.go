@@ -30,6 +30,8 @@ type Config struct {
 // A Destination says where the result and the working files go.
 type Destination struct {
 	OutputDir string // as the user wrote it
+	// File, if set, is the result. OutputDir must then be its Folder.
+	File      output.File
 	Scratch   string // the parent of the job's scratch folder; empty for .mr-job
 	Overwrite bool
 	Keep      bool      // leaves the intermediate files after a success

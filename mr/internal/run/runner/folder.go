@@ -52,12 +52,15 @@ type folder struct {
 	// refused makes cleanup leave the folder as the run found it. It starts true, and stays so if the run never
 	// begins.
 	refused bool
+	// isHidden says that the result is one file beside the folder, and isSpent that the folder is no longer wanted.
+	isHidden, isSpent bool
 }
 
 func newFolder(c Config, id task.RunID, fail func(error)) *folder {
 	f := &folder{
-		name: c.OutputDir, overwrite: c.Overwrite || c.Update || c.Temporary, compress: c.Compress,
-		disk: c.Disk, volume: c.Site.Volume, fail: fail, refused: true,
+		name: cmp.Or(c.File.Name, c.OutputDir), isHidden: c.isOneFile(), compress: c.Compress,
+		overwrite: c.Overwrite || c.Update || c.Temporary || c.isOneFile(),
+		disk:      c.Disk, volume: c.Site.Volume, fail: fail, refused: true,
 	}
 	hooks := service.Hooks{Run: f.watch, Stop: f.release}
 	hooks.Init = func(context.Context) error { return f.claim(cmp.Or(c.Site.OutputPath, c.OutputDir), c.Scratch) }
@@ -78,6 +81,11 @@ func remoteStage(dir jobdir.Dir, id task.RunID) string {
 func (f *folder) isLocal() bool { return f.lock != nil }
 
 func (f *folder) claim(path, scratchParent string) (err error) {
+	if f.isHidden {
+		if err := f.makeHidden(path); err != nil {
+			return fmt.Errorf("output file %s: %w", display.Line(f.name), err)
+		}
+	}
 	if path, err = f.create(path); err == nil {
 		f.dir = jobdir.Dir(path)
 		_, err = f.create(f.dir.State())
@@ -169,6 +177,10 @@ func every[T time.Time | struct{}](ctx context.Context, due <-chan T, chore func
 
 func (f *folder) release() error {
 	err := f.dropSpoolIfRefused()
+	if f.isSpent && f.checkLock() == nil {
+		err = errors.Join(err, f.emptyHidden())
+		defer f.removeHidden()
+	}
 	if f.lock != nil {
 		err = errors.Join(err, f.lock.Release())
 	}

@@ -73,6 +73,7 @@ func (r *run) listSource(ctx context.Context, source Source) (_ input.Listing, e
 			return input.Listing{}, err
 		}
 	}
+	lister.Outputs = append(lister.Outputs, r.File.Existing()...)
 	return r.Site.List(ctx, lister, source.Names)
 }
 

@@ -82,7 +82,7 @@ func isRefusal(cause error) bool {
 // verdict returns the error to show for a job that did not succeed: the cause and, where it helps, whether running
 // the same command again would resume or start over.
 func (r *run) verdict(state status.State, cause error) error {
-	if state == status.Succeeded || r.ledger == nil || r.probes || r.Following != nil || r.folder.checkLock() != nil ||
+	if state == status.Succeeded || r.ledger == nil || r.Temporary || r.Following != nil || r.folder.checkLock() != nil ||
 		state == status.Failed && r.recorder.summary().Maps.Done == 0 {
 		return cause
 	}

@@ -134,7 +134,7 @@ func (r *run) resumeOrStart(ctx context.Context, past *journal.State) (p planned
 	if err := context.Cause(ctx); err != nil {
 		return p, err
 	}
-	if p.tasks, err = r.Make(p.traits, r.files, r.Stdout != nil); err != nil {
+	if p.tasks, err = r.Make(p.traits, r.files, r.mergesParts()); err != nil {
 		return p, err
 	}
 	if resumable != "" && obstacle == "" {

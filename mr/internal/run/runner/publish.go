@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"syscall"
@@ -15,6 +16,7 @@ import (
 	"mapreduce/mr/internal/state/journal"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/ids"
+	"mapreduce/mr/internal/task/task"
 )
 
 func (r *run) publish() error {
@@ -63,7 +65,7 @@ func (r *run) publish() error {
 func (r *run) printAndClearUp(ctx context.Context) error {
 	var err error
 	if r.Stdout != nil {
-		_, err = Abandonable(ctx, func() (struct{}, error) { return struct{}{}, r.print() })
+		_, err = Abandonable(ctx, func() (struct{}, error) { return struct{}{}, r.print(r.Stdout) })
 	}
 	if err := r.clearUp(); err != nil {
 		r.Console.Say("the result is complete, but clearing up failed: " + err.Error())
@@ -72,27 +74,41 @@ func (r *run) printAndClearUp(ctx context.Context) error {
 		err = interruption{err}
 	}
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
-		return fmt.Errorf("the result is complete in %s, but printing it failed: %w", r.OutputDir, err)
+		return fmt.Errorf("the result is complete in %s, but printing it failed: %w", r.folder.name, err)
 	}
 	return nil
 }
 
-func (r *run) print() error {
-	var paths []string
-	var tees []shuffle.File
-	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
-		paths, tees = append(paths, r.folder.publishedPath(len(paths))), append(tees, result.Intermediate)
+func (r *run) publishedPaths() (paths []string) {
+	for range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		paths = append(paths, r.folder.publishedPath(len(paths)))
 	}
+	return paths
+}
+
+// print writes the published parts as one text.
+func (r *run) print(w io.Writer) error {
+	if r.File.Format == output.JSON {
+		return output.WriteArray(w, r.printLines)
+	}
+	return r.printLines(w)
+}
+
+func (r *run) printLines(w io.Writer) error {
 	// Each file has the header, which is printed once.
 	layout := r.ledger.Traits.Output.In(r.ledger.Plan.Settings.Format)
 	layout.Compress = r.Compress
-	if _, err := r.Stdout.Write(layout.Header()); err != nil {
+	if _, err := w.Write(layout.Header()); err != nil {
 		return err
 	}
-	if r.ledger.Plan.Settings.Tee {
-		return output.PrintMerged(r.Stdout, tees, filepath.Join(r.folder.scratch, "spill-stdout-"+string(r.id)))
+	if !r.ledger.Plan.Settings.Tee {
+		return output.PrintFiles(w, r.publishedPaths(), layout)
 	}
-	return output.PrintFiles(r.Stdout, paths, layout)
+	var tees []shuffle.File
+	for result := range r.ledger.Results(r.ledger.Plan.LastPhase()) {
+		tees = append(tees, result.Intermediate)
+	}
+	return output.PrintMerged(w, tees, filepath.Join(r.folder.scratch, "spill-stdout-"+string(task.NewRunID())))
 }
 
 // clearUp deletes the working files after a success. The journal goes last, so that if this run is killed midway,
@@ -109,6 +125,7 @@ func (r *run) clearUp() error {
 	if err != nil || r.Update {
 		return err
 	}
+	r.folder.isSpent = r.isOneFile() && !r.Keep
 	return r.Disk.Remove(r.folder.dir.Journal())
 }
 

@@ -6,7 +6,7 @@
 //	claim     lock the folder, and refuse one that holds a result    folder.go
 //	plan      list the input, then load the stored plan or make one  inputs.go, plan.go, update.go
 //	compute   run the tasks, with a ledger of what they leave
-//	publish   put the whole result in place, and clear up            publish.go
+//	publish   put the whole result in place, and clear up            publish.go, file.go
 //
 // A [Probe] goes through the first three in a folder of its own.
 //
@@ -115,12 +115,15 @@ func (r *run) produce(ctx context.Context, fail func(error)) error {
 	if r.interim {
 		return r.recorder.flush()
 	}
-	if r.upToDate || r.probes {
+	if r.probes {
 		return nil
+	}
+	if r.upToDate {
+		return r.publishFile(ctx)
 	}
 	// Publishing heeds no interruption. It is short, and to stop it would leave no result at all.
 	if err := r.publish(); err != nil {
 		return publishError{err}
 	}
-	return nil
+	return r.publishFile(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 
+	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/task"
 	"mapreduce/mr/service"
@@ -35,6 +36,9 @@ var errOtherStep = interruption{errors.New("another step has failed")}
 // WithSession claims the output folder, lets work run the steps, and returns when all is cleared up.
 // steps says what each step does, in a few words; it may be nil for a single job.
 func WithSession(ctx context.Context, config Config, steps []string, work func(*Session) error) (_ status.Summary, err error) {
+	if err := config.checkFile(); err != nil {
+		return status.Summary{}, err
+	}
 	s := &Session{config: config, last: status.StepID(max(len(steps), 1)), state: status.Running}
 	s.ctx, s.fail = failable(ctx)
 	defer s.fail(nil)
@@ -136,7 +140,7 @@ func (s *Session) newRun(step status.StepID, job Job) *run {
 	r.Update = s.config.Update
 	r.Compress = s.config.Compress && !r.interim
 	if r.interim {
-		r.Stdout = nil
+		r.Stdout, r.File = nil, output.File{}
 		r.folder = s.folder.forStep(step, r.id)
 	}
 	r.recorder = &stepRecorder{recorder: s.recorder}

@@ -37,7 +37,7 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 	if err != nil {
 		return p, err
 	}
-	if p.tasks, err = r.Make(p.traits, r.files, r.Stdout != nil); err != nil {
+	if p.tasks, err = r.Make(p.traits, r.files, r.mergesParts()); err != nil {
 		return p, err
 	}
 	if obstacle != "" && !r.Fresh && r.Following == nil {

@@ -63,6 +63,9 @@ func (l *Lock) Holds() error {
 	return nil
 }
 
+// Path returns the path of the lock's file.
+func (l *Lock) Path() string { return l.file.Name() }
+
 // Check returns why the job should end now, or nil.
 func (l *Lock) Check() error {
 	if info, err := l.file.Stat(); err == nil && info.Size() > 0 {

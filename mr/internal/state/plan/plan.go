@@ -66,7 +66,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		return nil, Refusal("-format parquet writes files, not lines; give -o in place of -stdout")
 	}
 	reduces := o.reduces(files)
-	inFileOrder := reduces <= 1 || o.Sorted || traits.Output.Prints
+	inFileOrder := reduces <= 1 || o.Sorted || traits.Output.Prints || traits.Output.Table
 	p := &Plan{Settings: task.Settings{Options: o.Options, Tee: toStdout && !inFileOrder}}
 	p.Settings.Reduces, p.Settings.Format = reduces, cmp.Or(o.Format, traits.Output.Format)
 	cutting := input.Cutting{
