@@ -44,15 +44,18 @@ func (g generator) rowsOf(query, input string) (rows string, err error) {
 	for line := range strings.Lines(text) {
 		var cells []string
 		decoder := json.NewDecoder(strings.NewReader(line))
-		decoder.UseNumber()
-		for i := 0; ; i++ {
-			token, err := decoder.Token()
-			if err != nil || token == json.Delim('}') {
-				break
+		_, _ = decoder.Token() // the opening brace
+		for decoder.More() {
+			var value json.RawMessage
+			_, _ = decoder.Token() // the name
+			if err := decoder.Decode(&value); err != nil {
+				return "", err
 			}
-			if i > 0 && i%2 == 0 {
-				cells = append(cells, strings.TrimSuffix(fmt.Sprint(token), "<nil>"))
+			cell := ""
+			if json.Unmarshal(value, &cell) != nil { // It is a number, a boolean or nested.
+				cell = string(value)
 			}
+			cells = append(cells, cell)
 		}
 		rows += fmt.Sprintf("%q\n", cells)
 	}
@@ -183,7 +186,12 @@ func TestATableThatIsWrittenComesBackAsTheSameRows(t *testing.T) {
 		if err := errors.Join(wantErr, printErr, err); err != nil {
 			t.Fatal(err)
 		}
-		for _, written := range []string{save(t, dir+"/printed", printed), dir + "/out"} {
+		// Only a file's name can tell one column under a bare name from lines of text.
+		path := dir + "/printed"
+		if len(items) == 1 && format != output.JSONL && !strings.HasPrefix(strings.TrimPrefix(printed, "\ufeff"), `"`) {
+			path += ".csv"
+		}
+		for _, written := range []string{save(t, path, printed), dir + "/out"} {
 			if got, err := g.rowsOf("select *", written); got != want || err != nil {
 				t.Fatalf("as %s, in %s:\n%s\ncame back as\n%s(%v), want\n%s", format, filepath.Base(written), printed, got, err, want)
 			}

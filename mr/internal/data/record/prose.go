@@ -199,6 +199,9 @@ func (t tableHead) isLinesOfOneColumn() (bool, error) {
 			return false, nil
 		}
 	}
+	if !slices.ContainsFunc(rows, isSplit) && t.isQuotedAsWritten(rows) {
+		return false, nil
+	}
 	isTitle := len(rows) > 1 && rows[1].afterGap && !rows[1].isTerse(4)
 	if isTitle || slices.ContainsFunc(rows, isSplit) || !couldBeName(rows[0].cells[0]) {
 		return true, nil
@@ -212,4 +215,22 @@ func (t tableHead) isLinesOfOneColumn() (bool, error) {
 	}
 	return false, fmt.Errorf("it is ambiguous whether its first line, %s, is the name of its only column.\n"+
 		"Give -header if it is, or -in lines if not", display.Excerpt(name))
+}
+
+// isQuotedAsWritten reports whether a column has its quotes where mr puts them: around a name that would otherwise
+// look like data, and below that only where a cell needs them. A list of quoted words has quotes that it does not need.
+func (t tableHead) isQuotedAsWritten(rows []headRow) bool {
+	needsQuotes := func(text string) bool {
+		return text == "" || text[0] == '{' || strings.HasPrefix(text, input.ByteOrderMark) ||
+			strings.ContainsAny(text, ",;|\t\"\r\n")
+	}
+	name := rows[0].cells[0]
+	if !name.isQuoted || !needsQuotes(name.text) && !LooksLikeValue(name.text) && strings.IndexAny(name.text, "[#") != 0 {
+		return false
+	}
+	return !slices.ContainsFunc(rows[1:], func(row headRow) bool {
+		cell := row.cells[0]
+		isPadded := strings.HasPrefix(t.text[row.start:], `" `)
+		return cell.isQuoted && !needsQuotes(cell.text) && !isPadded && cell.text != name.text
+	})
 }
