@@ -42,11 +42,28 @@ func TestAQuerysHotKeyHasItsShareOfTheRows(t *testing.T) {
 	u.lacks(status("select v order by k limit 5000", "skewed"), "The key", "One key")
 }
 
+func TestAJoinAndAWindowNameTheirHotKey(t *testing.T) {
+	u := newSkewedUser(t)
+	for advice, query := range map[string]string{
+		"With more -memory": "select k from 't' a semi join (select k from 't' where v < 9) b using (k)",
+		"A window needs":    "select rank() over (partition by k order by v) from 't'",
+	} {
+		for _, input := range []string{"even", "skewed"} {
+			u.ok("mr", "sql", "-overwrite", "-o", "out", "-memory=1M", strings.ReplaceAll(query, "'t'", "'"+input+"'"))
+			if status := u.ok("mr", "status", "out").out; input == "even" {
+				u.lacks(status, "go to one reduce")
+			} else {
+				u.contains(status, `key k = "h" has at least`, advice)
+			}
+		}
+	}
+}
+
 func TestOnlyAQuerysFirstStepHasAHotKey(t *testing.T) {
 	u := newSkewedUser(t)
 	for _, input := range []string{"even", "skewed"} {
 		for _, aggregate := range []string{"count(*)", "count(distinct v)"} {
-			u.ok("mr", "sql", "-overwrite", "-o", "out", "select k, "+aggregate+" n group by k order by n desc", input)
+			u.ok("mr", "sql", "-overwrite", "-o", "out", "-reduces=4", "select k, "+aggregate+" n group by k order by n desc", input)
 			status := u.ok("mr", "status", "out").out
 			if input == "skewed" && aggregate != "count(*)" {
 				u.contains(status, `key k = "h" has at least 90% of the 20,000 rows`)

@@ -137,11 +137,11 @@ func TestAHotKeyIsNamedOnlyWhenThereIsOne(t *testing.T) {
 		type Key struct{ K string; N int }
 		func Map(_ string, row []string, emit func(Key, int)) { emit(Key{row[0], len(row[1])}, 1) }`})
 	for want, args := range map[string][]string{
-		`The key "h,1" has at least 90% of the 5,000 records, and all of those go to one reduce. A Combine`:                 {"run", "-reduces", "2", "sort"},
-		`The key "h" has at least 90% of the 5,000 records, and all of those go to one reduce. A -combiner`:                 {"run", "-split", "20K", "-mapper", "cut -d, -f1"},
-		`The key "h" has at least 90% of the 5,000`:                                                                         {"run", "-D", "stream.num.map.output.key.fields=2", "-D", "num.key.fields.for.partition=1", "-mapper", `awk -F, '{ print $1 "\t" NR }'`},
-		`The key {K:h N:1} has at least 90%`:                                                                                {"run", "-memory", "100K", "typed.go"},
-		`The key n = 1 has at least 90% of the 5,000 records, and all of those go to one reduce. One more term in ORDER BY`: {"sql", "-columns", "k,n", "select k order by n desc"},
+		`The key "h,1" has at least 90% of the 5,000 records, and all of those go to one reduce. A Combine`:                {"run", "-reduces", "2", "sort"},
+		`The key "h" has at least 90% of the 5,000 records, and all of those go to one reduce. A -combiner`:                {"run", "-split", "20K", "-mapper", "cut -d, -f1"},
+		`The key "h" has at least 90% of the 5,000`:                                                                        {"run", "-D", "stream.num.map.output.key.fields=2", "-D", "num.key.fields.for.partition=1", "-mapper", `awk -F, '{ print $1 "\t" NR }'`},
+		`The key {K:h N:1} has at least 90%`:                                                                               {"run", "-memory", "100K", "typed.go"},
+		`The key n = "1" has at least 90% of the 5,000 rows, and all of those go to one reduce. One more term in ORDER BY`: {"sql", "-columns", "k,n", "select k order by n desc"},
 	} {
 		status := func(input string) string {
 			u.ok(slices.Concat([]string{"mr", args[0], "-overwrite", "-o", "out"}, args[1:], []string{input})...)

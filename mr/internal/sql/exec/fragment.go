@@ -41,6 +41,7 @@ type Fragment struct {
 	// outputs follow each other in order. Otherwise keys are spread by their hash.
 	Reducer  Reducer
 	IsRanged bool
+	KeyName  string `json:"-"` // of the shuffle's first key, for people
 	// Operators take the reducer's rows or, if there is none, those of all the inputs.
 	Operators []Operator
 	// Result is nil if later steps read the rows.
@@ -129,7 +130,7 @@ func (f *Fragment) Traits() job.Traits {
 		Shuffle: job.Shuffle{Partitions: f.Reducer != nil && !f.IsRanged, Condenses: groups},
 		Output:  job.Output{Layout: f.OutputLayout()},
 	}
-	t.About.SkewAdvice = "A quantile or a count(DISTINCT) needs all of its group in one place."
+	t.About.SkewAdvice = skewAdvice(f.Reducer)
 	for _, in := range f.Inputs {
 		if in.Scan != nil {
 			t.Input.Records, t.Input.Request = true, in.Scan.Request()

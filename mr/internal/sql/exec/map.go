@@ -65,7 +65,11 @@ func (t *task) openOutlet(sink job.Sink) (outlet, error) {
 	if group, ok := t.Reducer.(*Group); ok {
 		return group.combine(t, s), nil
 	}
-	return outlet{s.send, s.flush}, nil
+	s.finder = &hotFinder{}
+	return outlet{s.send, func() error {
+		t.hot = s.finder.hot(t)
+		return s.flush()
+	}}, nil
 }
 
 func (t *task) mapInput(in Input, pieces []input.Reader, last consumer) error {

@@ -9,7 +9,6 @@ import (
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/sql/aggregate"
-	"mapreduce/mr/internal/sql/expr"
 	"mapreduce/mr/internal/sql/order"
 	"mapreduce/mr/internal/sql/rows"
 	"mapreduce/mr/internal/sql/value"
@@ -72,21 +71,11 @@ func (g *Group) combine(t *task, s *sender) outlet {
 			err := asFault(combiner.Flush())
 			t.hot = combiner.Hot()
 			if t.hot != nil {
-				t.hot.Key = g.nameKey(t, t.hot.Key)
+				t.hot.Key = t.describeKey(t.hot.Key)
 			}
 			return cmp.Or(err, s.flush())
 		},
 	}
-}
-
-// nameKey describes a group, given the text of its keys, by the first of them.
-func (g *Group) nameKey(t *task, keys string) string {
-	first := &expr.Expr{Op: expr.Constant, Type: g.Keys[0].Type, Cell: rows.Prefix(keys, 1)}
-	text, shown := (&expr.Builder{Env: t.env}).Convert(first, vector.Text).Value(), "NULL"
-	if !text.IsNull(0) {
-		shown = display.Excerpt(text.Texts[0])
-	}
-	return display.Line(g.Names[0]) + " = " + shown
 }
 
 func (g *Group) reduce(t *task, sorted *order.Reader, next consumer) error {

@@ -29,6 +29,7 @@ type sender struct {
 	names    []string // each partition's key
 	bounds   []string // for a ranged shuffle, the least key of each partition after the first
 	isRanged bool
+	finder   *hotFinder // nil if the rows have been combined, and so no longer show a hot key
 
 	blocks    [][][]byte // by stream and partition
 	blockSize int
@@ -77,6 +78,9 @@ func (s *sender) send(stream int, b *vector.Batch) error {
 	if len(s.names) == 1 {
 		s.add(stream, 0, s.cells.Text())
 		return nil
+	}
+	if s.finder != nil {
+		s.finder.add(s.keys, &s.cells, b.Rows)
 	}
 	for row := range b.Rows {
 		s.add(stream, s.partitionOf(s.keys.Key(row)), s.cells.Row(row))

@@ -21,6 +21,7 @@ type pipeline struct {
 	isRanged bool
 	oneTask  bool
 	about    string
+	keyName  string
 	lines    []line // for EXPLAIN, between the branches and the tail
 	tail     []link
 }
@@ -119,6 +120,7 @@ func (pipe *pipeline) filter(conditions []*expr.Expr, needed expr.Set, says stri
 func (p *planner) end(pipe *pipeline, result *exec.Result) flow.StepID {
 	s := Step{About: pipe.about, OneTask: pipe.oneTask, lines: pipe.explain()}
 	s.Fragment = exec.Fragment{Reducer: pipe.reducer, IsRanged: pipe.isRanged, Operators: operatorsOf(pipe.tail), Result: result}
+	s.Fragment.KeyName = pipe.keyName
 	s.Fragment.Memory = int(min(max(p.Memory*5/8-pipe.held(), p.Memory/8), 4<<30))
 	for _, b := range pipe.branches {
 		in := b.Input

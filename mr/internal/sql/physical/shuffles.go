@@ -17,6 +17,9 @@ import (
 func (pipe *pipeline) shuffle(reducer exec.Reducer, keys int, isRanged bool, verb string) {
 	pipe.about = verb + " " + pipe.source()
 	pipe.isClosed, pipe.reducer, pipe.isRanged, pipe.oneTask = true, reducer, isRanged && keys > 0, keys == 0
+	if keys > 0 {
+		pipe.keyName = pipe.columns[0].Source
+	}
 }
 
 func (pipe *pipeline) say(phase, text string) { pipe.lines = append(pipe.lines, line{phase, text}) }
