@@ -30,14 +30,14 @@ func TestAQueryReadsPatternsAndPipesAndLeavesNothing(t *testing.T) {
 func TestALateJSONFieldCounts(t *testing.T) {
 	u := newUser(t, files{"in": strings.Repeat(`{"k":"a"}`+"\n", 40_000) + `{"k":"a","n":5}` + "\n"})
 	u.equal(u.ok("mr", "sql", "select k, sum(n), count(*) group by k", "in").out, "k,sum(n),count(*)\na,5,40001\n")
-	u.start("mr", "sql", "select *", "in").exits(1, "in:40001", "name the fields that you want")
+	u.equal(u.ok("mr", "sql", "select *", "in").out, "k,n\n"+strings.Repeat("a,\n", 40_000)+"a,5\n")
 	u.start("mr", "sql", "-o", "out", "select sum(m)", "in").exits(2, "no record of the input has the field m")
 	u.absent("out/_SUCCESS", "out/mr-out-*")
 }
 
 func TestLateKeysThatMatchEachOtherAreNeverMerged(t *testing.T) {
 	u := newUser(t, files{"in": strings.Repeat(`{"userId":1}`+"\n", 4000) + `{"userId":1,"user_id":2}` + "\n"})
-	u.start("mr", "sql", "select sum(userId), sum(user_id)", "in").exits(1, "in:4001", `both "userId" and "user_id"`)
+	u.equal(u.ok("mr", "sql", "select sum(userId) a, sum(user_id) b", "in").out, "a,b\n4001,2\n")
 }
 
 func TestLimitStopsReading(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/sql/bind"
 	"mapreduce/mr/internal/sql/exec"
@@ -13,6 +14,7 @@ import (
 	"mapreduce/mr/internal/sql/physical"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/table"
+	"mapreduce/mr/internal/state/jobdir"
 	"mapreduce/mr/internal/state/plan"
 )
 
@@ -30,31 +32,63 @@ type query struct {
 // most once for each table.
 func (r *run) answer(ctx context.Context) error {
 	r.catalog = newCatalog(ctx, r)
+	q, err := r.settle(ctx)
+	if err != nil {
+		return err
+	}
+	if r.statement.Verb == syntax.Explain {
+		_, err := io.WriteString(r.Stdout, physical.Explain(q.steps))
+		return err
+	}
+	for config := r.Job; ; config.IsRetry = true {
+		var better *query
+		config.Reconsider = func(ctx context.Context, cause error) (err error) {
+			better, err = r.reconsider(ctx, q, cause)
+			return err
+		}
+		r.result = q.resultIn(r.Job.OutputDir)
+		_, err := flow.Run(ctx, config, r.workers, r.flowSteps(q, q.steps, 0))
+		if better == nil || errors.Is(err, jobdir.ErrKilled) {
+			return err
+		}
+		q = better
+	}
+}
+
+// settle prepares the query, after surveying any table whose sample is not enough to understand it.
+func (r *run) settle(ctx context.Context) (*query, error) {
 	for {
 		q, err := r.prepare(r.catalog)
-		if err == nil && r.statement.Verb == syntax.Explain {
-			_, err := io.WriteString(r.Stdout, physical.Explain(q.steps))
-			return err
-		}
-		if err == nil {
-			r.result = q.resultIn(r.Job.OutputDir)
-			_, err = flow.Run(ctx, r.Job, r.workers, r.flowSteps(q, q.steps, 0))
-		}
 		suspects := r.suspects(q, err)
 		if len(suspects) == 0 {
-			return err
+			return q, err
 		}
 		for _, t := range suspects {
-			if failed := r.survey(ctx, t); failed != nil && flow.IsFault(err) && flow.IsFault(failed) {
-				return err
-			} else if failed != nil {
-				return failed
+			if err := r.survey(ctx, t); err != nil {
+				return nil, err
 			}
 		}
-		if flow.IsFault(err) && !errors.Is(err, table.ErrWrongGuess) && !slices.ContainsFunc(q.steps, isOutdated) {
-			return err
+	}
+}
+
+// reconsider returns a better query to run if a wrong guess has made one fail, and otherwise the error to report.
+func (r *run) reconsider(ctx context.Context, q *query, cause error) (*query, error) {
+	suspects := r.suspects(q, cause)
+	for _, t := range suspects {
+		if err := r.survey(ctx, t); flow.IsFault(err) && flow.IsFault(cause) {
+			return nil, cause
+		} else if err != nil {
+			return nil, err
 		}
 	}
+	if len(suspects) == 0 || !errors.Is(cause, table.ErrWrongGuess) && !slices.ContainsFunc(q.steps, isOutdated) {
+		return nil, cause
+	}
+	better, err := r.settle(ctx)
+	if err == nil && r.Job.Update && r.refresh == nil && r.catalog.recalled != nil {
+		r.Job.Console.Say("reading " + display.Line(suspects[0].Name) + " again: its columns or their types have changed")
+	}
+	return better, err
 }
 
 func isOutdated(s physical.Step) bool { return s.Table != nil && !s.Table.Fits(s.Scan) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,8 +35,14 @@ type catalog struct {
 
 	keys   []string // of the open tables, in order
 	tables map[string]*table.Table
-	// recalled has the lessons of the last run into the same folder, by key.
-	recalled map[string]table.Lesson
+	// recalled has the lessons of the last run of this query into the same folder, by the place of each table in keys.
+	recalled map[int]table.Lesson
+}
+
+// A memo is what a run leaves for the next.
+type memo struct {
+	Query   uint32 // a checksum of its text
+	Lessons map[int]table.Lesson
 }
 
 func newCatalog(ctx context.Context, r *run) *catalog {
@@ -57,8 +64,10 @@ func newCatalog(ctx context.Context, r *run) *catalog {
 			c.first = t
 		}
 	})
-	if r.Job.NeverResumes == "" {
-		_ = json.Unmarshal([]byte(flow.StoredChoice(r.Job)), &c.recalled) // With no lessons, the samples must do.
+	var last memo
+	_ = json.Unmarshal([]byte(flow.StoredMemo(r.Job)), &last) // With no lessons, the samples must do.
+	if last.Query == crc32.ChecksumIEEE([]byte(r.Text)) {
+		c.recalled = last.Lessons
 	}
 	return c
 }
@@ -145,7 +154,7 @@ func (c *catalog) open(paths []string, options input.Options) (*table.Table, err
 	if err != nil {
 		return nil, err
 	}
-	t.Recall(c.recalled[strconv.Itoa(len(c.keys))])
+	t.Recall(c.recalled[len(c.keys)])
 	c.keys, c.tables[key] = append(c.keys, key), t
 	return t, nil
 }
@@ -181,9 +190,9 @@ func (c *catalog) unproven() (tables []*table.Table) {
 	return tables
 }
 
-// lessons returns what some steps have taken from surveys, for a later run to recall. It is empty if that is nothing.
+// lessons returns a memo of how some steps take their tables to be, for a later run to recall.
 func (c *catalog) lessons(steps []physical.Step) string {
-	lessons := map[string]table.Lesson{}
+	lessons := map[int]table.Lesson{}
 	for i, key := range c.keys {
 		var scans []*table.Scan
 		for _, s := range steps {
@@ -191,14 +200,9 @@ func (c *catalog) lessons(steps []physical.Step) string {
 				scans = append(scans, s.Scan)
 			}
 		}
-		if lesson := c.tables[key].Lesson(scans); lesson.Columns != nil || lesson.Absent != nil {
-			lessons[strconv.Itoa(i)] = lesson
-		}
+		lessons[i] = c.tables[key].Lesson(scans)
 	}
-	if len(lessons) == 0 {
-		return ""
-	}
-	text, err := json.Marshal(lessons)
+	text, err := json.Marshal(memo{crc32.ChecksumIEEE([]byte(c.run.Text)), lessons})
 	if err != nil {
 		panic(err) // A lesson is plain data.
 	}

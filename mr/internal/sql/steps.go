@@ -47,7 +47,7 @@ func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err erro
 		fragment.Secret = digest[:]
 	}
 	if isFirst {
-		fragment.Cautions, j.Choice = q.cautions, r.catalog.lessons(q.steps)
+		fragment.Cautions, j.Memo = q.cautions, r.catalog.lessons(q.steps)
 	}
 	j.Options = r.options(s)
 	for _, id := range s.Inputs {

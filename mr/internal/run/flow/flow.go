@@ -54,6 +54,8 @@ type Job struct {
 	Inputs, Sides []Input
 	// Choice names what the planner decided from the sizes, if it had anything to decide.
 	Choice string
+	// Memo is stored for the planner of the next run; see [StoredMemo]. A change in it redoes nothing.
+	Memo string
 	// Verify, if set, may refuse the step's result before anything reads it.
 	// findings has the non-empty [job.Attempt.Findings] of the maps and then of the reduces, in task order,
 	// whichever run did the tasks.
@@ -118,9 +120,9 @@ func IsFault(err error) bool {
 	return isFault
 }
 
-// StoredChoice returns the Choice of step 1 of the flow that last used the output folder, if that was an update or was
+// StoredMemo returns the Memo of step 1 of the flow that last used the output folder, if that was an update or was
 // cut off. Otherwise, and if the run could reuse nothing, it returns "". It takes no lock and changes nothing.
-func StoredChoice(config runner.Config) string { return runner.FirstChoice(config) }
+func StoredMemo(config runner.Config) string { return runner.FirstMemo(config) }
 
 // Probe runs one job only for its findings, which it returns as Verify would get them; it does not call Verify.
 // It shows only progress, reuses nothing, and leaves the output folder untouched.
@@ -247,7 +249,7 @@ func (g *graph) forRunner(j Job) runner.Job {
 	return runner.Job{
 		Engine: g.workers.Engine(j.Code), Options: j.Options,
 		Inputs: g.sources(j.Inputs), Sides: g.sources(j.Sides),
-		Choice: j.Choice, Verify: j.Verify,
+		Choice: j.Choice, Memo: j.Memo, Verify: j.Verify,
 	}
 }
 

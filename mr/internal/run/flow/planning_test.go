@@ -161,7 +161,7 @@ func chain(first flow.Input, id, length flow.StepID) []flow.Step {
 		in = first
 	}
 	job := echo(flowtest.Echo{}, in)
-	job.Choice = fmt.Sprintf("%d of %d", id, length)
+	job.Memo = fmt.Sprintf("%d of %d", id, length)
 	step := stepOf(job)
 	if id == length {
 		return []flow.Step{step}
@@ -173,7 +173,7 @@ func chain(first flow.Input, id, length flow.StepID) []flow.Step {
 func TestTheFolderFollowsARevisedFlow(t *testing.T) {
 	d := newDesk(t)
 	d.config.Update = true
-	d.equal(flow.StoredChoice(d.config), "")
+	d.equal(flow.StoredMemo(d.config), "")
 	in := d.file("b\na\n")
 	dir := jobdir.Dir(d.config.OutputDir)
 	for _, length := range []flow.StepID{5, 2, 1, 3} {
@@ -189,25 +189,25 @@ func TestTheFolderFollowsARevisedFlow(t *testing.T) {
 			t.Errorf("after %d steps, the history says:\n%s", length, model.Text())
 		}
 		before := d.tree()
-		d.equal(flow.StoredChoice(d.config), fmt.Sprint("1 of ", length))
+		d.equal(flow.StoredMemo(d.config), fmt.Sprint("1 of ", length))
 		d.equal(d.tree(), before)
 	}
 	d.check(os.RemoveAll(string(dir.Step(1))))
-	d.equal(flow.StoredChoice(d.config), "") // The last step's journal is no stand-in.
+	d.equal(flow.StoredMemo(d.config), "") // The last step's journal is no stand-in.
 }
 
-func TestTheChoiceOfAFlowThatWasCutOffIsStored(t *testing.T) {
+func TestTheMemoOfAFlowThatWasCutOffIsStored(t *testing.T) {
 	d := newDesk(t)
 	for _, length := range []int{2, 1, 2} {
 		jobs := slices.Repeat([]flow.Job{echo(flowtest.Echo{Refuse: "a"}, d.file("a\n"))}, length)
-		jobs[0].Choice = fmt.Sprint(length)
+		jobs[0].Memo = fmt.Sprint(length)
 		if err := d.run(jobs...); !flow.IsFault(err) {
 			t.Fatalf("the flow ended with %v", err)
 		}
-		d.equal(flow.StoredChoice(d.config), jobs[0].Choice)
+		d.equal(flow.StoredMemo(d.config), jobs[0].Memo)
 	}
 	d.config.Fresh = true
-	d.equal(flow.StoredChoice(d.config), "")
+	d.equal(flow.StoredMemo(d.config), "")
 }
 
 func TestABadRevisionEndsTheFlow(t *testing.T) {

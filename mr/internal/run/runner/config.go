@@ -23,6 +23,10 @@ type Config struct {
 	Site Site
 	// Following is set if the run is one refresh of -follow.
 	Following *Following
+	// Reconsider, if set, gets the cause of a step's failure before that is recorded. The folder is still held, and
+	// the step's workers are free. If it returns nil, the caller is about to run again with a better plan, so the
+	// run counts as interrupted. Otherwise the run fails with the error that it returns.
+	Reconsider func(ctx context.Context, cause error) error
 
 	probes bool // see Probe
 }
@@ -53,6 +57,9 @@ type Reuse struct {
 	Mentions update.Mentions
 	// NeverResumes, if set, is why this run neither resumes a job nor can be resumed.
 	NeverResumes string
+	// IsRetry says that the work in the folder is the caller's own from a moment ago. The user knows nothing of it,
+	// and so is not told what is kept and what is redone.
+	IsRetry bool
 }
 
 // Reporting says how people are told of the run.

@@ -227,12 +227,23 @@ func (r *run) abandon(ctx context.Context, state *journal.State, reason string) 
 		}
 	}
 	if !r.Fresh && state.Published == nil {
-		r.Console.Say("starting afresh, not resuming the unfinished job: " + reason)
+		r.tellOfReuse("starting afresh, not resuming the unfinished job: " + reason)
 	}
 	if state.Publishing {
 		return r.folder.removeFragments()
 	}
 	return nil
+}
+
+// tellOfReuse says what becomes of the work that an earlier run has left for this job.
+func (r *run) tellOfReuse(text string) {
+	switch {
+	case r.IsRetry || r.Following != nil:
+	case r.recorder.step != 0:
+		r.Console.Say(fmt.Sprintf("step %d: %s", r.step, text))
+	default:
+		r.Console.Say(text)
+	}
 }
 
 // resume replaces the newly planned tasks with those in the journal, and drops from state the finished tasks whose
@@ -254,7 +265,7 @@ func (r *run) resume(state *journal.State, tasks *plan.Plan, traits job.Traits) 
 			delete(state.Finished, id)
 		}
 	}
-	r.Console.Say(fmt.Sprintf("resuming the unfinished job: %d of %d maps and %d of %d reduces are done (-fresh starts over)",
+	r.tellOfReuse(fmt.Sprintf("resuming the unfinished job: %d of %d maps and %d of %d reduces are done (-fresh starts over)",
 		done[ids.Map], len(tasks.Maps), done[ids.Reduce], tasks.Settings.Reduces))
 	var checked []string
 	for _, file := range traits.Code.Files {
@@ -322,7 +333,7 @@ func (r *run) store(state *journal.State) error {
 		}
 	}
 	state.Scratches = r.scratches
-	state.Header.AfterSteps = r.step > 1
+	state.Header.AfterSteps, state.Header.Memo = r.step > 1, r.job.Memo
 	if err := r.recorder.openJournal(r.folder, state); err != nil {
 		return err
 	}

@@ -49,6 +49,8 @@ type Job struct {
 	Inputs, Sides []Source
 	// Choice says how the caller planned the job. It is stored, and work is reused only under the same one.
 	Choice string
+	// Memo is stored for the caller's next run, and has no bearing on what is reused.
+	Memo string
 	// Verify, if set, may refuse the result before anybody gets it.
 	// findings has the non-empty [job.Attempt.Findings] of the maps and then of the reduces, in task order,
 	// whichever run did the tasks.

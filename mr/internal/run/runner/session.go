@@ -33,6 +33,9 @@ type Session struct {
 // errOtherStep ends the steps that run beside one that has failed.
 var errOtherStep = interruption{errors.New("another step has failed")}
 
+// errReconsidered ends a run whose caller has found a better plan.
+var errReconsidered = interruption{errors.New("it is starting again")}
+
 // WithSession claims the output folder, lets work run the steps, and returns when all is cleared up.
 // steps says what each step does, in a few words; it may be nil for a single job.
 func WithSession(ctx context.Context, config Config, steps []string, work func(*Session) error) (_ status.Summary, err error) {
@@ -100,13 +103,18 @@ func (s *Session) Run(step status.StepID, job Job) (*Output, error) {
 		r.recorder.History(status.Record{Started: true})
 	}
 	state, cause := s.outcome(ctx, r.produce(ctx, fail))
+	stopEngine := sync.OnceValue(func() error { return job.Engine.Stop(state) })
+	if state == status.Failed && s.config.Reconsider != nil && stopEngine() == nil {
+		s.stopProgress() // The caller may show progress of its own.
+		state, cause = s.outcome(s.ctx, cmp.Or[error](s.config.Reconsider(s.ctx, cause), errReconsidered))
+	}
 	if s.last > 1 {
 		r.recorder.History(status.Record{Closed: closing(state, cause)})
 	}
 	if state != status.Succeeded || !r.interim {
 		s.end(state, cause, r)
 	}
-	err := job.Engine.Stop(state)
+	err := stopEngine()
 	if r.interim {
 		r.folder.refused = r.ledger == nil && isRefusal(cause)
 		err = errors.Join(err, r.folder.undoIfRefused())

@@ -14,9 +14,9 @@ import (
 	"mapreduce/mr/internal/task/task"
 )
 
-// FirstChoice returns the [Job.Choice] of the first step of the flow that last used an output folder, or "" if there
+// FirstMemo returns the [Job.Memo] of the first step of the flow that last used an output folder, or "" if there
 // is none or the run could reuse nothing. It takes no lock, so another run may change the answer at any time.
-func FirstChoice(config Config) string {
+func FirstMemo(config Config) string {
 	if config.Fresh || config.NeverResumes != "" || config.Site.Remote != nil || config.OutputDir == "" {
 		return ""
 	}
@@ -26,7 +26,7 @@ func FirstChoice(config Config) string {
 		data, _ := os.ReadFile(dir.Journal()) // The run itself will meet any error.
 		past, err := journal.Replay(data)
 		if err == nil && past.Header != nil && !past.Header.AfterSteps {
-			return past.Header.Watched[choiceLabel]
+			return past.Header.Memo
 		}
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
 	"mapreduce/mr/internal/run/update"
@@ -40,8 +41,10 @@ func (r *run) planUpdate(ctx context.Context, past *journal.State) (_ planned, e
 	if p.tasks, err = r.Make(p.traits, r.files, r.mergesParts()); err != nil {
 		return p, err
 	}
-	if obstacle != "" && !r.Fresh && r.Following == nil {
-		r.Console.Say("redoing everything: " + obstacle)
+	// A step that reads only earlier steps is expected to run again, and costs no reading of the input.
+	readsInput := len(r.files) == 0 || slices.ContainsFunc(r.files, func(f input.File) bool { return !f.FromStep })
+	if obstacle != "" && !r.Fresh && readsInput {
+		r.tellOfReuse("redoing everything: " + obstacle)
 	}
 	today := update.Job{Files: r.files, Traits: p.traits, Fresh: p.tasks, TrustsGrowth: r.trustsGrowth()}
 	if past.Header != nil && obstacle == "" {

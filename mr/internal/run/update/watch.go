@@ -82,7 +82,10 @@ func WatchSides(watched map[string]string, sides []input.File) {
 			}
 		}
 		label := "the side input " + strconv.Quote(file.Tag)
-		watched[label] = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s", watched[label], file.Name, contents)))
+		if file.FromStep {
+			label = "what it holds from an earlier step"
+		}
+		watched[label] = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q %s", watched[label], file.Tag, file.Name, contents)))
 	}
 }
 

@@ -113,32 +113,28 @@ func (t *Table) Fits(s *Scan) bool {
 		slices.Equal(s.Whole, t.NewScan(nil, nil, s.Whole != nil).Whole)
 }
 
-// A Lesson is what a query needed from a survey. A later run of that query starts from it, and so plans the same
-// steps without a survey. Its maps still prove it.
+// A Lesson is the columns and types that a query has gone by. A later run of that query starts from it, and so plans
+// the same steps, whichever rows its own sample has. Its maps still prove it.
 type Lesson struct {
-	Columns  []tally  `json:",omitempty"`
-	Absent   []string `json:",omitempty"`
-	Distinct []string `json:",omitempty"`
+	Columns    []tally  `json:",omitempty"`
+	Absent     []string `json:",omitempty"`
+	Distinct   []string `json:",omitempty"`
+	IsSurveyed bool     `json:",omitempty"`
 }
 
-// Lesson returns what some scans have taken from a survey. It is empty if the sample has been enough.
-func (t *Table) Lesson(scans []*Scan) (l Lesson) {
-	if !t.surveyed {
-		return l
-	}
+// Lesson returns what some scans take the table to be.
+func (t *Table) Lesson(scans []*Scan) Lesson {
+	l := Lesson{IsSurveyed: t.surveyed}
 	isUsed := map[string]bool{}
 	for _, s := range scans {
-		l.Absent = append(l.Absent, s.Absent...)
+		if t.surveyed || t.IsProven { // A sample does not show that a field is absent.
+			l.Absent = append(l.Absent, s.Absent...)
+		}
 		for _, want := range s.Request().Columns {
 			isUsed[want.Name] = true
 		}
 	}
-	for _, column := range t.Columns {
-		if isUsed[column.Name] {
-			least := tally{Name: column.Name, Evidence: leastEvidence(column.Type), IsHidden: column.IsHidden}
-			l.Columns = append(l.Columns, least)
-		}
-	}
+	l.Columns = slices.DeleteFunc(t.census.united(), func(column tally) bool { return !isUsed[column.Name] })
 	l.Distinct = t.census.Distinct
 	return l
 }
@@ -150,6 +146,9 @@ func (t *Table) Recall(l Lesson) {
 	}
 	var all census
 	all.merge(&t.headers)
+	if !l.IsSurveyed { // Only a survey knows the order of the columns better than the sample.
+		all.merge(&t.census)
+	}
 	for _, column := range l.Columns {
 		if t.IsOpen || t.Find(column.Name) != nil {
 			all.merge(&census{Columns: []tally{column}})
@@ -157,6 +156,6 @@ func (t *Table) Recall(l Lesson) {
 	}
 	all.distinguish(l.Distinct...)
 	all.merge(&t.census)
-	t.census, t.absent, t.surveyed = all, l.Absent, true
+	t.census, t.absent, t.surveyed = all, l.Absent, l.IsSurveyed
 	t.describe()
 }

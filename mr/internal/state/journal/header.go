@@ -32,7 +32,9 @@ type Header struct {
 	// Watched has checksums of what else affects the result, such as the program, the time zone and files that the
 	// code names. Before version 3, only jobs run with -update stored these checksums.
 	Watched map[string]string `json:",omitempty"`
-	Inputs  []Input           `json:",omitempty"`
+	// Memo is what the job's planner has left for its next run. No comparison of headers looks at it.
+	Memo   string  `json:",omitempty"`
+	Inputs []Input `json:",omitempty"`
 	// Samples and Maps hold the input split of each task. A resumed job reuses the stored splits, so that its
 	// remaining maps line up with the finished maps even if the rule for splitting has changed.
 	Samples, Maps []Split `json:",omitempty"`
