@@ -242,9 +242,7 @@ func (u *user) start(command ...string) *process {
 	u.check(errors.Join(p.cmd.Start(), stdout.Close(), stderr.Close()))
 	go func() { _ = p.cmd.Wait(); close(p.done) }()
 	u.Cleanup(func() {
-		select {
-		case <-p.done:
-		default:
+		if !p.hasEnded() {
 			_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
 			<-p.done
 		}
@@ -262,6 +260,15 @@ func (p *process) signal(s syscall.Signal) *process {
 	p.u.Helper()
 	p.u.check(p.cmd.Process.Signal(s))
 	return p
+}
+
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
 }
 
 const signalled = -1

@@ -23,6 +23,8 @@ type history struct {
 	made int // rows
 	// owed has, for each file that stops within a row, the rest of that row.
 	owed map[string]string
+	// hasCodes says that a file comes and goes whose last row makes text of the numbers in v.
+	hasCodes bool
 }
 
 func (h *history) text(rows int) (text string) {
@@ -42,9 +44,22 @@ func (h *history) add(count, rows int) string {
 	return fmt.Sprint("added ", count)
 }
 
+func (h *history) changeType() string {
+	const name = "logs/codes"
+	if h.readIfThere(name) != "" {
+		h.check(os.Remove(h.path(name)))
+		return "removed " + name
+	}
+	h.write(files{name: "k,v\n" + h.text(300) + "k1,0099\n"})
+	return "added " + name
+}
+
 // change returns what it did, for the message of a failure.
 func (h *history) change() string {
-	names := h.glob("logs/*")
+	if h.hasCodes && h.IntN(5) == 0 {
+		return h.changeType()
+	}
+	names := h.glob("logs/[0-9]*")
 	if len(names) < 2 || h.IntN(5) == 0 {
 		return h.add(1, h.IntN(200))
 	}
@@ -96,18 +111,26 @@ func TestAnUpdateEqualsAFreshRunAfterAnyHistory(t *testing.T) {
 		"command":          {"run", "-mapper", `awk '{ print NR % 3 "\t" $0 }'`, "-reducer", "cat", "JOB"},
 		"query":            {"sql", "-skip-bad", "9999", "JOB", "select k, count(*) n, sum(v), median(v) group by k order by n"},
 		"query with ties":  {"sql", "-skip-bad", "9999", "JOB", "select v, k order by k"},
+		"join and window": {"sql", "-skip-bad", "9999", "JOB", `select kind, k, sum(v) s,
+			rank() over (partition by kind order by sum(v)) from logs left join 'kinds.csv' using (k) group by kind, k order by all`},
+		"join in a reduce": {"sql", "-skip-bad", "9999", "-memory", "1M", "JOB", `select k, v, lag(v) over (partition by kind order by v, k)
+			from logs a join 'kinds.csv' using (k) where v >= (select avg(v) from logs b where b.k = a.k) order by all`},
+		"changing types": {"sql", "-skip-bad", "9999", "JOB", "select k, v, count(*) where v > '50' group by all order by all"},
 	} {
 		for seed := range uint64(*histories) {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
 				const reduce = "func Reduce(_ string, values []string) string { return fmt.Sprintf(\"%q\", values) }\n"
 				u := newUser(t, files{
+					"kinds.csv": "k,kind\nk1,odd\nk2,even\nk3,odd\nk4,even\nk4,square\nk9,odd\n",
 					"lines.go": "package main\nimport \"fmt\"\n" + reduce + "var count func(string, int64)\n" +
 						"func Setup(_ map[string]string, c func(string, int64)) error { count = c; return nil }\n" +
 						"func Map(_, line string, emit func(string, string)) { count(\"bytes\", int64(len(line))); emit(fmt.Sprint(len(line)), line) }\n",
 					"records.go": "package main\nimport \"fmt\"\n" + reduce + "type Row struct{ K string; V int }\n" +
 						"func Map(_ string, r Row, emit func(string, string)) { emit(fmt.Sprintf(\"%q\", r.K), fmt.Sprint(r.V)) }\n",
 				})
-				(&history{u, rand.New(rand.NewPCG(seed, uint64(len(name)))), 0, map[string]string{}}).follow(job)
+				h := &history{user: u, Rand: rand.New(rand.NewPCG(seed, uint64(len(name)))), owed: map[string]string{}}
+				h.hasCodes = name == "changing types"
+				h.follow(job)
 			})
 		}
 	}
@@ -156,8 +179,8 @@ func (h *history) follow(job []string) {
 		h.Log(update.exits(0).err)
 		h.equal(outcome("kept"), outcome("fresh"))
 		reader := h.status("kept")
-		if reader.Steps != nil {
-			reader = reader.Steps[0]
+		if reader.Steps != nil { // A step that reads only kinds.csv does not count.
+			reader = reader.Steps[max(slices.IndexFunc(reader.Steps, func(s summary) bool { return s.InputBytes > 100 }), 0)]
 		}
 		reused += reader.Reused.Tasks
 	}

@@ -249,6 +249,23 @@ func TestSparkInOneJVMRunsAQueryOfTwoSteps(t *testing.T) {
 	u.absent("far/out/.mr-job/*")
 }
 
+func TestSparkInOneJVMJoinsAndSurveysWithOneDriver(t *testing.T) {
+	u := newSlowSparkUser(t)
+	u.write(files{
+		"logs/a": hits(1, 5000), "logs/b": hits(2, 5000) + "007,/p1,5\n", "users.csv": usersTable(),
+		"late.jsonl": strings.Repeat(`{"user":1}`+"\n", 5000) + `{"user":2,"note":"late"}` + "\n",
+	})
+	const constants = `select user, note, team from 'late.jsonl' join 'users.csv' using (user) where note is not null
+		union all select 6 * 7, 'none', (select 'x') union all values (1, 'a', 'b') order by all`
+	for _, args := range [][]string{{slowPages}, {"-memory=1M", slowPages}, {constants}, {"select 6 * 7"}, {"summarize 'logs'"}} {
+		query := append([]string{"mr", "sql", "-split=30K", "-reduces=2"}, args...)
+		onSpark := u.ok(append(query, "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false")...)
+		u.equal(onSpark.out, u.ok(query...).out)
+		u.equal(fmt.Sprint(strings.Count(onSpark.err, "running on Spark")), "1")
+		u.lacks(onSpark.err, "afresh")
+	}
+}
+
 // Reduce 0 has read the map's first output when the shuffle's files are lost, so reduce 1 reads its second.
 func TestSparkInOneJVMNeverMixesTwoRunsOfAMap(t *testing.T) {
 	u := newSlowSparkUser(t)
