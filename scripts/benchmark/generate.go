@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,11 +26,14 @@ type dataset struct {
 // A shape returns a function that appends one line, without its end.
 type shape func(*rand.Rand) func(line []byte) []byte
 
-var shapes = map[string]shape{"text": prose, "logs": accessLog, "records": records, "table": table, "quoted": quotedTable, "events": events}
+var shapes = map[string]shape{
+	"text": prose, "logs": accessLog, "records": records, "table": table, "events": events,
+	"logfmt": logfmt, "syslog": syslog,
+}
 
 const tableHeader = "id1,id2,id3,id4,id5,id6,v1,v2,v3\n"
 
-var headers = map[string]string{"table": tableHeader, "quoted": tableHeader}
+var headers = map[string]string{"table": tableHeader}
 
 func (d dataset) name() string {
 	if d.Gzip {
@@ -144,12 +146,28 @@ func table(r *rand.Rand) func([]byte) []byte {
 	}
 }
 
-// quotedTable is table with a line break, in quotes, in the second field of every row.
-func quotedTable(r *rand.Rand) func([]byte) []byte {
-	plain := table(r)
+func pick(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(choices))] }
+
+func someTime(r *rand.Rand) time.Time {
+	return time.Date(2026, time.January, 1, 0, 0, r.IntN(30*86400), 0, time.UTC)
+}
+
+// logfmt has lines of about 130 bytes, with a quoted message.
+func logfmt(r *rand.Rand) func([]byte) []byte {
 	return func(line []byte) []byte {
-		const second = len("id001,")
-		return slices.Replace(plain(line), second, second+len("id001"), []byte("\"a\nb\"")...)
+		return fmt.Appendf(line, `time=%s level=%s service=%s msg=%q path=/shelf/%d ms=%d trace=%016x`,
+			someTime(r).Format(time.RFC3339), pick(r, "info", "info", "info", "debug", "warn", "error"),
+			pick(r, "cart", "search", "stock"), pick(r, "request served", "cache was cold", "upstream is slow"),
+			r.IntN(50_000), r.IntN(2000), r.Uint64())
+	}
+}
+
+// syslog is rsyslog's traditional file format, which has no level.
+func syslog(r *rand.Rand) func([]byte) []byte {
+	return func(line []byte) []byte {
+		return fmt.Appendf(line, "%s host%d %s[%d]: connection from 198.18.%d.%d port %d was %s", someTime(r).Format(time.Stamp),
+			r.IntN(20), pick(r, "sshd", "cron", "postfix/smtpd", "named"), r.IntN(60_000), r.IntN(256), r.IntN(256),
+			r.IntN(60_000), pick(r, "accepted", "closed by its peer", "refused"))
 	}
 }
 

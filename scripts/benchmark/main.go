@@ -5,7 +5,9 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -14,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,6 +27,7 @@ type bench struct {
 	seed      uint64
 	without   []string
 	against   string
+	tpch      string
 }
 
 func main() {
@@ -35,10 +39,11 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "how often each contestant runs")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the workloads")
 	flag.StringVar(&b.against, "against", "", "the absolute path of another build's bin `folder`, to run each contest's first contestant from there too")
-	without := flag.String("without", "", "`programs` to leave out, such as spark-sql,mawk")
+	flag.StringVar(&b.tpch, "tpch", "", "the absolute path of a `folder` with TPC-H's tables as CSV and Parquet, and its queries as q01.sql and so on")
+	without := flag.String("without", "", "`programs` to leave out, such as duckdb,sort")
 	generate := flag.String("generate", "", "for the benchmark's own use")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "Usage: scripts/benchmark.sh [flags] [CONTEST...]\nContests: %s, and on request %s; or alone, %s\n", usual, onRequest, simulated)
+		fmt.Fprintf(os.Stderr, "Usage: scripts/benchmark.sh [flags] [CONTEST...]\nContests: %s, and on request %s\n", usual(), onRequest)
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -60,10 +65,10 @@ func main() {
 
 func (b *bench) run(names []string) (err error) {
 	if len(names) == 0 {
-		names = usual
+		names = usual()
 	}
 	for _, name := range names {
-		if contests[name] == nil && !slices.Equal(names, []string{simulated}) || b.runs < 1 || b.mib < 1 {
+		if !slices.Contains(slices.Concat(usual(), onRequest), name) || b.runs < 1 || b.mib < 1 {
 			flag.Usage()
 			os.Exit(2)
 		}
@@ -73,63 +78,109 @@ func (b *bench) run(names []string) (err error) {
 			return err
 		}
 	}
-	if slices.Equal(names, []string{simulated}) {
-		return b.simulate()
-	}
 	fmt.Println("| Contest | Contestant | Median | Peak memory | Time, to the first's |\n| --- | --- | ---: | ---: | ---: |")
 	for _, name := range names {
-		if err := b.hold(name, contests[name](b)); err != nil {
+		switch q, isQuery := queries[name]; {
+		case isQuery:
+			_, err = b.hold(name, b.queryContest(q))
+		case name == "tpch":
+			err = b.holdTPCH(name, ".csv")
+		case name == "tpch-parquet":
+			err = b.holdTPCH(name, ".parquet")
+		default:
+			_, err = b.hold(name, contests[name](b))
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-// hold lets the contestants take turns, so that a noisy minute harms all alike.
-func (b *bench) hold(name string, c contest) error {
-	c.entrants = slices.DeleteFunc(c.entrants, func(e contestant) bool {
-		_, err := exec.LookPath(e.command[0])
-		if err == nil && e.probe != nil {
-			err = exec.Command(e.probe[0], e.probe[1:]...).Run()
-		}
-		if err != nil {
-			log.Printf("%s: skipping %s: %v", name, e.name, err)
-		}
-		return err != nil || slices.Contains(b.without, e.command[0]) || slices.Contains(b.without, e.name)
-	})
-	if b.against != "" {
-		twin := c.entrants[0]
-		twin.name, twin.command = twin.name+", the other build", slices.Clone(twin.command)
-		for i, word := range twin.command {
-			twin.command[i] = strings.Replace(word, b.bin, b.against, 1)
-		}
-		c.entrants = slices.Insert(c.entrants, 1, twin)
-	}
+// hold lets the contestants take turns, so that a noisy minute harms all alike. It returns the last one's time over
+// the first's.
+func (b *bench) hold(name string, c contest) (ratio float64, err error) {
+	c.entrants = b.admit(name, c.entrants)
 	runs := make([][]measurement, len(c.entrants))
-	for range b.runs * max(c.repeats, 1) {
-		var expected answer
+	for round := range b.runs * max(c.repeats, 1) {
+		var expected []string
 		for i, e := range c.entrants {
-			if err := b.warm(e.command); err != nil {
-				return err
+			if err := b.warm(e.command, c.reads); err != nil {
+				return 0, err
 			}
-			m, got, err := e.run(filepath.Join(b.dir, "work"), c)
-			if err != nil {
-				return err
-			}
+			dir := filepath.Join(b.dir, "work", strconv.Itoa(min(i, 1)))
+			m, outputs, err := e.run(dir)
 			if i == 0 {
-				expected = got
-			} else if !got.agrees(expected) && !c.inputsDiffer && e.outputs != "" {
-				return fmt.Errorf("the output of %s (%d lines) is not that of %s (%d lines)", e.name, got.lines, c.entrants[0].name, expected.lines)
+				expected = outputs
+			}
+			if err == nil && round == 0 && e.outputs != "" {
+				err = c.check(e, outputs, expected)
+			}
+			if err == nil && (round > 0 || i > 0) {
+				err = os.RemoveAll(dir)
+			}
+			if err != nil {
+				return 0, err
 			}
 			runs[i] = append(runs[i], m)
 		}
 	}
 	for i, e := range c.entrants {
 		m := typical(runs[i])
-		fmt.Printf("| %s | %s | %.3f s | %d MiB | %.2f |\n", name, e.name, m.wall.Seconds(), m.peak>>20, m.wall.Seconds()/typical(runs[0]).wall.Seconds())
+		if m.size > 0 {
+			e.name += fmt.Sprintf(", in %d MiB", m.size>>20)
+		}
+		ratio = m.wall.Seconds() / typical(runs[0]).wall.Seconds()
+		fmt.Printf("| %s | %s | %.3f s | %d MiB | %.2f |\n", name, e.name, m.wall.Seconds(), m.peak>>20, ratio)
 		name = ""
 	}
-	return nil
+	return ratio, os.RemoveAll(filepath.Join(b.dir, "work"))
+}
+
+// admit returns the contestants that are installed and wanted, and the first one again from the build of -against.
+func (b *bench) admit(name string, entrants []contestant) []contestant {
+	entrants = slices.DeleteFunc(entrants, func(e contestant) bool {
+		_, err := exec.LookPath(e.command[0])
+		if err != nil {
+			log.Printf("%s: skipping %s: %v", name, e.name, err)
+		}
+		return err != nil || slices.Contains(b.without, e.command[0]) || slices.Contains(b.without, e.name)
+	})
+	if b.against == "" {
+		return entrants
+	}
+	twin := entrants[0]
+	twin.name, twin.command = twin.name+", the other build", slices.Clone(twin.command)
+	for i, word := range twin.command {
+		twin.command[i] = strings.Replace(word, b.bin, b.against, 1)
+	}
+	return slices.Insert(entrants, 1, twin)
+}
+
+// check fails unless a contestant's outputs agree with those of the first.
+func (c contest) check(e contestant, outputs, expected []string) error {
+	isFirst := slices.Equal(outputs, expected)
+	if c.byRows && isFirst {
+		return nil
+	}
+	if c.byRows {
+		if err := compareRows(outputs, expected); err != nil {
+			return fmt.Errorf("the output of %s is not that of %s: %w", e.name, c.entrants[0].name, err)
+		}
+		return nil
+	}
+	got, err := summarize(outputs, c, e.csv)
+	if err != nil || got.lines == 0 {
+		return fmt.Errorf("%s: %w", e.name, cmp.Or(err, errors.New("there is no output")))
+	}
+	if c.inputsDiffer || isFirst {
+		return nil
+	}
+	want, err := summarize(expected, c, c.entrants[0].csv)
+	if err == nil && !got.agrees(want) {
+		err = fmt.Errorf("the output of %s (%d lines) is not that of %s (%d lines)", e.name, got.lines, c.entrants[0].name, want.lines)
+	}
+	return err
 }
 
 // input returns the folder of a dataset. Another process generates it, since a
@@ -156,20 +207,19 @@ func (b *bench) generate(d dataset) string {
 	return dir
 }
 
-// warm reads the inputs that a command names into the page cache.
-func (b *bench) warm(command []string) error {
-	paths, _ := filepath.Glob(filepath.Join(b.dir, "*-seed*", "*.txt*"))
+// warm reads some files into the page cache, and the generated inputs that a command names.
+func (b *bench) warm(command, paths []string) error {
 	text := strings.Join(command, " ")
-	for _, path := range paths {
-		if !strings.Contains(text, filepath.Dir(path)) {
-			continue
-		}
+	generated := slices.DeleteFunc(matching(b.dir, "*-seed*/*.txt*"), func(path string) bool {
+		return !strings.Contains(text, filepath.Dir(path))
+	})
+	for _, path := range slices.Concat(paths, generated) {
 		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}
 		_, err = io.Copy(io.Discard, file)
-		if file.Close(); err != nil {
+		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
 	}

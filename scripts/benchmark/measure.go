@@ -27,17 +27,18 @@ type contestant struct {
 	outputs string
 	// before, if set, is a command that runs first, and is not timed.
 	before []string
-	// probe, if set, fails unless what the command needs is installed.
-	probe []string
+	// after is the same for one that runs last.
+	after []string
+	// weighs, if set, matches files whose size is reported.
+	weighs string
 	// csv says that the outputs have commas between their fields, and a header.
 	csv bool
-	// alongside, if set, runs for as long as the command does.
-	alongside func(done <-chan struct{})
 }
 
 type measurement struct {
 	wall time.Duration
 	peak int64 // bytes resident in its largest process
+	size int64 // of the files that are weighed
 }
 
 // An answer sums up a set of lines, whatever their order.
@@ -68,49 +69,55 @@ func (a *answer) addRounded(line []byte, keys int) error {
 	return nil
 }
 
-func (c contestant) run(dir string, rules contest) (measurement, answer, error) {
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
-		return measurement{}, answer{}, err
-	}
-	if c.before != nil {
-		cmd := exec.Command(c.before[0], c.before[1:]...)
-		cmd.Dir = dir
-		if said, err := cmd.CombinedOutput(); err != nil {
-			return measurement{}, answer{}, fmt.Errorf("before %s: %w\n%s", c.name, err, said)
-		}
-	}
-	if err := forgetPeak(); err != nil {
-		return measurement{}, answer{}, err
+// run leaves the outputs in dir, and returns their paths in order.
+func (c contestant) run(dir string) (m measurement, outputs []string, err error) {
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777), runIn(dir, c.before), forgetPeak()); err != nil {
+		return m, nil, fmt.Errorf("before %s: %w", c.name, err)
 	}
 	syscall.Sync() // Nobody pays for the writes of the one before.
 	cmd := exec.Command(c.command[0], c.command[1:]...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "LC_ALL=C", "TMPDIR="+dir)
-	done := make(chan struct{})
-	if c.alongside != nil {
-		go c.alongside(done)
-	}
 	began := time.Now()
 	said, err := cmd.CombinedOutput()
-	m := measurement{wall: time.Since(began)}
-	if close(done); err != nil {
-		return m, answer{}, fmt.Errorf("%s: %w\n%s", c.name, err, said)
+	m.wall = time.Since(began)
+	if err := cmp.Or(err, runIn(dir, c.after)); err != nil {
+		return m, nil, fmt.Errorf("%s: %w\n%s", c.name, err, said)
 	}
-	if m.peak = int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss); runtime.GOOS == "linux" {
+	m.peak = int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "linux" {
 		m.peak *= 1024
 	}
-	if c.outputs == "" {
-		return m, answer{}, nil
+	for _, path := range matching(dir, c.weighs) {
+		info, err := os.Stat(path)
+		if err != nil {
+			return m, nil, err
+		}
+		m.size += info.Size()
 	}
-	paths, _ := filepath.Glob(filepath.Join(dir, c.outputs))
+	return m, matching(dir, c.outputs), nil
+}
+
+// runIn does nothing if there is no command.
+func runIn(dir string, command []string) error {
+	if command == nil {
+		return nil
+	}
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir = dir
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, said)
+	}
+	return nil
+}
+
+// matching returns the files of a folder that match a pattern, with mr-out-2 before mr-out-10.
+func matching(dir, pattern string) []string {
+	if pattern == "" {
+		return nil
+	}
+	paths, _ := filepath.Glob(filepath.Join(dir, pattern)) // Only the pattern could be wrong.
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
-	a, err := summarize(paths, rules, c.csv)
-	if err == nil && a.lines == 0 {
-		err = errors.New("there is no output")
-	}
-	if err != nil {
-		return m, a, fmt.Errorf("%s: %w", c.name, err)
-	}
-	return m, a, os.RemoveAll(dir)
+	return paths
 }
 
 // forgetPeak lowers this process's peak memory to what it needs now, since Linux never reports a child's as less.
@@ -157,7 +164,7 @@ func summarize(paths []string, rules contest, hasHeader bool) (a answer, err err
 // typical returns the median time and the highest peak.
 func typical(runs []measurement) measurement {
 	slices.SortFunc(runs, func(a, b measurement) int { return cmp.Compare(a.wall, b.wall) })
-	m := measurement{wall: (runs[(len(runs)-1)/2].wall + runs[len(runs)/2].wall) / 2}
+	m := measurement{wall: (runs[(len(runs)-1)/2].wall + runs[len(runs)/2].wall) / 2, size: runs[0].size}
 	for _, run := range runs {
 		m.peak = max(m.peak, run.peak)
 	}

@@ -1,77 +1,141 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
 )
 
-// A query is one aggregation, as each contestant spells it.
+// A query reads the table t, which is one kind of input.
 type query struct {
-	kind       string // of input
-	keys       string
-	aggregates string // in SQL
-	polars     string // the same
+	kind, text string
+	// peer, if set, is DuckDB's text. columns, if set, replaces the columns that DuckDB is told of.
+	peer, columns string
 }
 
-// The queries q1 to q10 are those of the H2O.ai group-by benchmark.
+const (
+	byHour     = "select date_trunc('hour', time) as hour, type, count(*), avg(ms) from t group by all order by 1, 2"
+	byCountry  = `select "user".country, count(*), sum(ms) from t group by all order by 1`
+	logTime    = "strptime(day, '[%d/%b/%Y:%H:%M:%S')"
+	logProduct = `select regexp_extract(%s, '/products/(\d+)/', 1) product, count(*) hits, sum(bytes) from t
+		where status = 200 group by all order by hits desc, product::int limit 20`
+	logFailures = `select time_bucket(interval 5 minute, %s) as start, count(*) filter (status >= 500), count(*) from t
+		group by all order by 1`
+)
+
+// Those named q1 to q10 are from the H2O.ai group-by benchmark.
 var queries = map[string]query{
-	"q1":    {"table", "id1", "sum(v1)", `c("v1").sum()`},
-	"q2":    {"table", "id1, id2", "sum(v1)", `c("v1").sum()`},
-	"q3":    {"table", "id3", "sum(v1), avg(v3)", `c("v1").sum(), c("v3").mean()`},
-	"q4":    {"table", "id4", "avg(v1), avg(v2), avg(v3)", `c("v1", "v2", "v3").mean()`},
-	"q5":    {"table", "id6", "sum(v1), sum(v2), sum(v3)", `c("v1", "v2", "v3").sum()`},
-	"q6":    {"table", "id4, id5", "median(v3), stddev(v3)", `c("v3").median().alias("m"), c("v3").std()`},
-	"q10":   {"table", "id1, id2, id3, id4, id5, id6", "sum(v3), count(*)", `c("v3").sum(), pl.len()`},
-	"other": {"table", "v2, id5", "min(v3), max(id6), count(DISTINCT v1)", `c("v3").min(), c("id6").max(), c("v1").n_unique()`},
-	"json":  {"events", "user.country", "count(*), sum(ms)", `pl.len(), c("ms").sum()`},
+	"q1":     {kind: "table", text: "select id1, sum(v1) from t group by all order by 1"},
+	"q2":     {kind: "table", text: "select id1, id2, sum(v1) from t group by all order by 1, 2"},
+	"q3":     {kind: "table", text: "select id3, sum(v1), avg(v3) from t group by all order by 1"},
+	"q5":     {kind: "table", text: "select id6, sum(v1), sum(v2), sum(v3) from t group by all order by 1"},
+	"json":   {kind: "events", text: byCountry, columns: `"user": 'STRUCT(country VARCHAR)', ms: 'INT'`},
+	"access": {kind: "logs", text: "select client, sum(bytes) from t group by all order by 1"},
+	"filter": {kind: "table", text: "select * from t where v1 >= 3"},
+	"case": {kind: "table", text: `select case when v2 > 10 then lower(id1) else 'other' end k, sum(v1 * v2 + 1) from t
+		where id4 between 10 and 90 and id2 like 'id0%' group by all order by 1`},
+	"top":      {kind: "table", text: "select id3, v3 from t order by v3 desc, id3 limit 10"},
+	"order":    {kind: "table", text: "select id6, v3 from t order by v3, id6"},
+	"distinct": {kind: "table", text: "select id4, count(distinct id6) from t group by all order by 1"},
+	"ranks": {kind: "table", text: `select id6, v3 from t
+		qualify row_number() over (partition by id6 order by v3 desc) <= 2 order by 1, 2`},
+
+	"q6": {kind: "table", text: "select id4, id5, median(v3), stddev(v3) from t group by all order by 1, 2"},
+	"q9": {kind: "table", text: "select id2, id4, round(pow(corr(v1, v2), 2), 9) from t group by all order by 1, 2"},
+	"q10": {kind: "table", text: `select id1, id2, id3, id4, id5, id6, sum(v3), count(*) from t
+		group by all order by 1, 2, 3, 4, 5, 6`},
+	"text":   {kind: "table", text: "select upper(id1) || '-' || right(id3, 2), max(v3) from t group by all order by 1"},
+	"rollup": {kind: "table", text: "select id1, id4, sum(v1), avg(v3) from t group by rollup (id1, id4) order by 1, 2"},
+	"hours":  {kind: "events", text: byHour, columns: "time: 'TIMESTAMP', type: 'VARCHAR', ms: 'INT'"},
+	"tags": {kind: "events", columns: "tags: 'VARCHAR[]', ms: 'INT'",
+		text: "select tag, count(*), max(ms) from t, unnest(tags) u(tag) group by all order by 1"},
+	"users": {kind: "events", columns: `"user": 'STRUCT(id INT)', type: 'VARCHAR', search: 'VARCHAR'`,
+		text: `select type, count(distinct "user".id) from t where search ilike '%e%' group by all order by 1`},
+	"failures": {kind: "logs", text: fmt.Sprintf(logFailures, "time"), peer: fmt.Sprintf(logFailures, logTime)},
+	"products": {kind: "logs", text: fmt.Sprintf(logProduct, "path"), peer: fmt.Sprintf(logProduct, "request")},
 }
 
-// inputOf returns a table of about ten million rows in one file at the default size, or else 8 files of that size in all.
+// inputOf returns a table of about ten million rows in one file at the default size, or else 8 files of that size in
+// all.
 func (b *bench) inputOf(kind string) string {
-	if kind == "table" || kind == "quoted" {
+	if kind == "table" {
 		return b.input(kind, max(b.mib*486/1024, 1), 1)
 	}
 	return b.input(kind, b.mib, 8)
 }
 
-// againstPeers returns a contest of one of ours with DuckDB and Polars. Each peer is told the columns' types.
-func (b *bench) againstPeers(q query, ours contestant) contest {
-	files := b.inputOf(q.kind) + "/*.txt"
-	table := fmt.Sprintf("read_csv(%s, header = true, auto_detect = false, columns = {id1: 'VARCHAR', id2: 'VARCHAR', id3: 'VARCHAR', "+
-		"id4: 'INT', id5: 'INT', id6: 'INT', v1: 'INT', v2: 'INT', v3: 'DOUBLE'})", sqlString(files))
-	frame := fmt.Sprintf(`pl.scan_csv(%q, schema=dict(id1=pl.String, id2=pl.String, id3=pl.String, `+
-		`id4=pl.Int32, id5=pl.Int32, id6=pl.Int32, v1=pl.Int32, v2=pl.Int32, v3=pl.Float64))`, files)
-	keys := fmt.Sprintf("%q.split(', ')", q.keys)
-	if q.kind == "events" {
-		table = fmt.Sprintf(`read_ndjson(%s, columns = {"user": 'STRUCT(country VARCHAR)', ms: 'INT'})`, sqlString(files))
-		frame = fmt.Sprintf(`pl.scan_ndjson(%q, schema=dict(user=pl.Struct(dict(country=pl.String)), ms=pl.Int64)).with_columns(c("user").struct.field("country").alias("user.country"))`, files)
+// peerText returns a query as DuckDB gets it, with the types of its columns.
+func (b *bench) peerText(q query) string {
+	dir := b.inputOf(q.kind)
+	var source string
+	switch q.kind {
+	case "table":
+		source = fmt.Sprintf("read_csv(%s, header = true, auto_detect = false, columns = {id1: 'VARCHAR', id2: 'VARCHAR', "+
+			"id3: 'VARCHAR', id4: 'INT', id5: 'INT', id6: 'INT', v1: 'INT', v2: 'INT', v3: 'DOUBLE'})", sqlString(dir+"/*"))
+	case "events":
+		source = fmt.Sprintf("read_ndjson(%s, columns = {%s})", sqlString(dir+"/*"), q.columns)
+	case "logs":
+		source = readCSV(dir, " ", `"`, logColumns)
+	default:
+		source = readCSV(dir, "\t", "", "line: 'VARCHAR'")
 	}
-	script := fmt.Sprintf(`import polars as pl; c = pl.col; %s.group_by(%s).agg(%s).sort(%[2]s).collect().write_csv("out", include_header=False, separator=" ")`, frame, keys, q.polars)
-	return contest{keys: len(strings.Fields(q.keys)), entrants: []contestant{
-		ours, duckDB(fmt.Sprintf("SELECT %s, %s FROM %s GROUP BY ALL ORDER BY %[1]s", strings.Replace(q.keys, "user", `"user"`, 1), q.aggregates, table)),
-		{name: "Polars", command: []string{"env", "POLARS_MAX_THREADS=2", "python3", "-c", script}, outputs: "out", probe: []string{"python3", "-c", "import polars"}},
-	}}
+	return strings.Replace(cmp.Or(q.peer, q.text), "from t", "from "+source+" t", 1)
 }
 
 func (b *bench) sql(name string, args ...string) contestant {
-	return contestant{name: name, command: append([]string{filepath.Join(b.bin, "mr"), "sql", "-workers", "2", "-o", "mr-output"}, args...), outputs: "mr-output/mr-out-*", csv: true}
+	command := append([]string{filepath.Join(b.bin, "mr"), "sql", "-workers", "2", "-o", "mr-output"}, args...)
+	return contestant{name: name, command: command, outputs: "mr-output/mr-out-*", csv: true}
 }
 
-func sqlContest(name string) func(*bench) contest {
-	return func(b *bench) contest {
-		q := queries[name]
-		return b.againstPeers(q, b.sql("mr sql", fmt.Sprintf("SELECT %s, %s GROUP BY ALL ORDER BY %[1]s", q.keys, q.aggregates), b.inputOf(q.kind)))
-	}
+// ask returns our side of a query.
+func (b *bench) ask(name string, q query, flags ...string) contestant {
+	text := strings.Replace(q.text, "from t", "from "+sqlString(b.inputOf(q.kind)), 1)
+	return b.sql(name, append(flags, text)...)
+}
+
+func (b *bench) queryContest(q query, flags ...string) contest {
+	return contest{byRows: true, entrants: []contestant{b.ask("mr sql", q, flags...), duckDBTable("", b.peerText(q))}}
+}
+
+// jobContest has a Go job do the work of a query.
+func (b *bench) jobContest(job source, q query) contest {
+	ours := b.mr("mr", b.compile(job), b.inputOf(q.kind))
+	return contest{keys: 1, entrants: []contestant{ours, duckDB(b.peerText(q))}}
+}
+
+const (
+	commonLayout  = `$client $ident $user [$time_local] "$request" $status $bytes`
+	commonPattern = `^(?P<client>\S+) \S+ \S+ \[[^]]*\] "[^"]*" \d+ (?P<bytes>\d+)$`
+)
+
+func (b *bench) layoutContest() contest {
+	q := queries["access"]
+	return contest{byRows: true, entrants: []contestant{b.ask("-layout", q, "-layout", commonLayout), b.ask("the access reader", q)}}
+}
+
+func (b *bench) patternContest() contest {
+	peer := fmt.Sprintf("select m.client, sum(m.bytes::bigint) from (select regexp_extract(line, %s, ['client', 'bytes']) m "+
+		"from %s) group by all order by 1", sqlString(commonPattern), readCSV(b.inputOf("logs"), "\t", "", "line: 'VARCHAR'"))
+	ours := b.ask("-pattern", queries["access"], "-pattern", commonPattern)
+	return contest{byRows: true, entrants: []contestant{ours, duckDBTable("", peer)}}
+}
+
+// levels counts a log's lines by one column, which DuckDB finds with a pattern.
+func (b *bench) levels(kind, column, pattern string) contest {
+	const text = "select %s, count(*) from t group by all order by 1"
+	extract := "regexp_extract(line, " + sqlString(pattern) + ", 1)"
+	return b.queryContest(query{kind: kind, text: fmt.Sprintf(text, column), peer: fmt.Sprintf(text, extract)})
 }
 
 // sqlMemory gives queries that cannot combine a budget of a tenth of what their values take as 8 bytes each, or less.
 func (b *bench) sqlMemory() contest {
 	c := contest{inputsDiffer: true}
 	for _, text := range []string{
-		"select count(*)", "select id3, v3, count(*) group by all", "select * order by v3", "select count(distinct v3)", "select median(v3)", "select * limit 10",
+		"select count(*) from t", "select id3, v3, count(*) from t group by all", "select median(v3) from t",
+		"select max(s) from (select sum(v1) over (order by v3) s from t)",
 	} {
-		c.entrants = append(c.entrants, b.sql(text, "-memory", "8MiB", text, b.inputOf("table")))
+		c.entrants = append(c.entrants, b.ask(text, query{kind: "table", text: text}, "-memory", "8MiB"))
 	}
 	return c
 }

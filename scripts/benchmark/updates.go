@@ -1,18 +1,30 @@
 package main
 
-import "slices"
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+)
 
-// updates compares a fresh run on four times the usual input, in 128 files, with each kind of update.
-func (b *bench) updates(job func(name string, args ...string) contestant) contest {
+// updates compares a fresh run on four times the usual input, in 128 files, with each kind of update. The query joins
+// the logs to a small table, groups them, and ranks the groups.
+func (b *bench) updates() contest {
+	statuses := filepath.Join(b.dir, "statuses.csv")
 	logs := filesOf(b.input("logs", 4*b.mib, 128))
-	all, allButOne := append([]string{"-update"}, logs...), append([]string{"-update"}, logs[:len(logs)-1]...)
-	oneNew, unchanged := job("one file is new", all...), job("nothing has changed", all...)
-	oneNew.before, unchanged.before = job("", allButOne...).command, unchanged.command
-	listing := contestant{name: "listing the files, by EXPLAIN", command: slices.Concat([]string{oneNew.command[0], "sql", "explain select client"}, logs)}
-	return contest{entrants: []contestant{job("afresh", logs...), job("the first run with -update", all...), oneNew, unchanged, listing}}
-}
-
-// withJob puts a job or a query between the flags of args and their files.
-func withJob(job string, args []string) []string {
-	return slices.Insert(slices.Clone(args), slices.IndexFunc(args, func(arg string) bool { return arg[0] != '-' }), job)
+	if err := os.WriteFile(statuses, []byte("status,meaning\n200,whole\n206,part\n404,missing\n503,busy\n"), 0o666); err != nil {
+		log.Fatal("benchmark: ", err)
+	}
+	text := fmt.Sprintf(`select meaning, date_trunc('minute', time) as minute, sum(bytes) total,
+		rank() over (partition by meaning order by total desc) place
+		from hits join %s using (status) group by 1, 2 qualify place <= 10 order by 1, 4, 2`, sqlString(statuses))
+	job := func(name string, files []string, flags ...string) contestant {
+		for _, file := range files {
+			flags = append(flags, "-table", "hits="+file)
+		}
+		return b.sql(name, append(flags, text)...)
+	}
+	oneNew, unchanged := job("one file is new", logs, "-update"), job("nothing has changed", logs, "-update")
+	oneNew.before, unchanged.before = job("", logs[:len(logs)-1], "-update").command, unchanged.command
+	return contest{byRows: true, entrants: []contestant{oneNew, unchanged, job("afresh", logs)}}
 }
