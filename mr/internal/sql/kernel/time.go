@@ -54,6 +54,7 @@ var calendarFunctions = []Function{
 		About: "how many whole units fit between start and end",
 		Overloads: []Overload{
 			timeOverload(vector.Number, makeDateSub, vector.Text, vector.Timestamp, vector.Timestamp),
+			timeOverload(vector.Number, makeDateSub, vector.Text, vector.Date, vector.Date),
 		},
 	},
 	{

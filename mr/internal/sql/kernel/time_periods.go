@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -113,6 +114,11 @@ func makeDateSub(c Call) (Kernel, error) {
 			unit = value.Interval{Months: 12}
 		}
 		switch {
+		case unit.Months != 0 && c.Types[1].Kind == vector.Date:
+			// As in DuckDB, the months between dates are always counted from the earlier one.
+			return func(start, end int64) int64 {
+				return int64(cmp.Compare(end, start)) * cal.wholeMonths(min(start, end), max(start, end)) / int64(unit.Months)
+			}
 		case unit.Months != 0:
 			return func(start, end int64) int64 { return cal.wholeMonths(start, end) / int64(unit.Months) }
 		case unit.Days != 0:
