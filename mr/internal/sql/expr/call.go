@@ -13,6 +13,9 @@ import (
 
 // Call returns the call of a function or an operator in the table of package kernel.
 func (b *Builder) Call(name string, place Place, args ...*Expr) *Expr {
+	if null := b.untypedNull(name, place, args); null != nil {
+		return null.At(place)
+	}
 	return b.finish(b.call(name, place, args))
 }
 
@@ -33,6 +36,40 @@ func (b *Builder) call(name string, place Place, args []*Expr) *Expr {
 	return e
 }
 
+// untypedNull returns a NULL of no kind if the call is always NULL, and its kind would only be a guess. In a table
+// with no rows, day + 1 may as well be a date as a number. Otherwise it returns nil.
+func (b *Builder) untypedNull(name string, place Place, args []*Expr) *Expr {
+	isNull := func(e *Expr) bool { return e.Type.Kind == vector.Null }
+	first, overloads := slices.IndexFunc(args, isNull), kernel.Overloads(name)
+	if first < 0 {
+		return nil
+	}
+	chosen := overloads[b.chooseOverload(name, place, args)]
+	isRival := func(o kernel.Overload) bool {
+		return o.Gives != chosen.Gives && accepts(o, args) && b.totalCost(o, args) == b.totalCost(chosen, args)
+	}
+	switch {
+	case !slices.ContainsFunc(overloads, isRival) || b.totalCost(chosen, args) >= never:
+		return nil
+	case !chosen.SeesNulls:
+		return b.asNull(args[first], vector.Computed(vector.Null))
+	case !slices.ContainsFunc(args, func(e *Expr) bool { return !isNull(e) }):
+		return b.Coalesce(args[0].Place, args...)
+	}
+	return nil
+}
+
+func accepts(o kernel.Overload, args []*Expr) bool {
+	return len(args) >= len(o.Takes)-o.Optional && (len(args) <= len(o.Takes) || o.Variadic)
+}
+
+func (b *Builder) totalCost(o kernel.Overload, args []*Expr) (total cost) {
+	for i, arg := range args {
+		total += b.cost(arg, kindOf(o, i))
+	}
+	return total
+}
+
 func kindOf(o kernel.Overload, argument int) vector.Kind {
 	return o.Takes[min(argument, len(o.Takes)-1)]
 }
@@ -41,15 +78,11 @@ func kindOf(o kernel.Overload, argument int) vector.Kind {
 func (b *Builder) chooseOverload(name string, place Place, args []*Expr) int {
 	best, least, candidates := -1, cost(0), 0
 	for i, o := range kernel.Overloads(name) {
-		if len(args) < len(o.Takes)-o.Optional || len(args) > len(o.Takes) && !o.Variadic {
+		if !accepts(o, args) {
 			continue
 		}
 		candidates++
-		var total cost
-		for j, arg := range args {
-			total += b.cost(arg, kindOf(o, j))
-		}
-		if best < 0 || total < least {
+		if total := b.totalCost(o, args); best < 0 || total < least {
 			best, least = i, total
 		}
 	}
