@@ -79,7 +79,7 @@ func (t *task) chain(operators []Operator, last consumer) (_ consumer, err error
 // -skip-bad may pass over. Any other fails the query.
 func (t *task) blame(b *vector.Batch, faults []expr.Fault) error {
 	for _, fault := range faults {
-		if b.Origins == nil {
+		if b.Origins == nil || errors.Is(fault.Cause, kernel.ErrManyRows) {
 			return job.Fault{Err: fault.Cause}
 		}
 		t.faults = append(t.faults, expr.Fault{Row: b.Origins[fault.Row], Cause: fault.Cause})

@@ -33,7 +33,8 @@ func makeNaturalOrder(c Call) (Kernel, error) {
 	}, nil
 }
 
-var errManyRows = errors.New("gives more than one row, where one value is needed; " +
+// ErrManyRows is the failure of a scalar subquery. It is the query's fault, and not that of any one record.
+var ErrManyRows = errors.New("gives more than one row, where one value is needed; " +
 	"add an aggregate such as max, or ORDER BY and LIMIT 1")
 
 // checkRowCount takes the number of rows that a scalar subquery gave. It is true, or fails. Its second argument
@@ -43,7 +44,7 @@ func checkRowCount(f *Frame) {
 	for row := range truths {
 		truths[row] = 1
 		if !f.Args[0].IsNull(row) && f.Args[0].Number(row).Float() > 1 {
-			f.Fail(row, Result, fmt.Errorf("%w\n%s", errManyRows, f.Args[1].Texts[row]))
+			f.Fail(row, Result, fmt.Errorf("%w\n%s", ErrManyRows, f.Args[1].Texts[row]))
 		}
 	}
 }
