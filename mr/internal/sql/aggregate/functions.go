@@ -76,7 +76,7 @@ var Functions = []Function{
 		Keeps: "an exact sum", Merges: "add the sums",
 	},
 	{
-		Names: []string{"avg", "mean"}, Usage: "number", About: "the mean, also of intervals",
+		Names: []string{"avg", "mean"}, Usage: "number", About: "the mean, also of times and intervals",
 		Takes: aNumber, Gives: vector.Number, newFolder: newAverager,
 		Keeps: "an exact sum and a count", Merges: "add both, and divide",
 	},

@@ -18,6 +18,9 @@ func isAggregate(e *syntax.Expr) bool {
 }
 
 func (c *context) aggregate(e *syntax.Expr) *expr.Expr {
+	if outer := c.around.outer; outer != nil && outer.isGrouped && c.usesOnly(outer, e) {
+		return c.borrow(outer, outer.aggregate(e))
+	}
 	if c.noAggregates != "" {
 		syntax.Fail(e.Start, "an aggregate cannot stand here: %s", c.noAggregates)
 	}
@@ -29,6 +32,14 @@ func (c *context) aggregate(e *syntax.Expr) *expr.Expr {
 		c.calls = append(c.calls, call)
 	}
 	return finish(c.calls[index].Column.At(c.placeOf(e)))
+}
+
+// usesOnly reports whether all the columns in an aggregate are an outer query's. SQL has that query compute it.
+func (c *context) usesOnly(outer *context, e *syntax.Expr) bool {
+	isNotOuter := func(part *syntax.Expr) bool {
+		return part.Query != nil || isColumn(part) && (c.findColumn(part) != nil || outer.findColumn(part) == nil)
+	}
+	return e.Find(isColumn) != nil && e.Find(isNotOuter) == nil
 }
 
 func sameCall(x, y logical.Call) bool {
@@ -67,10 +78,10 @@ func (c *context) aggregateCall(e *syntax.Expr) (call logical.Call, finish func(
 		arg := c.checked(c.bind(w))
 		c.refuseOuterOnly(arg)
 		args = append(args, arg)
-		if arg.Type.Kind == vector.Interval && slices.Contains([]string{"sum", "avg", "median", "quantile_cont"}, call.Name) {
-			arg = c.Call("interval micros", arg.Place, arg)
+		if toMicros, fromMicros := microsFunctions(call.Name, arg.Type.Kind); toMicros != "" {
+			arg = c.Call(toMicros, arg.Place, arg)
 			finish = func(micros *expr.Expr) *expr.Expr {
-				return c.Call("to_microseconds", place, c.Call("round", place, micros))
+				return c.Call(fromMicros, place, c.Call("round", place, micros))
 			}
 		}
 		call.Args = append(call.Args, c.argument(arg, f, i, call.Filter))
@@ -87,12 +98,24 @@ func (c *context) aggregateCall(e *syntax.Expr) (call logical.Call, finish func(
 	return call, finish
 }
 
+// microsFunctions names the conversions by which an aggregate of numbers also takes intervals or times, if it does.
+func microsFunctions(aggregate string, kind vector.Kind) (to, from string) {
+	isMean := aggregate == "avg" || aggregate == "median" || aggregate == "quantile_cont"
+	switch {
+	case kind == vector.Interval && (isMean || aggregate == "sum"):
+		return "interval micros", "to_microseconds"
+	case kind.IsTime() && isMean:
+		return "epoch_us", "make_timestamp"
+	}
+	return "", ""
+}
+
 func (c *context) holdsOneOf(column *expr.Expr, values []*expr.Expr) bool {
 	return slices.ContainsFunc(values, func(value *expr.Expr) bool { return c.columnFor(c.stage, value).Equal(column) })
 }
 
-// refuseOuterOnly refuses an argument that uses only an outer query's columns. SQL would have the outer query
-// compute that aggregate.
+// refuseOuterOnly refuses an argument that uses only the columns of an outer query that has no groups. SQL would
+// make that query one group.
 func (c *context) refuseOuterOnly(arg *expr.Expr) {
 	if outer := expr.SetOf(c.borrowed...); outer.Touches(arg) && outer.Covers(arg) {
 		syntax.Refuse(arg.Start, "an aggregate of nothing but an outer query's columns")

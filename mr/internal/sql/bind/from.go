@@ -105,6 +105,12 @@ var joinKinds = map[syntax.JoinKind]logical.JoinKind{
 
 func (b *binder) join(written *syntax.Join, around surroundings) from {
 	left := b.table(written.Left, around)
+	if written.Right.Unnest != nil && written.Kind == syntax.LeftJoin && isTrue(written.On) {
+		return b.unnestFrom(left, withNullIfEmpty(written.Right), around)
+	}
+	if written.Right.Unnest != nil && written.Right.Unnest.Find(isColumn) != nil && written.Kind != syntax.InnerJoin {
+		syntax.Refuse(written.Right.Start, "a join with unnest of a column, other than INNER or LEFT JOIN ... ON true,")
+	}
 	if written.Right.Unnest != nil && written.Kind == syntax.InnerJoin && written.Using == nil {
 		f := b.unnestFrom(left, written.Right, around)
 		c := b.rowContext(f.sources, around, "ON")
@@ -133,6 +139,21 @@ func (b *binder) join(written *syntax.Join, around surroundings) from {
 		f.sources = left.sources
 	}
 	return f
+}
+
+func isTrue(e *syntax.Expr) bool   { return e != nil && e.Kind == syntax.Keyword && e.Name == "true" }
+func isColumn(e *syntax.Expr) bool { return e.Kind == syntax.Column }
+
+// withNullIfEmpty rewrites unnest(list) as unnest(if(len(list) > 0, list, [NULL])), which loses no row.
+func withNullIfEmpty(t *syntax.Table) *syntax.Table {
+	node := func(kind syntax.Kind, name string, args ...*syntax.Expr) *syntax.Expr {
+		return &syntax.Expr{Kind: kind, Name: name, Args: args, Start: t.Unnest.Start, End: t.Unnest.End}
+	}
+	list := node(syntax.Cast, "json", t.Unnest)
+	hasElements := node(syntax.Operator, ">", node(syntax.Call, "json_array_length", list), node(syntax.Number, "0"))
+	padded := *t
+	padded.Unnest = node(syntax.Call, "if", hasElements, list, node(syntax.Call, "list_value", node(syntax.Keyword, "null")))
+	return &padded
 }
 
 func refuseRepeatedNames(left, right []*source, at *syntax.Table) {

@@ -97,7 +97,16 @@ func (k *block) isKeyOfAll(it *item) bool {
 		}
 		return isAggregate(e) || e.Over != nil
 	}
-	return it.written.Find(isOnGroups) == nil && it.written.Find(func(e *syntax.Expr) bool { return e.Kind == syntax.Column }) != nil
+	return it.written.Find(isOnGroups) == nil && it.written.Find(k.usesRow) != nil
+}
+
+// usesRow reports whether a part of an expression is a name, or a subquery that uses the block's columns.
+func (k *block) usesRow(e *syntax.Expr) bool {
+	if e.Query == nil {
+		return e.Kind == syntax.Column
+	}
+	trial := &context{block: k, stage: &stage{}}
+	return logical.Free(k.query(e.Query, surroundings{trial, k.around.common}, forExistence).Node) != nil
 }
 
 // addKey returns the index of a key, which it adds if it is new.

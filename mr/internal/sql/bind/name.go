@@ -12,7 +12,7 @@ import (
 )
 
 // name binds a name. It may be, in this order: a column of the SELECT's tables, the alias of one of its items, a
-// column of an outer query, or filename. Any further parts of a dotted name lead into a JSON object.
+// column or an alias of an outer query, or filename. Any further parts of a dotted name lead into a JSON object.
 func (c *context) name(e *syntax.Expr) *expr.Expr {
 	column := c.findColumn(e)
 	alias := c.findAlias(e)
@@ -28,8 +28,18 @@ func (c *context) name(e *syntax.Expr) *expr.Expr {
 			c.borrowed = append(c.borrowed, column)
 			return column
 		}
+		if alias := outer.findAlias(e); alias != nil {
+			return c.borrow(outer, outer.checked(outer.item(alias)))
+		}
 	}
 	return c.unknown(e)
+}
+
+// borrow returns a column of an outer query that has the value of one of its expressions.
+func (c *context) borrow(outer *context, e *expr.Expr) *expr.Expr {
+	column := outer.columnFor(outer.stage, e)
+	c.borrowed = append(c.borrowed, column)
+	return column
 }
 
 // qualified splits a dotted name into the tables that it may belong to, and the rest.
@@ -122,6 +132,9 @@ func (c *context) refuseName(e *syntax.Expr, name string, sources []*source, isO
 	case len(sources) == 0:
 		syntax.Fail(e.Start, "there is no column %s, since this SELECT has no input; "+
 			"write FROM 'file', or name files after the query, or - for standard input", display.Line(name))
+	case !isOpen && len(e.Path) > 1 && name == strings.Join(e.Path, ".") && !hasPrefix(names, e.Path[0]+"."):
+		syntax.Fail(e.Start, "no table here is called %s; an alias takes the place of a table's name, "+
+			"and a subquery in FROM cannot see the tables beside it", display.Line(e.Path[0]))
 	case isOpen:
 		what = "no record of the input has the field"
 	case len(sources) > 1:
@@ -140,4 +153,8 @@ func (c *context) refuseName(e *syntax.Expr, name string, sources []*source, isO
 	}
 	syntax.Fail(e.Start, "%s %s%s\n%s columns are %s.%s", what, display.Line(name), hint, whose,
 		record.ListNames(names), advice)
+}
+
+func hasPrefix(names []string, prefix string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -94,7 +94,7 @@ func (d *domain) pushIntoJoin(j *Join) (copies []*expr.Expr) {
 
 func (d *domain) pushIntoGroups(a *Aggregate) []*expr.Expr {
 	copies := d.pushBelow(a)
-	a.Keys = append(a.Keys, Ascending(copies...)...)
+	a.Keys, a.IsWritten = append(a.Keys, Ascending(copies...)...), false
 	return copies
 }
 
