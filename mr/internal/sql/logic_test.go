@@ -2,41 +2,61 @@ package sql
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"mapreduce/mr/internal/core/coordinator"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/data/shuffle"
+	"mapreduce/mr/internal/sql/aggregate"
+	"mapreduce/mr/internal/sql/kernel"
+	"mapreduce/mr/internal/sql/table"
+	"mapreduce/mr/internal/sql/window"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/task"
 )
 
-// answer returns what a query prints. A tight run has tiny splits and the least memory, so that everything is merged and spilled.
+// answer returns what a query prints. A tight run has tiny splits and the least memory, so that samples are wrong,
+// joins are shuffled, and everything is merged and spilled.
 func answer(text string, inputs []string, tight bool, change func(*Config)) (string, error) {
 	var out strings.Builder
 	c := Config{Text: text, Memory: 8 << 20, Stdout: &out}
 	c.Job.Inputs, c.Job.Console, c.Job.Reduces, c.Workers = inputs, status.NewConsole(io.Discard, true), 1, 2
-	c.Coordinator = coordinator.Config{Policy: coordinator.DefaultPolicy, Console: c.Job.Console}
 	if tight {
 		c.Memory, c.Job.Options = shuffle.MinMemory, plan.Options{Options: task.Options{Reduces: 3}, Split: 7}
 	}
+	c.Coordinator = coordinator.Config{Policy: coordinator.DefaultPolicy, Console: c.Job.Console}
 	change(&c)
 	err := Run(context.Background(), c)
 	return out.String(), err
 }
 
-// TestLogic runs the files in testdata. Each is sections, which start with a line of "--" and a word:
+// A logicCase is one query of a file in testdata. Such a file is sections, which start with "--" and a word:
 //
-//	-- table NAME...   a file's text; the queries after it read these files, until a table follows a query
-//	-- query [jsonl|skip-bad]
+//	-- table NAME      a file's text; the queries after it read these files, until a table follows a query
+//	-- query [FLAGS]   each flag is a format, skip-bad, or one such as tz=Europe/Berlin
 //	-- answer          all that the query prints, or
-//	-- error           lines that its error must contain
-func TestLogic(t *testing.T) {
+//	-- error           the ends of lines that its error must have
+//	-- notes           all that it says on standard error, which is otherwise nothing
+//	-- values [FLAGS]  lines of "EXPRESSION => JSON", or of "EXPRESSION => fails: CAUSE"
+type logicCase struct {
+	inputs             []string
+	query, flags       string
+	want, cause, notes string
+}
+
+// sharedClaim, in a logic file's heading, has DuckDB check the file's answers where it is installed.
+const sharedClaim = "DuckDB gives the same answers."
+
+// forEachLogicFile runs a test on the cases of each file whose heading has some text. The test starts in a folder
+// that has the tables.
+func forEachLogicFile(t *testing.T, heading string, test func(*testing.T, []logicCase)) {
 	paths, _ := filepath.Glob("testdata/*.txt")
 	if len(paths) == 0 {
 		t.Fatal("no logic tests were found")
@@ -46,20 +66,23 @@ func TestLogic(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			runSections(t, strings.Split("\n"+string(text), "\n-- ")[1:])
-		})
+		if sections := strings.Split("\n"+string(text), "\n-- "); strings.Contains(sections[0], heading) {
+			t.Run(filepath.Base(path), func(t *testing.T) {
+				t.Chdir(t.TempDir())
+				test(t, readCases(t, sections[1:]))
+			})
+		}
 	}
 }
 
-func runSections(t *testing.T, sections []string) {
+func readCases(t *testing.T, sections []string) (cases []logicCase) {
 	var inputs []string
-	var query, option, last string
+	var last string
 	for _, section := range sections {
 		heading, body, _ := strings.Cut(section, "\n")
 		kind, operand, _ := strings.Cut(heading, " ")
-		if body = strings.TrimRight(body, "\n"); body != "" {
+		body = strings.TrimRight(body, "\n")
+		if body != "" {
 			body += "\n"
 		}
 		switch kind {
@@ -67,30 +90,143 @@ func runSections(t *testing.T, sections []string) {
 			if last != kind {
 				inputs = nil
 			}
-			if inputs = append(inputs, operand); os.WriteFile(operand, []byte(body), 0o600) != nil {
-				t.Fatal("cannot write", operand)
+			if _, err := os.Stat(operand); err == nil {
+				t.Fatal("two tables are called", operand)
 			}
+			inputs = append(inputs, save(t, operand, body))
 		case "query":
-			query, option = body, operand
+			cases = append(cases, logicCase{inputs: inputs, query: strings.TrimSpace(body), flags: operand})
+		case "answer":
+			cases[len(cases)-1].want = body
+		case "error":
+			cases[len(cases)-1].cause = body
+		case "notes":
+			cases[len(cases)-1].notes = body
+		case "values":
+			cases = append(cases, readValues(body, operand)...)
 		default:
-			for _, tight := range []bool{false, true} {
-				got, err := answer(query, inputs, tight, func(c *Config) {
-					if option == "skip-bad" {
-						c.Job.SkipBad = 5
-					} else {
-						c.Job.Format = output.Format(option)
-					}
-				})
-				if kind == "answer" && (err != nil || got != body) {
-					t.Errorf("%s(tight: %v) gave %v\n%s\nwant\n%s", query, tight, err, got, body)
+			t.Fatal("there is no section", kind)
+		}
+		last = kind
+	}
+	return cases
+}
+
+// readValues puts several expressions in each query, since a query costs far more than a constant.
+func readValues(lines, flags string) (cases []logicCase) {
+	var items, members []string
+	for line := range strings.Lines(lines) {
+		expression, result, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		if cause, fails := strings.CutPrefix(result, "fails: "); fails {
+			cases = append(cases, logicCase{query: "select " + expression, flags: flags, cause: cause + "\n"})
+			continue
+		}
+		name := fmt.Sprint("x", len(items))
+		items, members = append(items, expression+" as "+name), append(members, `"`+name+`":`+result)
+	}
+	for start := 0; start < len(items); start += 10 {
+		end := min(start+10, len(items))
+		query, want := "select "+strings.Join(items[start:end], ",\n"), "{"+strings.Join(members[start:end], ",")+"}\n"
+		cases = append(cases, logicCase{query: query, flags: "jsonl " + flags, want: want})
+	}
+	return cases
+}
+
+func (l logicCase) setFlags(t *testing.T, c *Config) {
+	for flag := range strings.FieldsSeq(l.flags) {
+		switch name, value, hasValue := strings.Cut(flag, "="); {
+		case flag == "skip-bad":
+			c.Job.SkipBad = 5
+		case !hasValue:
+			c.Job.Format = output.Format(flag)
+		default:
+			if err := c.Job.Reading.Set(name, value); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func TestLogic(t *testing.T) {
+	forEachLogicFile(t, "", func(t *testing.T, cases []logicCase) {
+		for _, l := range cases {
+			l.check(t, false)
+			if l.inputs != nil {
+				l.check(t, true)
+			}
+		}
+	})
+}
+
+func (l logicCase) check(t *testing.T, tight bool) {
+	var notes strings.Builder
+	got, err := answer(l.query, l.inputs, tight, func(c *Config) {
+		c.Job.Console = status.NewConsole(&notes, true)
+		c.Job.Split *= int64(len(l.inputs) * len(l.inputs)) // Joins have many steps, each with a map for every split.
+		l.setFlags(t, c)
+	})
+	if l.cause == "" && (err != nil || got != l.want || notes.String() != l.notes) {
+		t.Errorf("%s\n(tight: %v) gave %v\n%s%s\nwant\n%s%s", l.query, tight, err, got, &notes, l.want, l.notes)
+	}
+	for line := range strings.Lines(l.cause) {
+		if err == nil || got != "" || !strings.Contains(err.Error()+"\n", line) {
+			t.Errorf("%s\n(tight: %v) gave %q and the error\n%v\nwhich lacks a line that ends\n%s", l.query, tight, got, err, line)
+		}
+	}
+}
+
+func TestDuckDBConfirmsTheLogicFiles(t *testing.T) {
+	needDuckDB(t)
+	forEachLogicFile(t, sharedClaim, func(t *testing.T, cases []logicCase) {
+		trials := map[string][]logicCase{}
+		for _, l := range cases {
+			var c Config
+			l.setFlags(t, &c)
+			trials[c.Job.Reading.Zone] = append(trials[c.Job.Reading.Zone], l)
+		}
+		for zone, cases := range trials {
+			c := newComparison(t, trial{zone: zone})
+			for _, l := range cases {
+				c.queries = append(c.queries, l.query)
+				for _, path := range l.inputs {
+					c.addFile(table.NameOf(path), path)
 				}
-				for line := range strings.Lines(body) {
-					if kind == "error" && (err == nil || got != "" || !strings.Contains(err.Error()+"\n", line)) {
-						t.Errorf("%s(tight: %v) gave %q and the error\n%v\nwhich lacks a line that ends\n%s", query, tight, got, err, line)
-					}
+			}
+			for i, want := range c.askDuckDB("", c.queries) {
+				if fails := cases[i].cause != ""; fails != (want == nil) {
+					t.Errorf("%s\nfails here: %v, and in DuckDB: %v", cases[i].query, fails, !fails)
+				} else if !fails {
+					c.check(cases[i].query, ways[0], want)
 				}
 			}
 		}
-		last = kind
+	})
+}
+
+func TestEveryFunctionIsInALogicFile(t *testing.T) {
+	var all strings.Builder
+	forEachLogicFile(t, "", func(_ *testing.T, cases []logicCase) {
+		for _, l := range cases {
+			if l.cause == "" {
+				all.WriteString(l.query + "\n")
+			}
+		}
+	})
+	var functions [][]string
+	for _, f := range kernel.All() {
+		if f.About != "" {
+			functions = append(functions, f.Names)
+		}
+	}
+	for _, f := range aggregate.Functions {
+		functions = append(functions, f.Names)
+	}
+	for _, f := range window.Functions {
+		functions = append(functions, []string{f.Name})
+	}
+	for _, names := range functions {
+		if !regexp.MustCompile(`\b(` + strings.Join(names, "|") + `)\(`).MatchString(all.String()) {
+			t.Errorf("no logic test calls %s", names[0])
+		}
 	}
 }
