@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/jobs/compile"
 	"mapreduce/mr/internal/jobs/load"
 	"mapreduce/mr/internal/state/plan"
@@ -25,7 +26,7 @@ var buildCommand = program{
 	example: "mr build -o wc.so mrapps/wc",
 	define: func(flags *flag.FlagSet) func([]string) error {
 		var target string
-		checkedFlag(flags, &target, "o", "the job's name and .so", "write the plugin to `FILE`", notEmpty)
+		checkedFlag(flags, &target, "o", "the job's name and .so", "write the plugin to `FILE`", flagvalue.NotEmpty)
 		return func(args []string) error {
 			if len(args) != 1 {
 				return usageError("name one job")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/core/coordinator"
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/schedule"
@@ -32,23 +33,31 @@ type jobFlags struct {
 func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobFlags {
 	f := &jobFlags{Policy: coordinator.DefaultPolicy}
 	f.OutputDir, f.Reduces = outputDir, plan.DefaultReduces
-	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", notEmpty)
+	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", flagvalue.NotEmpty)
 	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where work would be resumed or reused")
 	flags.BoolVar(&f.Resume, "resume", false, "go on with a job that was cut off, though its code may read files or variables")
-	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces, "make `N` partitions and output files; 0 runs only the maps", numberFrom(0, plan.MaxReduces))
-	checkedFlag(flags, &f.Split, "split", "chosen from the input's size", "give each map task `SIZE` of lines", sizeFrom(1))
-	checkedFlag(flags, &f.Scratch, "scratch", ".mr-job in the output folder", "keep intermediate files under `DIR`", notEmpty)
+	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces,
+		"make `N` partitions and output files; 0 runs only the maps", flagvalue.Number(0, plan.MaxReduces))
+	checkedFlag(flags, &f.Split, "split", "chosen from the input's size",
+		"give each map task `SIZE` of lines", flagvalue.Size(1))
+	checkedFlag(flags, &f.Scratch, "scratch", ".mr-job in the output folder",
+		"keep intermediate files under `DIR`", flagvalue.NotEmpty)
 	flags.BoolVar(&f.Keep, "keep", false, "keep intermediate files after success")
-	checkedFlag(flags, &f.Timeout, "timeout", "10s", "also give a task to another worker after `D` without progress", durationFrom(time.Millisecond))
-	checkedFlag(flags, &f.GiveUp, "give-up", "10m", "fail an attempt after `D` without progress", durationFrom(time.Millisecond))
+	checkedFlag(flags, &f.Timeout, "timeout", "10s",
+		"also give a task to another worker after `D` without progress", flagvalue.Duration(time.Millisecond))
+	checkedFlag(flags, &f.GiveUp, "give-up", "10m",
+		"fail an attempt after `D` without progress", flagvalue.Duration(time.Millisecond))
 	flags.Func("param", "give `K=V` to Setup, or to commands as a variable; repeatable", f.addParam)
 	flags.Func("D", "set Hadoop's `NAME=VALUE` for commands, such as key fields to sort by; repeatable", f.define)
 	defineReadingFlags(flags, &f.Reading)
 	flags.BoolVar(&f.Compress, "compress", false, "write mr-out-N.gz")
-	checkedFlag(flags, &f.Format, "format", "text; tsv for commands", "write the result as `F`: text, tsv, csv, excel, jsonl, value or parquet", formatFrom(output.Formats))
+	checkedFlag(flags, &f.Format, "format", "text; tsv for commands",
+		"write the result as `F`: text, tsv, csv, excel, jsonl, value or parquet", formatFrom(output.Formats))
 	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
-	checkedFlag(flags, &f.Limit, "limit", "", "keep the first `N` rows in key order, in one file", numberFrom(1, math.MaxInt))
-	checkedFlag(flags, &f.SkipBad, "skip-bad", "", "pass over up to `N` bad records, or lines on which Map panics", numberFrom(0, math.MaxInt32))
+	checkedFlag(flags, &f.Limit, "limit", "",
+		"keep the first `N` rows in key order, in one file", flagvalue.Number(1, math.MaxInt))
+	checkedFlag(flags, &f.SkipBad, "skip-bad", "",
+		"pass over up to `N` bad records, or lines on which Map panics", flagvalue.Number(0, math.MaxInt32))
 	checkedFlag(flags, &f.HTTP, "http", "", "serve a live page at `ADDR`; a bare :PORT means loopback", parseAddress)
 	flags.BoolVar(&f.quiet, "quiet", false, "show no progress and no summary")
 	flags.BoolVar(&f.verbose, "v", false, "log every event")
@@ -117,10 +126,14 @@ type workerFlags struct {
 
 func defineWorkerFlags(flags *flag.FlagSet, profileUsage string) *workerFlags {
 	f := &workerFlags{memory: worker.DefaultMemory}
-	checkedFlag(flags, &f.memory, "memory", "256MiB", "let the engine use `SIZE` in each worker before it spills", sizeFrom(shuffle.MinMemory))
-	checkedFlag(flags, &f.commands.Mapper, "mapper", "", "shell `CMD` that reads lines and prints key<TAB>value", notEmpty)
-	checkedFlag(flags, &f.commands.Combiner, "combiner", "", "shell `CMD` that shrinks one map's sorted pairs", notEmpty)
-	checkedFlag(flags, &f.commands.Reducer, "reducer", "", "shell `CMD` that reads sorted pairs and prints the output", notEmpty)
+	checkedFlag(flags, &f.memory, "memory", "256MiB",
+		"let the engine use `SIZE` in each worker before it spills", flagvalue.Size(shuffle.MinMemory))
+	checkedFlag(flags, &f.commands.Mapper, "mapper", "",
+		"shell `CMD` that reads lines and prints key<TAB>value", flagvalue.NotEmpty)
+	checkedFlag(flags, &f.commands.Combiner, "combiner", "",
+		"shell `CMD` that shrinks one map's sorted pairs", flagvalue.NotEmpty)
+	checkedFlag(flags, &f.commands.Reducer, "reducer", "",
+		"shell `CMD` that reads sorted pairs and prints the output", flagvalue.NotEmpty)
 	flags.BoolVar(&f.commands.Pipefail, "pipefail", false, "run commands with bash, and fail on any status but 0 in a pipeline, even grep's or SIGPIPE")
 	flags.StringVar(&f.profile, "cpuprofile", "", profileUsage)
 	return f
@@ -143,5 +156,6 @@ func (f *workerFlags) takeJob(args []string) (name string, rest []string, err er
 
 func defineSocketFlag(flags *flag.FlagSet, socket *string) {
 	*socket = protocol.DefaultSocket()
-	checkedFlag(flags, socket, "socket", "$MR_SOCKET, else /var/tmp/5840-mr-<uid>", "the coordinator's Unix socket is at `PATH`", notEmpty)
+	checkedFlag(flags, socket, "socket", "$MR_SOCKET, else /var/tmp/5840-mr-<uid>",
+		"the coordinator's Unix socket is at `PATH`", flagvalue.NotEmpty)
 }

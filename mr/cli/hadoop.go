@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/jobs/hadoop"
 	"mapreduce/mr/internal/state/plan"
 	"mapreduce/mr/internal/state/status"
@@ -23,7 +24,7 @@ func (f *jobFlags) define(text string) (err error) {
 	}
 	switch f.Defines[name], f.Params[name] = value, value; name {
 	case hadoop.Reduces:
-		f.Reduces, err = numberFrom(0, plan.MaxReduces)(value)
+		f.Reduces, err = flagvalue.Number(0, plan.MaxReduces)(value)
 	case hadoop.Compress:
 		if f.Compress, err = strconv.ParseBool(value); err != nil {
 			err = errors.New("want true or false")

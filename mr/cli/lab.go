@@ -10,6 +10,7 @@ import (
 	"runtime/pprof"
 	"time"
 
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/core/coordinator"
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/worker"
@@ -56,10 +57,11 @@ var workerCommand = program{
 	define: func(flags *flag.FlagSet) func([]string) error {
 		f := defineWorkerFlags(flags, "write a CPU profile to `FILE`")
 		config := worker.Config{Wait: worker.DefaultWait}
-		checkedFlag(flags, &config.Wait, "wait", "10s", "keep trying an absent coordinator for `D`; if given, a silent one too",
+		checkedFlag(flags, &config.Wait, "wait", "10s",
+			"keep trying an absent coordinator for `D`; if given, a silent one too",
 			func(text string) (time.Duration, error) {
 				config.GiveUpOnSilence = true
-				return durationFrom(0)(text)
+				return flagvalue.Duration(0)(text)
 			})
 		verbose := flags.Bool("v", false, "say what the worker takes and finishes")
 		var socket string

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/core/protocol"
 	"mapreduce/mr/internal/core/worker"
 	"mapreduce/mr/internal/data/input"
@@ -57,7 +58,8 @@ func defineRunFlags(flags *flag.FlagSet, outputDir string) *runFlags {
 	flags.BoolVar(&r.Update, "update", false, "bring the result up to date, redoing only what has changed")
 	flags.BoolVar(&r.follows, "follow", false, "keep the result current as the input changes, until interrupted")
 	flags.BoolVar(&r.toStdout, "stdout", false, "also print the whole result, in key order")
-	checkedFlag(flags, &r.workers, "workers", "the CPUs available, as far as memory allows", "run `N` worker processes", numberFrom(1, 1024))
+	checkedFlag(flags, &r.workers, "workers", "the CPUs available, as far as memory allows",
+		"run `N` worker processes", flagvalue.Number(1, local.MaxWorkers))
 	r.defineSparkFlags(flags)
 	return r
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/engine/spark"
 	"mapreduce/mr/internal/jobs/load"
@@ -29,7 +30,8 @@ var notOnSpark = map[string]string{
 }
 
 func (r *runFlags) defineSparkFlags(flags *flag.FlagSet) {
-	checkedFlag(flags, &r.spark.Master, "spark", "", "run on the Spark cluster at `MASTER`, such as spark://host:7077 or yarn", notEmpty)
+	checkedFlag(flags, &r.spark.Master, "spark", "",
+		"run on the Spark cluster at `MASTER`, such as spark://host:7077 or yarn", flagvalue.NotEmpty)
 	flags.Func("spark-conf", "pass the setting `K=V` to Spark; repeatable", func(text string) error {
 		switch name, value, found := strings.Cut(text, "="); {
 		case !found || !strings.HasPrefix(name, "spark."):

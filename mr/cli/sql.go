@@ -11,12 +11,11 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/flagvalue"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/run/runner"
 	"mapreduce/mr/internal/sql"
-	"mapreduce/mr/internal/sql/bind"
-	"mapreduce/mr/internal/sql/vector"
 	"mapreduce/mr/internal/state/plan"
 )
 
@@ -57,13 +56,13 @@ var sqlCommand = program{
 type queryFlags struct {
 	*runFlags
 	file   string
-	tables map[string][]string
-	params map[string]bind.Param
+	tables sql.Tables
+	params sql.Params
 }
 
 func defineQueryFlags(flags *flag.FlagSet) *queryFlags {
 	all := flag.NewFlagSet("", flag.ContinueOnError)
-	q := &queryFlags{runFlags: defineRunFlags(all, ""), tables: map[string][]string{}, params: map[string]bind.Param{}}
+	q := &queryFlags{runFlags: defineRunFlags(all, ""), tables: sql.Tables{}, params: sql.Params{}}
 	all.VisitAll(func(f *flag.Flag) {
 		if usage, differs := queryUsages[f.Name]; differs {
 			f.Usage, f.DefValue = usage, ""
@@ -75,28 +74,10 @@ func defineQueryFlags(flags *flag.FlagSet) *queryFlags {
 	})
 	checkedFlag(flags, &q.Format, "format", "csv; table on a terminal",
 		"write rows as `F`: csv, tsv, excel, jsonl, json, table or markdown", formatFrom(queryFormats))
-	checkedFlag(flags, &q.file, "f", "", "read the query from `FILE`; - is standard input", notEmpty)
-	flags.Func("table", "let a query read `NAME=PATH` by that name; repeatable, also for one name", q.addTable)
-	flags.Func("param", "fill $NAME by `NAME=VALUE`, as a value and never as SQL; repeatable", q.addValue)
+	checkedFlag(flags, &q.file, "f", "", "read the query from `FILE`; - is standard input", flagvalue.NotEmpty)
+	flags.Func("table", "let a query read `NAME=PATH` by that name; repeatable, also for one name", q.tables.Set)
+	flags.Func("param", "fill $NAME by `NAME=VALUE`, as a value and never as SQL; repeatable", q.params.Set)
 	return q
-}
-
-func (q *queryFlags) addTable(text string) error {
-	name, path, _ := strings.Cut(text, "=")
-	if name == "" || path == "" {
-		return errors.New("want NAME=PATH")
-	}
-	q.tables[name] = append(q.tables[name], path)
-	return nil
-}
-
-func (q *queryFlags) addValue(text string) error {
-	name, value, found := strings.Cut(text, "=")
-	if !found || name == "" {
-		return errors.New("want NAME=VALUE")
-	}
-	q.params[strings.TrimPrefix(name, "$")] = bind.Param{Kind: vector.Text, Text: value}
-	return nil
 }
 
 // takeQuery returns the query's text, and the arguments that are INPUTs.

@@ -55,7 +55,7 @@ func (u *user) follow(page string, leastCommands int) {
 	guide, err := os.ReadFile(repository + "/docs/" + page)
 	u.check(err)
 	commands := 0
-	for _, block := range regexp.MustCompile("(?s)(?:\\*\\*([\\w.]+)\\*\\*\n\n)?```(\\w*)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
+	for _, block := range regexp.MustCompile("(?s)(?:\\*\\*([\\w./]+)\\*\\*\n\n)?```(\\w*)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
 		if name, language, text := block[1], block[2], block[3]; name != "" {
 			u.write(files{name: text})
 		} else if language == "console" {

@@ -103,7 +103,7 @@ func TestALimitStillChecksWhatItRead(t *testing.T) {
 func TestAProgramThatEmbedsTheEngine(t *testing.T) {
 	u := newUser(t, nil)
 	u.env = append(u.env, "CLONE="+repository)
-	u.follow("library.md", 5)
+	u.follow("library.md", 7)
 
 	var long strings.Builder
 	for range 400_000 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/sql/physical"
 	"mapreduce/mr/internal/sql/vector"
 )
 
@@ -29,7 +30,7 @@ type result struct {
 func (q *query) resultIn(dir string) result {
 	r := result{dir: dir, layout: q.steps[len(q.steps)-1].Fragment.OutputLayout()}
 	for i, column := range q.Columns {
-		r.columns = append(r.columns, Column{q.Names[i], column.Type.Kind})
+		r.columns = append(r.columns, Column{q.Names[i], physical.KindIn(q.Format, column.Type)})
 	}
 	return r
 }

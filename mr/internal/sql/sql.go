@@ -42,7 +42,6 @@ import (
 	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/run/follow"
 	"mapreduce/mr/internal/run/runner"
-	"mapreduce/mr/internal/sql/bind"
 	"mapreduce/mr/internal/sql/physical"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/state/plan"
@@ -51,10 +50,9 @@ import (
 // Config describes a query's run. If its Job has no OutputDir, the result is printed and nothing is kept.
 type Config struct {
 	local.Config
-	Text string
-	// Tables has the files, folders and patterns that -table has named. Params has the values of $NAME and ?.
-	Tables map[string][]string
-	Params map[string]bind.Param
+	Text   string
+	Tables Tables
+	Params Params
 	Memory int64 // for each worker
 	// Connect, if set, makes the query run on a cluster. It calls work once, with the job adapted to that cluster.
 	Connect func(ctx context.Context, job runner.Config, memory int64, work func(Cluster, runner.Config) error) error
@@ -82,7 +80,9 @@ type run struct {
 	guard    func(work func() error) error
 	temp     *tempdir.Dir
 	spoolDir string // where streams are copied, so that they can be read twice
-	result   result // known once the query has been planned
+	// refusesStreams says that no input may be a pipe.
+	refusesStreams bool
+	result         result // known once the query has been planned
 }
 
 // Run executes a query, and returns when it has ended. A mistake in the query is returned as a [plan.Refusal].
@@ -143,8 +143,10 @@ func (r *run) execute(ctx context.Context, format output.Format) error {
 	r.Job.Format = format.OfParts()
 	memory := max(physical.EngineMemory(r.Memory), shuffle.MinMemory)
 	if r.Connect == nil {
-		r.Job.Workers, r.spoolDir = r.Workers, filepath.Join(r.temp.Path, "spool")
-		r.workers = r.NewPool(memory)
+		r.Job.Workers, r.workers = r.Workers, r.NewPool(memory)
+		if !r.refusesStreams {
+			r.spoolDir = filepath.Join(r.temp.Path, "spool")
+		}
 		return refuseMistake(r.answer(ctx))
 	}
 	return refuseMistake(r.Connect(ctx, r.Job, memory, func(cluster Cluster, job runner.Config) error {

@@ -42,13 +42,16 @@ var setters = map[string]func(o *Options, text string) error{
 	},
 }
 
+// OptionNames returns the names that [Options.Set] knows, in order.
+func OptionNames() []string { return slices.Sorted(maps.Keys(setters)) }
+
 // Set sets an option, given its flag's name without the dash and its value as the user typed it. A switch such as
 // header takes true or false, and null adds to a list. The error for a bad value says only what is wanted, so the
 // caller must name the option and the value.
 func (o *Options) Set(name, value string) error {
 	setter, isKnown := setters[name]
 	if !isKnown {
-		names := slices.Sorted(maps.Keys(setters))
+		names := OptionNames()
 		return fmt.Errorf("there is no option %s%s; the options are %s", display.Line(name),
 			display.Suggestion(name, names), strings.Join(names, ", "))
 	}

@@ -32,6 +32,9 @@ type Config struct {
 	Workers     int
 }
 
+// MaxWorkers is the most that a user may ask for.
+const MaxWorkers = 1024
+
 // DefaultWorkers returns one worker for each CPU, or fewer if a container's memory limit cannot give each worker
 // memory bytes.
 func DefaultWorkers(memory int64) int {

@@ -147,6 +147,12 @@ func (t *task) readStored(s Stored, pieces []input.Reader, first consumer) error
 // storedPrefix starts each line of a step's output, so that no row is taken for a mark at the start of a file.
 const storedPrefix = ":"
 
+// StoredBlock returns the rows in a line of a step's output, given without its end.
+func StoredBlock(line string) (block string, isOurs bool) {
+	block, isOurs = strings.CutPrefix(line, storedPrefix)
+	return block, isOurs && strings.HasSuffix(block, "|")
+}
+
 var errForeign = errors.New("it is not as an earlier step of the query wrote it; -fresh starts over")
 
 // eachBlock visits the blocks of rows in an earlier step's output. A block is valid only during its visit.
@@ -155,11 +161,11 @@ func eachBlock(pieces []input.Reader, visit func(block string) error) (failed er
 		in.Transient = true
 		err := in.Blocks(func(b input.Block) error {
 			for line := range strings.Lines(b.Text) {
-				block, isOurs := strings.CutPrefix(line, storedPrefix)
-				if !isOurs || !strings.HasSuffix(block, "|\n") {
+				block, isOurs := StoredBlock(strings.TrimSuffix(line, "\n"))
+				if !isOurs || !strings.HasSuffix(line, "\n") {
 					return &input.Error{Name: in.File.Name, Err: errForeign}
 				}
-				failed = visit(block[:len(block)-1])
+				failed = visit(block)
 				if failed != nil {
 					return failed
 				}

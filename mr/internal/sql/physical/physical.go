@@ -38,6 +38,17 @@ type Query struct {
 	Memory int64
 }
 
+// Values is the format of a result for a program. Its rows are computed values, stored as for a later step.
+const Values output.Format = "values"
+
+// KindIn returns the kind of a column's values in a format. For a program, a JSON string is text whatever it spells.
+func KindIn(format output.Format, t vector.Type) vector.Kind {
+	if format == Values && t.Quoted {
+		return vector.Text
+	}
+	return t.Kind
+}
+
 // A Step is one job. Its fragment lacks what is the same for the whole query.
 type Step struct {
 	About    string
@@ -83,6 +94,8 @@ func Plan(q Query, sizes map[flow.StepID]flow.Size) []Step {
 	var printed []*expr.Expr
 	for _, column := range q.Columns {
 		switch {
+		case q.Format == Values:
+			column = q.Builder.Convert(column, KindIn(Values, column.Type))
 		case q.Format == output.JSONL:
 			column = q.Builder.Dynamic(column)
 		case !column.Type.IsHeldAsText():
@@ -91,6 +104,10 @@ func Plan(q Query, sizes map[flow.StepID]flow.Size) []Step {
 		printed = append(printed, column)
 	}
 	pipe.project(printed, q.Columns)
+	if q.Format == Values {
+		p.end(pipe, nil)
+		return p.steps
+	}
 	p.end(pipe, &exec.Result{Names: q.Names, Format: q.Format})
 	return p.steps
 }
