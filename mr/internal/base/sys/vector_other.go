@@ -9,3 +9,5 @@ func markWords(marks []uint64, text string, a, b, low byte) {
 }
 
 func copyPlain(dst []byte, text string) int { return copyPlainWords(dst, text) }
+
+func (s *Separators) findInWords(string, int, int, byte) int { return 0 }

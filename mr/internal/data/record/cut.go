@@ -33,6 +33,7 @@ func (s *tableScanner) readCSV(in input.Reader) error {
 		s.load(b)
 		if inEarlierRow {
 			// The piece that owns this row reports any fault in it.
+			s.needMarks()
 			next, fault := s.row(0)
 			s.fields = s.fields[:0]
 			if fault == errLongQuote {

@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,10 +16,9 @@ type tableScanner struct {
 	cutter
 	// wanted has, for each field of a usual row, the first column that takes it, or else unwanted or padding.
 	wanted []int32
-	// plainStart is true for each byte with which a row may start if plainRows is to handle it.
-	plainStart [256]bool
-	// isPlain says that plainRows may be used on the text.
-	isPlain bool
+	usual  usualScanner
+	// isUsual says that the usual scanner may be used on the text.
+	isUsual bool
 }
 
 // These values in tableScanner.wanted mark a field that no column takes. A padding field lies past the named
@@ -47,24 +45,23 @@ func newTableScanner(out *batcher) *tableScanner {
 			s.wanted[place] = int32(column)
 		}
 	}
-	for b := range s.plainStart {
-		s.plainStart[b] = b > ' ' && !slices.Contains([]byte{l.Delimiter, s.comment, input.ByteOrderMark[0]}, byte(b))
-	}
+	s.usual = newUsualScanner(s)
 	return s
 }
 
 func (s *tableScanner) load(b input.Block) {
 	s.enter(b)
-	s.setText(b.Text)
-	s.isPlain = s.request.Shape == Named && !s.Spaced && !s.hasBadText
+	s.text, s.marks = b.Text, s.marks[:0] // Most blocks have only usual rows, and need no marks.
+	s.usual.forget()
+	s.isUsual = s.request.Shape == Named && !s.Spaced && !s.hasBadText
 }
 
 // scan takes the rows that start before limit, and returns where it stopped.
 // That is before limit only at a row whose quote the text does not close.
 func (s *tableScanner) scan(pos, limit int) (int, error) {
 	for pos < limit {
-		if s.isPlain {
-			pos = s.plainRows(pos, limit)
+		if s.isUsual {
+			pos = s.usual.rows(pos, limit)
 		}
 		var err error
 		if s.Rows == s.capacity {
@@ -81,9 +78,16 @@ func (s *tableScanner) scan(pos, limit int) (int, error) {
 	return pos, nil
 }
 
+func (s *tableScanner) needMarks() {
+	if len(s.marks) == 0 {
+		s.setText(s.text)
+	}
+}
+
 // anyRow takes, rejects or passes over the row at pos, and returns where the next starts.
 // For a quote that the text does not close, it returns pos and errOpenQuote.
 func (s *tableScanner) anyRow(pos int) (next int, err error) {
+	s.needMarks()
 	start := s.rowStart(pos)
 	if next, isEmpty := s.emptyRow(start); isEmpty {
 		s.emptyRows++
@@ -126,53 +130,6 @@ func (s *tableScanner) withAdvice(fault error, row string) error {
 		return fmt.Errorf("%w; if a quoted field may span lines, give -in csv -delim tab", fault)
 	}
 	return fault
-}
-
-// plainRows is the quick way through rows of the usual width that have no quoted field, do not
-// start empty and are not the header. It stops at any other row, or when the batch is full.
-func (s *tableScanner) plainRows(pos, limit int) int {
-	text, marks, wanted, delimiter, header := s.text, s.marks, s.wanted, s.Delimiter, s.Layout.Header
-	row, capacity := s.Rows, s.capacity
-	// The marks are taken off one word at a time, so that finding a field does not wait for the one before.
-	index := pos >> 6
-	word := marks[index] &^ (1<<(pos&63) - 1)
-rows:
-	for ; pos < limit && row < capacity && s.plainStart[text[pos]]; row++ {
-		start, end := pos, 0
-		for place, column := range wanted {
-			for word == 0 {
-				index++
-				word = marks[index]
-			}
-			end = index<<6 + bits.TrailingZeros64(word)
-			word &= word - 1
-			if end >= len(text) || text[start] == '"' || text[end] != delimiter && place < len(wanted)-1 {
-				break rows
-			}
-			if column >= 0 {
-				s.Columns[column].Text[row] = text[start:end]
-			} else if column == padding && end > start {
-				break rows
-			}
-			start = end + 1
-		}
-		if end-pos == len(header) && text[end-1] == header[len(header)-1] && text[pos:end] == header {
-			break
-		}
-		if text[end] != '\n' {
-			if text[end] != '\r' || !s.crEnds || start == len(text) || text[start] != '\n' {
-				break
-			}
-			if word == 0 {
-				index++
-				word = marks[index]
-			}
-			start, word = start+1, word&(word-1)
-		}
-		s.offsets[row], pos = pos, start
-	}
-	s.Rows = row
-	return pos
 }
 
 // row reads the fields of any row, and returns where the next row starts.
