@@ -19,12 +19,9 @@ const (
 
 // Days returns the days from 1 January 1970 to a date. The month must be from 1 to 12, but the day may lie outside it.
 func Days(year, month, day int) int64 {
-	y := uint32(year + erasBack*400)
-	m := uint32(month - 3)
-	if month < 3 {
-		y--
-		m += 12
-	}
+	isEarly := uint32(month-3) >> 31 // 1 for January and February, with no branch that random dates would mislead
+	y := uint32(year+erasBack*400) - isEarly
+	m := uint32(month-3) + 12*isEarly
 	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day) - 1 - daysTo1970
 }
 

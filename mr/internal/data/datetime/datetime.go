@@ -14,6 +14,7 @@
 package datetime
 
 import (
+	"encoding/binary"
 	"errors"
 	"strings"
 	"time"
@@ -147,15 +148,11 @@ func trim(text string) string {
 // readCommon is a shortcut past the scanner for the commonest spellings: 2026-01-05, perhaps followed by T09:30:00,
 // a fraction and Z. It returns the local time.
 func readCommon(text string) (local int64, isCommon bool) {
-	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+	year, month, day, isDate := readCommonDate(text)
+	if !isDate {
 		return 0, false
 	}
-	century, year := twoDigits(text[0], text[1]), twoDigits(text[2], text[3])
-	month, day := twoDigits(text[5], text[6]), twoDigits(text[8], text[9])
-	if century|year < 0 || !IsDate(century*100+year, month, day) {
-		return 0, false
-	}
-	local = Days(century*100+year, month, day) * Day
+	local = Days(year, month, day) * Day
 	if len(text) == len(time.DateOnly) {
 		return local, true
 	}
@@ -174,6 +171,43 @@ func readCommon(text string) (local int64, isCommon bool) {
 		rest = rest[1+digits:]
 	}
 	return local, rest == "" || rest == "Z"
+}
+
+// longestMonths has the most days that each month can have, and 0 for a month that there is not.
+var longestMonths = [128]uint8{1: 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+// readCommonDate reads a date such as 2026-01-02 at the start of a text. It checks eight bytes at once.
+func readCommonDate(text string) (year, month, day int, isDate bool) {
+	const (
+		ones    = 0x0101010101010101
+		pattern = 0x2d30302d30303030 // 0000-00-
+		hyphens = 0xff0000ff00000000
+	)
+	if len(text) < len(time.DateOnly) {
+		return 0, 0, 0, false
+	}
+	digits := binary.LittleEndian.Uint64([]byte(text[:8])) ^ pattern
+	tens, units := uint64(text[8]^'0'), uint64(text[9]^'0')
+	pairs := 10*digits + digits>>8
+	year, month, day = int(uint8(pairs))*100+int(uint8(pairs>>16)), int(pairs>>40&127), int(10*tens+units)
+	isDate = (digits|(digits+0x76*ones))&(0x80*ones)|digits&hyphens == 0 && units <= 9 && uint(day-1) < uint(longestMonths[month])
+	return year, month, day, isDate && (month<<8|day != 2<<8|29 || DaysInMonth(year, month) == 29)
+}
+
+// CommonShapes returns how many texts at the start of a list are times in the commonest spellings, and their shapes.
+func CommonShapes(texts []string) (count int, shapes Shape) {
+	for i, text := range texts {
+		isCommon := false
+		if len(text) == len(time.DateOnly) {
+			_, _, _, isCommon = readCommonDate(text)
+		} else if _, isCommon = readCommon(text); isCommon {
+			shapes |= HasClock
+		}
+		if !isCommon {
+			return i, shapes | IsTime
+		}
+	}
+	return len(texts), shapes | IsTime
 }
 
 // twoDigits returns the number that two bytes spell, or -1.

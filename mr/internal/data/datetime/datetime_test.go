@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -166,5 +167,26 @@ func BenchmarkMicros(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestCommonDatesAreThoseOfPackageTime(t *testing.T) {
+	check := func(text string) {
+		_, err := time.Parse(time.DateOnly, text)
+		if count, _ := CommonShapes([]string{text}); (count == 1) != (err == nil) {
+			t.Errorf("%q counts as %d dates, but package time says %v", text, count, err)
+		}
+	}
+	for _, year := range []string{"1900", "2000", "2024", "2026"} {
+		for day := range 1440 {
+			check(fmt.Sprintf("%s-%02d-%02d", year, day/100, day%100))
+		}
+	}
+	for place := range len(time.DateOnly) {
+		for b := range 256 {
+			text := []byte("2024-01-15")
+			text[place] = byte(b)
+			check(string(text))
+		}
 	}
 }

@@ -118,7 +118,7 @@ func classify(text string, notation number.Notation) evidence {
 	switch {
 	case text == "":
 		return hasText
-	case isPlainNumber(text, notation):
+	case plainNumbers([]string{text}, notation) == 1:
 		return hasNumber
 	case vector.IsNullWord(text):
 		return hasNullWord
@@ -170,32 +170,41 @@ func isQuantity(text string, n number.Numeral, notation number.Notation) bool {
 	return err == nil
 }
 
-// isPlainNumber is the quick way through the usual number: up to 15 bytes of digits with no leading zero, a minus
-// and a point. It looks at eight bytes at once, so that it does not branch on the length.
-func isPlainNumber(text string, notation number.Notation) bool {
-	text = strings.TrimPrefix(text, "-")
-	n := len(text)
-	if n == 0 || n > 15 {
-		return false
+// leadingBytes has, for each length, the masks that keep so many bytes of two words.
+var leadingBytes = func() (masks [17][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
 	}
-	var lo, hi uint64
-	if sys.CanLoad16(text) {
-		lo, hi = sys.Load16(text)
-	} else {
-		lo, hi = sys.Copy16(text)
-	}
-	others := (nonDigits(lo) | nonDigits(hi)<<8) & (1<<(n&15) - 1)
-	point := bits.TrailingZeros32(others | 1<<(n&15))
-	if point == 0 || point > 1 && text[0] == '0' {
-		return false
-	}
-	return others == 0 || others&(others-1) == 0 && text[point] == '.' && notation == number.Point
-}
+	return masks
+}()
 
-// nonDigits returns a bit for each of eight bytes, which is set unless the byte is a digit.
-func nonDigits(word uint64) uint32 {
+// plainNumbers returns how many texts at the start of a list are the usual number: up to 16 bytes of digits with no
+// leading zero, and perhaps a point, after any minus. It looks at eight bytes at once, and so does not branch on
+// the length.
+func plainNumbers(texts []string, notation number.Notation) int {
 	const ones = 0x0101010101010101
-	word ^= '0' * ones
-	high := (word&(0x7f*ones) + 0x76*ones | word) & (0x80 * ones)
-	return uint32(high * 0x02040810204081 >> 56)
+	// point is what a byte that is no digit must be. No such byte is 0.
+	var point uint64
+	if notation == number.Point {
+		point = '.' ^ '0'
+	}
+	for i, text := range texts {
+		if len(text) > 1 && text[0] == '-' {
+			text = text[1:]
+		}
+		if uint(len(text)-1) >= 16 || !sys.CanLoad16(text) {
+			return i
+		}
+		lo, hi := sys.Load16(text)
+		masks := &leadingBytes[len(text)]
+		lo, hi = (lo^'0'*ones)&masks[0], (hi^'0'*ones)&masks[1]
+		// Each of these has a 1 in every byte that is no digit.
+		lows, highs := (lo|(lo+0x76*ones))>>7&ones, (hi|(hi+0x76*ones))>>7&ones
+		both := lows | highs<<1
+		faults := both&(both-1) | lows&1 | (lo&(lows*0xff) ^ lows*point) | (hi&(highs*0xff) ^ highs*point)
+		if faults != 0 || uint8(lo) == 0 && len(text) > 1 && lows&0x100 == 0 {
+			return i
+		}
+	}
+	return len(texts)
 }

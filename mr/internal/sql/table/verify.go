@@ -36,21 +36,36 @@ func (n *note) observe(v *vector.Vector, kinds []record.Kind, field Field, layou
 	if n.Evidence.isSettled() {
 		return n.Evidence
 	}
-	tellsStrings, notation, previous := layout.TellsStrings(), layout.Notation, ""
-	wantsNumbers := field.Type.Kind == vector.Number
-	kinds = kinds[:len(v.Texts)]
-	for row, text := range v.Texts {
-		switch {
-		case wantsNumbers && isPlainNumber(text, notation) && (!tellsStrings || kinds[row] == record.Literal):
-			seen |= isPresent | hasNumber
-		case text == previous && row > 0 && kinds[row] == kinds[row-1] && text == v.Texts[row-1]:
-		default:
-			seen |= evidenceOf(text, kinds[row], layout, tellsStrings)
-			previous = text
+	tellsStrings := layout.TellsStrings()
+	for row := 0; row < len(v.Texts); row++ {
+		run, e := usualRun(v.Texts[row:], field.Type.Kind, layout.Notation)
+		if tellsStrings && run > 0 && slices.Contains(kinds[row:row+run], record.String) {
+			e |= hasString
+		}
+		seen, row = seen|e, row+run
+		if row < len(v.Texts) {
+			seen |= evidenceOf(v.Texts[row], kinds[row], layout, tellsStrings)
 		}
 	}
 	n.Evidence |= seen
 	return seen
+}
+
+// usualRun is the quick way through the values at the start of a list that are of the expected kind. It returns how
+// many those are, and their evidence.
+func usualRun(texts []string, expected vector.Kind, notation number.Notation) (run int, e evidence) {
+	switch {
+	case expected == vector.Number:
+		run, e = plainNumbers(texts, notation), hasNumber
+	case expected.IsTime():
+		var shapes datetime.Shape
+		run, shapes = datetime.CommonShapes(texts)
+		e = timeEvidence(shapes)
+	}
+	if run == 0 {
+		return 0, 0
+	}
+	return run, e | isPresent
 }
 
 func (n *note) count(v *vector.Vector, notation number.Notation) {

@@ -69,5 +69,5 @@ func IsNullWord(text string) bool {
 	case "NA", "N/A", "#N/A", "NULL", "null", `\N`, "-":
 		return true
 	}
-	return text != "" && strings.Trim(text, " \t") == ""
+	return text != "" && text[0] <= ' ' && strings.Trim(text, " \t") == ""
 }
