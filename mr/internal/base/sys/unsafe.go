@@ -24,6 +24,19 @@ func Unzeroed(size int) []byte {
 	return unsafe.Slice(unsafe.StringData(room.String()), size)[:0]
 }
 
+// Scattered is make for a table that is read in no order. It asks for huge pages if the table is large, which spares
+// most page faults and most misses in the processor's cache of addresses.
+func Scattered[T any](length int) []T {
+	const hugePage = 2 << 20
+	table := make([]T, length)
+	start := unsafe.Pointer(unsafe.SliceData(table))
+	size, skipped := length*int(unsafe.Sizeof(table[0])), int(-uintptr(start)%hugePage)
+	if whole := (size - skipped) &^ (hugePage - 1); whole > 0 {
+		preferHugePages(unsafe.Slice((*byte)(start), size)[skipped:][:whole])
+	}
+	return table
+}
+
 // View returns as many T as fit in mem, a result of Reserve. T must hold no
 // pointer. Views may or may not share memory, so use each place in one way at a time.
 func View[T comparable](mem []byte) []T {

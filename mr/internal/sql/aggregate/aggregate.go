@@ -17,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/sql/order"
 	"mapreduce/mr/internal/sql/vector"
 )
@@ -157,5 +158,8 @@ func (g *Grouping) Layout() order.Layout {
 
 // extend returns s with zero values added, so that it has at least n.
 func extend[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return append(sys.Scattered[T](max(n, 2*cap(s)))[:0], s...)[:n]
+	}
 	return append(s, make([]T, max(n-len(s), 0))...)
 }

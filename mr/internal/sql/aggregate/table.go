@@ -118,6 +118,9 @@ func (t *table) find(columns []*vector.Vector, n int) []int32 {
 	for 2*(t.groups+n) > len(t.slots) || 8*t.groups > len(t.slots) && len(t.slots) < sparseSlots {
 		t.grow()
 	}
+	if most := len(t.stored) + n*len(t.types); most > cap(t.stored) {
+		t.stored = extend(t.stored, most)[:len(t.stored)]
+	}
 	clear(hashes)
 	for k := range t.types {
 		t.tags[k] = extend(t.tags[k], n)

@@ -109,19 +109,27 @@ func (h *hasher) hash(columns []*vector.Vector, n int, words []uint64, shift uin
 	h.hashes, h.offsets = h.hashes[:0], h.offsets[:0]
 	for row := range n {
 		hash := hashOf(h.Key(row))
-		h.hashes, h.offsets = append(h.hashes, hash), append(h.offsets, hash>>shift)
+		h.hashes, h.offsets = append(h.hashes, hash), append(h.offsets, 8*(hash>>shift))
 	}
 	sys.Prefetch(words, h.offsets)
+}
+
+// prefetchEntries starts to fetch the entry in the first slot of each key.
+func (h *hashTable) prefetchEntries(keys *hasher) {
+	for row, hash := range keys.hashes {
+		keys.offsets[row] = uint64(uint32(h.slots[hash>>h.shift]))
+	}
+	sys.Prefetch(h.entries, keys.offsets)
 }
 
 // newWords returns a table of at least n words, and the shift that turns a hash into an index in it.
 func newWords(n int64) (_ []uint64, shift uint) {
 	size := bits.Len64(uint64(max(n, 2) - 1))
-	return make([]uint64, 1<<size), uint(64 - size)
+	return sys.Scattered[uint64](1 << size), uint(64 - size)
 }
 
 func (p *Probe) load(t *task, files []input.Reader) (*hashTable, error) {
-	h := &hashTable{entries: make([]byte, 1, 1+p.Side.Bytes+p.Side.Rows*int64(entryHeader+8*p.Keys))}
+	h := &hashTable{entries: sys.Scattered[byte](int(1 + p.Side.Bytes + p.Side.Rows*int64(entryHeader+8*p.Keys)))[:1]}
 	h.slots, h.shift = newWords(p.Side.Rows*3/2 + 1)
 	decoder := rows.NewDecoder(p.Right, rows.Span(0, p.Keys))
 	keys := hasher{Encoder: order.NewEncoder(p.keyTerms(), order.ByBytes, t.env.Zone)}
@@ -129,6 +137,7 @@ func (p *Probe) load(t *task, files []input.Reader) (*hashTable, error) {
 		decoder.Load(block)
 		for b := decoder.Next(); b != nil; b = decoder.Next() {
 			keys.hash(b.Columns, b.Rows, h.slots, h.shift)
+			h.prefetchEntries(&keys)
 			for row, hash := range keys.hashes {
 				if slot := h.find(keys.Key(row), hash); *slot == 0 || !p.needsOneMatch() {
 					h.add(slot, keys.Key(row), hash, p.payload(decoder.Row(row)))
@@ -154,10 +163,7 @@ func (p *Probe) open(t *task, next consumer) (consumer, error) {
 func (p *prober) push(b *vector.Batch) error {
 	h := p.table
 	p.keys.hash(b.Columns, b.Rows, h.slots, h.shift)
-	for i, index := range p.keys.offsets {
-		p.keys.offsets[i] = uint64(uint32(h.slots[index]))
-	}
-	sys.Prefetch(h.entries, p.keys.offsets)
+	h.prefetchEntries(&p.keys)
 	p.begin(b)
 	for row, hash := range p.keys.hashes {
 		last := uint32(*h.find(p.keys.Key(row), hash))
