@@ -60,7 +60,7 @@ func (u *user) follow(page string, leastCommands int) {
 			u.write(files{name: text})
 		} else if language == "console" {
 			for _, step := range strings.Split("\n"+text, "\n$ ")[1:] {
-				command, want, _ := strings.Cut(step, "\n")
+				command, want := cutCommand(step)
 				u.equal(strings.TrimSpace(u.shell(command).exits(0).out), strings.TrimSpace(want))
 				commands++
 			}
@@ -69,6 +69,16 @@ func (u *user) follow(page string, leastCommands int) {
 	if commands < leastCommands {
 		u.Errorf("found only %d commands", commands)
 	}
+}
+
+// cutCommand splits a console's text after its command. That is one line, or more if a query's quote is still open.
+func cutCommand(text string) (command, output string) {
+	command, output, _ = strings.Cut(text, "\n")
+	for strings.HasPrefix(command, "mr sql") && strings.Count(command, `"`)%2 == 1 && output != "" {
+		line, rest, _ := strings.Cut(output, "\n")
+		command, output = command+"\n"+line, rest
+	}
+	return command, output
 }
 
 func TestTheTourNamesCodeThatExists(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 
 func TestTheSQLGuide(t *testing.T) {
 	u := newUser(t, nil)
-	for _, name := range []string{"visits.log", "harvest.csv"} {
+	for _, name := range []string{"visits.log", "harvest.csv", "trees.csv"} {
 		text, err := os.ReadFile(repository + "/main/" + name)
 		u.check(err)
 		u.write(files{name: string(text)})
 	}
-	u.follow("sql.md", 3)
+	u.follow("sql.md", 7)
 }
 
 func TestAQueryReadsPatternsAndPipesAndLeavesNothing(t *testing.T) {
