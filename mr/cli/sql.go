@@ -34,7 +34,7 @@ var queryUsages = map[string]string{
 }
 
 var queryFormats = []output.Format{
-	output.CSV, output.TSV, output.Excel, output.JSONL, output.JSON, output.Aligned, output.Markdown,
+	output.CSV, output.TSV, output.Excel, output.JSONL, output.JSON, output.Aligned, output.Markdown, output.Parquet,
 }
 
 var sqlCommand = program{
@@ -73,7 +73,7 @@ func defineQueryFlags(flags *flag.FlagSet) *queryFlags {
 		}
 	})
 	checkedFlag(flags, &q.Format, "format", "csv; table on a terminal",
-		"write rows as `F`: csv, tsv, excel, jsonl, json, table or markdown", formatFrom(queryFormats))
+		"write rows as `F`: csv, tsv, excel, jsonl, json, table, markdown or parquet", formatFrom(queryFormats))
 	checkedFlag(flags, &q.file, "f", "", "read the query from `FILE`; - is standard input", flagvalue.NotEmpty)
 	flags.Func("table", "let a query read `NAME=PATH` by that name; repeatable, also for one name", q.tables.Set)
 	flags.Func("param", "fill $NAME by `NAME=VALUE`, as a value and never as SQL; repeatable", q.params.Set)

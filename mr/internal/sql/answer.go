@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/sql/bind"
 	"mapreduce/mr/internal/sql/exec"
@@ -26,6 +27,7 @@ type query struct {
 	steps []physical.Step
 	// unverified counts each table's scans that have yet to prove their types.
 	unverified map[*table.Table]int
+	result     []resultColumn // if it is written as Parquet
 }
 
 // answer explains the query or runs it. It starts again each time that a survey corrects a guess, which happens at
@@ -73,6 +75,9 @@ func (r *run) settle(ctx context.Context) (*query, error) {
 
 // reconsider returns a better query to run if a wrong guess has made one fail, and otherwise the error to report.
 func (r *run) reconsider(ctx context.Context, q *query, cause error) (*query, error) {
+	if errors.Is(cause, errOtherWidths) {
+		return r.settle(ctx)
+	}
 	suspects := r.suspects(q, cause)
 	for _, t := range suspects {
 		if err := r.survey(ctx, t); flow.IsFault(err) && flow.IsFault(cause) {
@@ -119,6 +124,9 @@ func (r *run) prepare(tables bind.Catalog) (q *query, err error) {
 				Builder: bound.Builder, Columns: bound.Columns, Names: bound.Names, Format: r.Job.Format, Memory: r.Memory,
 			}
 			q.Root, q.Estimator = logical.Optimize(bound.Builder, bound.Node, bound.Columns)
+			if q.Format == output.Parquet {
+				r.proposeFields(q)
+			}
 			q.steps = physical.Plan(q.Query, nil)
 			for _, s := range q.steps {
 				q.unverified[s.Table]++

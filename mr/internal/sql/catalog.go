@@ -21,6 +21,7 @@ import (
 	"mapreduce/mr/internal/sql/physical"
 	"mapreduce/mr/internal/sql/syntax"
 	"mapreduce/mr/internal/sql/table"
+	"mapreduce/mr/internal/sql/value"
 )
 
 // A catalog opens a query's tables, each once. It implements bind.Catalog.
@@ -43,6 +44,7 @@ type catalog struct {
 type memo struct {
 	Query   uint32 // a checksum of its text
 	Lessons map[int]table.Lesson
+	Widths  []value.Width `json:",omitempty"` // of a result that is written as Parquet
 }
 
 func newCatalog(ctx context.Context, r *run) *catalog {
@@ -67,7 +69,7 @@ func newCatalog(ctx context.Context, r *run) *catalog {
 	var last memo
 	_ = json.Unmarshal([]byte(flow.StoredMemo(r.Job)), &last) // With no lessons, the samples must do.
 	if last.Query == crc32.ChecksumIEEE([]byte(r.Text)) {
-		c.recalled = last.Lessons
+		c.recalled, r.measured.widths = last.Lessons, last.Widths
 	}
 	return c
 }
@@ -202,7 +204,7 @@ func (c *catalog) lessons(steps []physical.Step) string {
 		}
 		lessons[i] = c.tables[key].Lesson(scans)
 	}
-	text, err := json.Marshal(memo{crc32.ChecksumIEEE([]byte(c.run.Text)), lessons})
+	text, err := json.Marshal(memo{crc32.ChecksumIEEE([]byte(c.run.Text)), lessons, c.run.measured.widths})
 	if err != nil {
 		panic(err) // A lesson is plain data.
 	}

@@ -83,6 +83,7 @@ type run struct {
 	// refusesStreams says that no input may be a pipe.
 	refusesStreams bool
 	result         result // known once the query has been planned
+	measured       measures
 }
 
 // Run executes a query, and returns when it has ended. A mistake in the query is returned as a [plan.Refusal].

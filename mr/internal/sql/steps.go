@@ -60,8 +60,15 @@ func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err erro
 	for _, id := range s.Sides {
 		j.Sides = append(j.Sides, flow.Input{Tag: physical.Tag(id), Step: id})
 	}
-	if s.Table != nil {
-		j.Verify = func(_ status.Summary, findings [][]byte) error { return q.verify(s, findings) }
+	j.Verify = func(_ status.Summary, findings [][]byte) error {
+		ofScan, widths, err := exec.SplitFindings(findings)
+		if err == nil && s.Table != nil {
+			err = q.verify(s, ofScan)
+		}
+		if err == nil && fragment.Result != nil && q.Fields != nil {
+			err = r.checkFields(q, widths)
+		}
+		return err
 	}
 	j.Code, err = encode(&fragment)
 	return j, err

@@ -245,7 +245,7 @@ func (l *leaf) resolveType() error {
 		l.typ.Scale = int(l.scale)
 	case Timestamp, TimeOfDay:
 		l.typ.UTC = l.utc || l.physical == typeInt96 // Spark and Hive store instants in INT96.
-		l.typ.Nanos = l.typ.Kind == Timestamp && l.unit == nanos
+		l.typ.Nanos = l.unit == nanos
 	}
 	return nil
 }

@@ -33,8 +33,7 @@ type Type struct {
 	// UTC says that a Timestamp or TimeOfDay is adjusted to UTC. Otherwise it is what a clock showed in an unknown
 	// zone, counted as if that zone were UTC.
 	UTC bool
-	// Nanos says that a Timestamp counts nanoseconds, and Nested that JSON is a list, a map or a struct. A Writer
-	// takes neither.
+	// Nanos says that a Timestamp or TimeOfDay counts nanoseconds, and Nested that JSON is a list, a map or a struct.
 	Nanos, Nested bool `json:",omitempty"`
 }
 

@@ -18,8 +18,7 @@ const (
 	maxValueSize = 128 << 20
 )
 
-// A Field is a column to write. Its kind is Boolean, Integer, Decimal (of up to 38 digits), Float, Date, Timestamp,
-// Text, Binary or JSON. It may hold NULLs.
+// A Field is a column to write. It is of any kind but Interval, and a Decimal has up to 38 digits. It may hold NULLs.
 type Field struct {
 	Name string
 	Type Type
@@ -71,9 +70,9 @@ func NewWriter(out io.Writer, fields []Field, memory int) (*Writer, error) {
 
 // Write adds any number of rows, as one vector for each field. It keeps none of their memory.
 //
-// A vector has the form of its field's type, except that a Decimal may also come as Texts, such as -12.50. A value
-// that the type cannot hold exactly is an error, and so is Text or JSON that is not valid UTF-8, since other
-// programs would refuse the file. Whether JSON is well formed is not checked.
+// A vector has the form of its field's type, except that a Decimal may also come as Texts, such as -12.50, and that
+// a Timestamp with Nanos must. A value that the type cannot hold exactly is an error, and so is Text or JSON that is
+// not valid UTF-8, since other programs would refuse the file. Whether JSON is well formed is not checked.
 func (w *Writer) Write(vectors []Vector) error {
 	if w.err == nil {
 		w.err = w.write(vectors)
@@ -89,6 +88,9 @@ func (w *Writer) write(vectors []Vector) error {
 	for i, c := range w.columns {
 		v := &vectors[i]
 		hasForm := v.Form == c.Type.Form() || v.Form == Texts && c.Type.Kind == Decimal
+		if c.Type.Nanos {
+			hasForm = v.Form == Texts
+		}
 		if !hasForm || v.Len() != rows || v.Nulls != nil && len(v.Nulls) != rows {
 			return fmt.Errorf("column %q: the vector is not %d rows of %v", c.Name, rows, c.Type)
 		}

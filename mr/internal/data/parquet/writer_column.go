@@ -169,7 +169,7 @@ func (c *columnWriter) addArrays(values []string) error {
 		return nil
 	}
 	c.stats.addTexts(values)
-	if c.Type.Kind == Binary || isASCII(added) {
+	if c.Type.Kind == Binary || c.Type.Kind == UUID || isASCII(added) {
 		return nil
 	}
 	return checkUTF8(values)

@@ -46,9 +46,10 @@ func (e *element) encode(t *thrift.Writer) {
 	if e.logical == logicalNone {
 		return
 	}
-	t.Int32(6, int32(slices.IndexFunc(convertedTypes, func(a annotation) bool {
-		return a.logical == e.logical && a.unit == e.unit
-	})))
+	old := slices.IndexFunc(convertedTypes, func(a annotation) bool { return a.logical == e.logical && a.unit == e.unit })
+	if old >= 0 {
+		t.Int32(6, int32(old))
+	}
 	if e.logical == logicalDecimal {
 		t.Int32(7, e.scale)
 		t.Int32(8, e.precision)
@@ -59,7 +60,7 @@ func (e *element) encode(t *thrift.Writer) {
 			case logicalDecimal:
 				t.Int32(1, e.scale)
 				t.Int32(2, e.precision)
-			case logicalTimestamp:
+			case logicalTimestamp, logicalTime:
 				t.Bool(1, e.utc)
 				t.Struct(2, func() { t.Struct(int(e.unit), nil) })
 			}

@@ -2,9 +2,12 @@ package parquet
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"time"
 	"unicode/utf8"
 
 	"mapreduce/mr/internal/data/parquet/encoding"
@@ -26,6 +29,18 @@ func elementFor(field Field) (element, error) {
 		e.logical = logicalDate
 	case Timestamp:
 		e.annotation = annotation{logical: logicalTimestamp, unit: micros, utc: t.UTC}
+		if t.Nanos {
+			e.unit = nanos
+		}
+	case TimeOfDay:
+		e.annotation = annotation{logical: logicalTime, unit: micros, utc: t.UTC}
+		if t.Nanos {
+			e.unit = nanos
+		}
+	case UUID:
+		e.physical = typeFixedArray
+		e.length = 16
+		e.logical = logicalUUID
 	case Binary:
 		e.physical = typeByteArray
 	case Text:
@@ -70,8 +85,13 @@ func (c *columnWriter) toStored(v *Vector, from, to int) (stored, error) {
 		return c.storeInts(withoutNulls(&s.ints, v.Ints[from:to], nulls))
 	}
 	texts := withoutNulls(&s.texts, v.Texts[from:to], nulls)
-	if c.Type.Kind == Decimal {
+	switch c.Type.Kind {
+	case Decimal:
 		return c.storeDecimalTexts(texts)
+	case Timestamp, TimeOfDay:
+		return c.storeTimeTexts(texts)
+	case UUID:
+		return c.storeUUIDs(texts)
 	}
 	for _, text := range texts {
 		if len(text) > maxValueSize {
@@ -169,6 +189,40 @@ func (c *columnWriter) storeDecimalTexts(texts []string) (stored, error) {
 		return s.wideDecimals()
 	}
 	return stored{ints: s.ints}, nil
+}
+
+// storeTimeTexts takes times of day, or timestamps with nanoseconds, in their canonical text.
+func (c *columnWriter) storeTimeTexts(texts []string) (stored, error) {
+	s := c.scratch
+	s.ints = s.ints[:0]
+	for _, text := range texts {
+		full := text
+		if text == "24:00:00" {
+			full = "1970-01-02T00:00:00"
+		} else if c.Type.Kind == TimeOfDay {
+			full = "1970-01-01T" + text
+		}
+		instant, err := time.Parse("2006-01-02T15:04:05", strings.TrimSuffix(full, "Z"))
+		n := instant.UnixNano() / (1e9 / c.element.unit.perSecond())
+		if err != nil || !c.element.unit.instant(n).Equal(instant) {
+			return stored{}, fmt.Errorf("%.60q is not a %v", text, c.Type)
+		}
+		s.ints = append(s.ints, n)
+	}
+	return stored{ints: s.ints}, nil
+}
+
+func (c *columnWriter) storeUUIDs(texts []string) (_ stored, err error) {
+	s := c.scratch
+	s.bytes = s.bytes[:0]
+	for i, text := range texts {
+		s.bytes, err = hex.AppendDecode(s.bytes, []byte(strings.ReplaceAll(text, "-", "")))
+		if err != nil || len(s.bytes) != (i+1)*c.size {
+			return stored{}, fmt.Errorf("%.60q is not a UUID", text)
+		}
+	}
+	s.texts = resize(s.texts, len(texts))
+	return stored{arrays: s.texts}, encoding.NewFixedArrays(s.bytes, c.size).Decode(s.texts)
 }
 
 // wideDecimals divides s.bytes into values.

@@ -145,7 +145,7 @@ func (f *Fragment) OutputLayout() output.Layout {
 	if f.Result == nil {
 		return output.Layout{Format: output.ValueOnly}
 	}
-	return output.Layout{Format: f.Result.Format, Columns: f.Result.Names, Table: true}
+	return output.Layout{Format: f.Result.Format, Columns: f.Result.Names, Fields: f.Result.Fields, Table: true}
 }
 
 // Begin implements job.Job.

@@ -4,6 +4,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/parquet"
 	"mapreduce/mr/internal/sql/rows"
 	"mapreduce/mr/internal/sql/vector"
 )
@@ -13,11 +14,16 @@ import (
 type Result struct {
 	Names  []string
 	Format output.Format
+	// Fields is set for Parquet, whose columns arrive as computed values.
+	Fields []parquet.Field `json:",omitempty"`
 }
 
 func (t *task) newWriter(out *output.Writer) consumer {
 	if t.Result == nil {
 		return &storer{out: out}
+	}
+	if t.Result.Fields != nil {
+		return t.newParquetWriter(out)
 	}
 	width := len(t.Result.Names)
 	return &printer{out: out, layout: t.OutputLayout(), cells: make([]output.Cell, width), texts: make([][]string, width)}

@@ -16,6 +16,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/data/parquet"
 	"mapreduce/mr/internal/run/flow"
 	"mapreduce/mr/internal/sql/exec"
 	"mapreduce/mr/internal/sql/expr"
@@ -34,6 +35,7 @@ type Query struct {
 	Columns []*expr.Expr
 	Names   []string
 	Format  output.Format
+	Fields  []parquet.Field // if the format is Parquet
 	// Memory is a worker's budget, in bytes.
 	Memory int64
 }
@@ -92,10 +94,12 @@ func Plan(q Query, sizes map[flow.StepID]flow.Size) []Step {
 	p.usage = usageOf(q)
 	pipe := p.plan(q.Root, expr.SetOf(q.Columns...), nil)
 	var printed []*expr.Expr
-	for _, column := range q.Columns {
+	for i, column := range q.Columns {
 		switch {
 		case q.Format == Values:
 			column = q.Builder.Convert(column, KindIn(Values, column.Type))
+		case q.Fields != nil && q.Fields[i].Type.Form() != parquet.Texts && !q.Fields[i].Type.Nanos:
+			column = q.Builder.Computed(column)
 		case q.Format == output.JSONL:
 			column = q.Builder.Dynamic(column)
 		case !column.Type.IsHeldAsText():
@@ -108,7 +112,7 @@ func Plan(q Query, sizes map[flow.StepID]flow.Size) []Step {
 		p.end(pipe, nil)
 		return p.steps
 	}
-	p.end(pipe, &exec.Result{Names: q.Names, Format: q.Format})
+	p.end(pipe, &exec.Result{Names: q.Names, Format: q.Format, Fields: q.Fields})
 	return p.steps
 }
 

@@ -69,7 +69,7 @@ func widerStored(x, y parquet.Type) (_ parquet.Type, agree bool) {
 		return parquet.Type{Kind: parquet.Decimal, Precision: precision, Scale: scale}, true
 	}
 	wider := parquet.Type{Kind: x.Kind, UTC: x.UTC || y.UTC, Nanos: x.Nanos || y.Nanos}
-	return wider, x.Kind == y.Kind && x.Kind != parquet.JSON
+	return wider, x.Kind == y.Kind && x.Kind != parquet.JSON && (!wider.Nanos || x.UTC == y.UTC)
 }
 
 // typeOfStored returns the type that a query gives to a stored column, and false if that depends on its values.
@@ -87,6 +87,14 @@ func typeOfStored(t parquet.Type) (_ vector.Type, isKnown bool) {
 		return vector.Computed(vector.JSON), t.Nested
 	}
 	return vector.Computed(vector.Text), true
+}
+
+// Stored returns the type that all the files declare for a field. It is zero if they do not.
+func (t *Table) Stored(f Field) parquet.Type {
+	if f.Use == FileName {
+		return parquet.Type{}
+	}
+	return t.Columns[t.Find(f.Name)[0]].stored
 }
 
 // declarations returns a function that gives a column's declaration, to which all the names that match it have added.

@@ -54,11 +54,10 @@ type Column struct {
 	Type vector.Type
 	// IsHidden says that * leaves it out.
 	IsHidden bool
-	// Stored is the type that the files declare for it, if they all do.
-	Stored parquet.Type
 
-	isFixed  bool // its type needs no proof
-	isFolder bool // all its values come from the names of folders
+	stored   parquet.Type // what its files declare, if they all do
+	isFixed  bool         // its type needs no proof
+	isFolder bool         // all its values come from the names of folders
 }
 
 // Open finds the layouts of some files, and samples up to sampleSize bytes of their rows. asked has every name in
@@ -86,7 +85,7 @@ func (t *Table) describe() {
 		column.isFixed, column.isFolder = found.IsLine, d.isFolder && !d.needsRows
 		if d.isStored && !d.needsRows {
 			column.Type, _ = typeOfStored(d.stored)
-			column.Stored, column.isFixed = d.stored, true
+			column.stored, column.isFixed = d.stored, true
 		}
 		t.Columns = append(t.Columns, column)
 		t.names.Add(found.Name)
