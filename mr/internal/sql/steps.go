@@ -50,10 +50,16 @@ func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err erro
 		fragment.Cautions, j.Memo = q.cautions, r.catalog.lessons(q.steps)
 	}
 	j.Options = r.options(s)
-	for _, id := range s.Inputs {
+	env, err := r.env().Load()
+	if err != nil {
+		return j, err
+	}
+	sparesFiles := false
+	for i, id := range s.Inputs {
 		in := flow.Input{Tag: physical.Tag(id), Step: id}
 		if id == 0 {
-			in.Listed = &s.Table.Listing
+			in.Listed = s.Table.FilesFor(s.Scan, fragment.Inputs[i].Conditions(), env)
+			sparesFiles = len(in.Listed.Files) < len(s.Table.Listing.Files)
 		}
 		j.Inputs = append(j.Inputs, in)
 	}
@@ -63,7 +69,7 @@ func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err erro
 	j.Verify = func(_ status.Summary, findings [][]byte) error {
 		ofScan, widths, err := exec.SplitFindings(findings)
 		if err == nil && s.Table != nil {
-			err = q.verify(s, ofScan)
+			err = q.verify(s, ofScan, sparesFiles)
 		}
 		if err == nil && fragment.Result != nil && q.Fields != nil {
 			err = r.checkFields(q, widths)
@@ -74,8 +80,8 @@ func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err erro
 	return j, err
 }
 
-func (q *query) verify(s physical.Step, findings [][]byte) error {
-	err := s.Table.Verify(s.Scan, findings)
+func (q *query) verify(s physical.Step, findings [][]byte, isPartial bool) error {
+	err := s.Table.Verify(s.Scan, findings, isPartial)
 	if errors.Is(err, table.ErrWrongGuess) {
 		return wrongGuess{err, s.Table}
 	}

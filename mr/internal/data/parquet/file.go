@@ -37,6 +37,8 @@ type RowGroup struct {
 	End    int64 // the offset after its last byte
 	Size   int64 // in bytes, as stored
 	Rows   int64
+	// FullSize is what the footer claims that its pages take when they are not compressed.
+	FullSize int64
 
 	chunks []chunk // by leaf
 }
@@ -125,7 +127,7 @@ func (f *File) load(data []byte) error {
 	return nil
 }
 
-// checkRowGroup checks a row group against the schema and the file's size, and sets its Offset, End and Size.
+// checkRowGroup checks a row group against the schema and the file's size, and sets its offsets and sizes.
 func (f *File) checkRowGroup(group *RowGroup, leaves []*leaf) error {
 	if group.Rows == 0 {
 		return nil
@@ -150,6 +152,7 @@ func (f *File) checkRowGroup(group *RowGroup, leaves []*leaf) error {
 		group.Offset = min(group.Offset, c.offset)
 		group.End = max(group.End, c.offset+c.size)
 		group.Size += c.size
+		group.FullSize += c.fullSize
 	}
 	return nil
 }

@@ -14,6 +14,8 @@ type flatSource struct {
 	levels    [MaxBatch]uint32
 	rowCodes  [MaxBatch]uint32
 	nulls     [MaxBatch]bool
+
+	keepsCodes bool // see [Reader.KeepCodes]
 }
 
 func newFlatSource(f *File, l *leaf) *flatSource {
@@ -40,26 +42,49 @@ func (s *flatSource) read(b *Batch, rows int) error {
 	}
 	*b = Batch{}
 	if onlyCodes && count > 0 {
-		b.Dictionary = &s.dictionary.entries
-		b.Codes = s.rowCodes[:count]
-		err = s.expand(b)
-	} else {
+		b.Dictionary, b.Codes = &s.dictionary.entries, s.rowCodes[:count]
+		b.OnlyCodes = s.keepsCodes && b.Dictionary.Form == s.leaf.typ.Form()
+	}
+	switch {
+	case b.Dictionary == nil:
 		b.Vector, err = s.converter.convert(s.stored.slice(0, count), MaxBatch)
+	case b.OnlyCodes:
+		err = checkCodes(b.Codes, b.Dictionary.Len())
+	default:
+		err = s.expand(&b.Vector, b.Codes)
 	}
 	if err != nil || count == rows {
 		return err
 	}
 	b.Nulls = s.nulls[:rows]
-	switch b.Form {
-	case Ints:
-		b.Ints = spread(b.Ints, b.Nulls)
-	case Floats:
-		b.Floats = spread(b.Floats, b.Nulls)
-	case Texts:
-		b.Texts = spread(b.Texts, b.Nulls)
-	}
 	if b.Dictionary != nil {
 		b.Codes = spread(b.Codes, b.Nulls)
+	}
+	switch {
+	case b.OnlyCodes:
+	case b.Form == Ints:
+		b.Ints = spread(b.Ints, b.Nulls)
+	case b.Form == Floats:
+		b.Floats = spread(b.Floats, b.Nulls)
+	default:
+		b.Texts = spread(b.Texts, b.Nulls)
+	}
+	return nil
+}
+
+// checkCodes fails unless all codes are below the number of entries.
+func checkCodes(codes []uint32, entries int) error {
+	last := uint64(entries - 1)
+	var signs uint64 // A code above the last makes a difference negative.
+	for ; len(codes) >= 4; codes = codes[4:] {
+		signs |= (last - uint64(codes[0])) | (last - uint64(codes[1]))
+		signs |= (last - uint64(codes[2])) | (last - uint64(codes[3]))
+	}
+	for _, code := range codes {
+		signs |= last - uint64(code)
+	}
+	if int64(signs) < 0 {
+		return errBadCode
 	}
 	return nil
 }
@@ -144,23 +169,23 @@ func (s *flatSource) save(values []string) error {
 	return nil
 }
 
-// expand sets the batch's values from its codes. It borrows the converter's slices, which are idle.
-func (s *flatSource) expand(b *Batch) error {
-	c := &s.converter
-	b.Form = b.Dictionary.Form
-	switch b.Form {
+// expand makes v the entries that codes stand for. It borrows the converter's slices, which are idle.
+func (s *flatSource) expand(v *Vector, codes []uint32) error {
+	c, entries := &s.converter, &s.dictionary.entries
+	v.Form = entries.Form
+	switch v.Form {
 	case Ints:
 		c.ints = resize(c.ints, MaxBatch)
-		b.Ints = c.ints[:len(b.Codes)]
-		return gather(b.Ints, b.Dictionary.Ints, b.Codes)
+		v.Ints = c.ints[:len(codes)]
+		return gather(v.Ints, entries.Ints, codes)
 	case Floats:
 		c.floats = resize(c.floats, MaxBatch)
-		b.Floats = c.floats[:len(b.Codes)]
-		return gather(b.Floats, b.Dictionary.Floats, b.Codes)
+		v.Floats = c.floats[:len(codes)]
+		return gather(v.Floats, entries.Floats, codes)
 	}
 	c.texts = resize(c.texts, MaxBatch)
-	b.Texts = c.texts[:len(b.Codes)]
-	return gather(b.Texts, b.Dictionary.Texts, b.Codes)
+	v.Texts = c.texts[:len(codes)]
+	return gather(v.Texts, entries.Texts, codes)
 }
 
 // spread moves values, in place, to the rows that are not NULL, and zeroes the others.

@@ -32,8 +32,7 @@ type chunk struct {
 	values       int64 // with NULLs and empty lists
 	stats        storedStats
 
-	// Only a footer that is written needs these: the stored size of the dictionary, and the size of all the pages
-	// when they are not compressed.
+	// These are the stored size of the dictionary, and the size of all the pages when they are not compressed.
 	dictionarySize, fullSize int64
 }
 

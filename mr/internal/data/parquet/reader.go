@@ -44,6 +44,14 @@ func newSource(f *File, c *Column) rowSource {
 	return newNestedSource(f, c)
 }
 
+// KeepCodes lets the reader leave a batch's codes as they are, so that its caller can look up only the rows that it
+// needs. The dictionary of such a batch has the usual form of the column's type, and an entry for every code.
+func (r *Reader) KeepCodes() {
+	if flat, ok := r.source.(*flatSource); ok {
+		flat.keepsCodes = true
+	}
+}
+
 // Start moves to the first row of a row group, given by its index in the file's RowGroups. It reads nothing.
 func (r *Reader) Start(group int) {
 	r.group = group

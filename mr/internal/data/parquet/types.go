@@ -122,6 +122,8 @@ type Batch struct {
 	// from its entries holds for as long as batches have the same pointer.
 	Dictionary *Vector
 	Codes      []uint32
+	// OnlyCodes says that the Vector has nothing but its Nulls. See [Reader.KeepCodes].
+	OnlyCodes bool
 }
 
 const (

@@ -26,9 +26,10 @@ type parquetSource struct {
 	column *parquet.Column // nil if the file lacks it
 	reader *parquet.Reader
 	// inner, if set, is the dotted name of what is wanted within each of the column's JSON objects.
-	inner           string
-	isTyped, isLazy bool
-	isDue           bool // the batch's rows have yet to be read or skipped
+	inner string
+	// These are as in the Want.
+	isTyped, isLazy, isCoded bool
+	isDue                    bool // the batch's rows have yet to be read or skipped
 
 	// printed holds the text of each entry of dictionary that a row has needed.
 	dictionary *parquet.Vector
@@ -48,6 +49,9 @@ func newParquetScanner(file *parquet.File, out *batcher) (*parquetScanner, error
 		if source := &s.sources[i]; source.column != nil {
 			source.cells.Type = source.column.Type
 			source.reader, err = file.NewReader(source.column)
+			if err == nil && source.isTyped && source.isCoded {
+				source.reader.KeepCodes()
+			}
 			readers = append(readers, source.reader)
 		}
 	}
@@ -73,7 +77,7 @@ func (s *parquetScanner) chooseSources() error {
 	}
 	names := NewNameIndex(s.Layout.Names...)
 	for i, want := range s.request.Columns {
-		source := parquetSource{cells: &s.Columns[i], isLazy: want.Lazy}
+		source := parquetSource{cells: &s.Columns[i], isLazy: want.Lazy, isCoded: want.Coded}
 		place := s.places[i]
 		if place < 0 {
 			place, source.inner = s.Layout.holderOf(want.Name, names)
@@ -176,7 +180,7 @@ func (s *parquetScanner) visitBatch(group parquet.RowGroup, most int64) error {
 // chooseRows sets the number of rows in the next batch, so that it holds about a page of each column at most.
 func (s *parquetScanner) chooseRows(group parquet.RowGroup, most int64) error {
 	const longRow = 1 << 10
-	hasLongRows := group.Size/group.Rows > longRow
+	hasLongRows := max(group.Size, group.FullSize)/group.Rows > longRow
 	s.Rows = int(min(most, int64(s.capacity), parquet.MaxBatch))
 	for i := range s.sources {
 		source := &s.sources[i]

@@ -80,6 +80,8 @@ type Want struct {
 	Typed bool `json:",omitempty"`
 	// Lazy lets the reader leave the column unread in each batch until [Batch.Load] is called.
 	Lazy bool `json:",omitempty"`
+	// Coded lets the batches of a Typed column have only their dictionary's codes.
+	Coded bool `json:",omitempty"`
 }
 
 // A Kind says what a cell holds, beyond its text.

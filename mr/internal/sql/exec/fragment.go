@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/data/output"
+	"mapreduce/mr/internal/sql/expr"
 	"mapreduce/mr/internal/sql/kernel"
 	"mapreduce/mr/internal/sql/order"
 	"mapreduce/mr/internal/sql/rows"
@@ -70,6 +71,17 @@ type Input struct {
 	Stored    Stored      // its Tag is also that of a table's files
 	Operators []Operator
 	Stream    int // of the shuffle
+}
+
+// Conditions returns those that the input's rows must meet before anything else is done with them.
+func (in Input) Conditions() []*expr.Expr {
+	if len(in.Operators) == 0 {
+		return nil
+	}
+	if f, ok := in.Operators[0].(*Filter); ok {
+		return f.Conditions
+	}
+	return nil
 }
 
 // Stored is the output of an earlier step. Each of its lines is a block of rows.

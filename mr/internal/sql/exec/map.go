@@ -78,7 +78,7 @@ func (t *task) mapInput(in Input, pieces []input.Reader, last consumer) error {
 		return err
 	}
 	if in.Scan != nil {
-		err = t.scan(in.Scan, pieces, first)
+		err = t.scan(in, pieces, first)
 	} else {
 		err = t.readStored(in.Stored, pieces, first)
 	}
@@ -88,8 +88,12 @@ func (t *task) mapInput(in Input, pieces []input.Reader, last consumer) error {
 	return cmp.Or(first.end(), err)
 }
 
-func (t *task) scan(s *table.Scan, pieces []input.Reader, first consumer) error {
-	scanner := s.NewScanner(t.env.Zone)
+func (t *task) scan(from Input, pieces []input.Reader, first consumer) error {
+	scanner := from.Scan.NewScanner(t.env.Zone)
+	scanner.SkipUnless(from.Conditions())
+	if f, ok := first.(*filter); ok && from.Scan.HasTypedFields() {
+		first = newScanFilter(f, scanner)
+	}
 	defer func() { t.attempt.Findings = scanner.Findings() }()
 	hasEnough := false
 	visit := table.Visitor{Bad: t.reject, Rows: func(b *vector.Batch, records *record.Batch) error {

@@ -3,9 +3,11 @@ package table
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"mapreduce/mr/internal/data/datetime"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/parquet"
 	"mapreduce/mr/internal/data/record"
@@ -16,6 +18,9 @@ import (
 // isTyped reports whether a field's values come from its files as they are stored, and not as text.
 func (f Field) isTyped() bool { return f.Use != FileName && !f.Type.Field }
 
+// HasTypedFields reports whether a lazy scanner would leave any column for later.
+func (s *Scan) HasTypedFields() bool { return slices.ContainsFunc(s.Fields, Field.isTyped) }
+
 // A typedColumn turns the stored values of one field into vectors.
 type typedColumn struct {
 	Field
@@ -23,17 +28,93 @@ type typedColumn struct {
 	zone     *datetime.Zone // made when it is first needed
 	// shared is a view of the reader's memory. own has the values that had to be converted.
 	shared, own vector.Vector
+	// entries are those of dictionary, in shared or in own. decoded has what the codes of a batch stand for.
+	dictionary *parquet.Vector
+	entries    *vector.Vector
+	decoded    vector.Vector
+	isLoaded   bool // for the current batch
 	// cut counts the times that have lost a fraction of a microsecond.
 	cut int64
 }
 
-// convert returns the vector of a batch's rows. A file that lacks the column gives NULLs.
-func (c *typedColumn) convert(column *record.Column, rows int) (*vector.Vector, error) {
-	if column.Typed == nil {
-		c.own.MakeNulls(rows, c.Type)
-		return &c.own, nil
+// Load makes some rows of one column of the current batch valid, if the scanner is lazy. The rows are in ascending
+// order, and a later call for that column and batch may only ask for some of them again.
+func (r *Scanner) Load(column int, rows []int32) (err error) {
+	c := r.typed[column]
+	if c == nil || c.isLoaded {
+		return nil
 	}
-	return c.vectorOf(&column.Typed.Vector, column.Type)
+	c.isLoaded = true
+	if err := r.records.Load(r.places[column]); err != nil {
+		return err
+	}
+	r.batch.Columns[column], err = c.convert(&r.records.Columns[r.places[column]], r.batch.Rows, rows)
+	if err != nil {
+		return &input.Error{Name: r.file.Name, Err: err}
+	}
+	return nil
+}
+
+// Coded returns one column of the current batch as its file has it, if that is the codes of a dictionary. Otherwise
+// it returns nil.
+func (r *Scanner) Coded(column int) (*parquet.Batch, error) {
+	if r.typed[column] == nil {
+		return nil, nil
+	}
+	err := r.records.Load(r.places[column])
+	if stored := r.records.Columns[r.places[column]].Typed; err == nil && stored != nil && stored.OnlyCodes {
+		return stored, nil
+	}
+	return nil, err
+}
+
+// convert returns a vector of n rows, of which at least the wanted ones are valid. A file that lacks the column gives
+// NULLs.
+func (c *typedColumn) convert(column *record.Column, n int, wanted []int32) (_ *vector.Vector, err error) {
+	from := column.Typed
+	switch {
+	case from == nil:
+		c.decoded.MakeNulls(n, c.Type)
+		return &c.decoded, nil
+	case !from.OnlyCodes:
+		c.dictionary = nil
+		return c.vectorOf(&from.Vector, column.Type)
+	case from.Dictionary != c.dictionary:
+		c.dictionary = from.Dictionary
+		c.entries, err = c.vectorOf(from.Dictionary, column.Type)
+		if err != nil {
+			return nil, err
+		}
+	}
+	v := &c.decoded
+	switch c.entries.Form {
+	case vector.Texts:
+		lookUp(v.MakeTexts(n), c.entries.Texts, from.Codes, wanted)
+	case vector.Floats:
+		lookUp(v.MakeFloats(n), c.entries.Floats, from.Codes, wanted)
+	default:
+		lookUp(v.MakeInts(n, c.entries.Scale), c.entries.Ints, from.Codes, wanted)
+	}
+	for row, isNull := range from.Nulls {
+		if isNull {
+			v.SetNull(row)
+		}
+	}
+	return v, nil
+}
+
+// lookUp sets some rows to the entries that their codes stand for.
+func lookUp[T int64 | float64 | string](values, entries []T, codes []uint32, rows []int32) {
+	values = values[:len(codes)]
+	if len(rows) < len(codes) {
+		for _, row := range rows {
+			values[row] = entries[codes[row]]
+		}
+		return
+	}
+	for row, code := range codes {
+		values[row] = entries[code]
+	}
 }
 
 func (c *typedColumn) vectorOf(from *parquet.Vector, t parquet.Type) (*vector.Vector, error) {

@@ -136,6 +136,7 @@ func (s *sampler) read(file *input.File, layout *record.Layout, size int64) *cen
 	end, before := layout.Start+size, found.rows
 	var last int64
 	err := s.readHead(file, end, record.Request{Shape: record.Surveyed}, func(b *record.Batch) error {
+		s.noteOverrides(b)
 		at := b.Position(b.Rows - 1)
 		last = at.Block.Offset + int64(at.Offset)
 		if err := found.addRows(b); err != nil || last < end && found.rows-before < size {

@@ -28,6 +28,8 @@ type Field struct {
 	Name string
 	Type vector.Type
 	Use  Use
+	// IsFolder says that all its values come from the names of folders.
+	IsFolder bool `json:",omitempty"`
 }
 
 // A Use says how much must be known of a field.
@@ -49,7 +51,12 @@ const (
 func (t *Table) NewScan(fields []Field, absent []string, isWhole bool) *Scan {
 	s := &Scan{Style: t.Style, Fields: slices.Clone(fields), Absent: absent, Distinct: t.census.Distinct}
 	for i, field := range fields {
-		if field.Use != FileName && t.Columns[t.Find(field.Name)[0]].isFixed {
+		if field.Use == FileName {
+			continue
+		}
+		column := t.Columns[t.Find(field.Name)[0]]
+		s.Fields[i].IsFolder = column.isFolder
+		if column.isFixed {
 			s.Fields[i].Use = Copied
 		}
 	}
@@ -68,7 +75,8 @@ func (s *Scan) Request() record.Request {
 	want := func(name string, isTyped bool) {
 		if !isWanted[name] {
 			isWanted[name] = true
-			request.Columns = append(request.Columns, record.Want{Name: name, Optional: true, Typed: isTyped})
+			column := record.Want{Name: name, Optional: true, Typed: isTyped, Lazy: isTyped, Coded: isTyped}
+			request.Columns = append(request.Columns, column)
 		}
 	}
 	for _, field := range s.Fields {
@@ -88,11 +96,17 @@ var ErrWrongGuess = errors.New("the table is not as its first rows suggested")
 // A Scanner turns one map's records into batches, and notes what they show of each column.
 type Scanner struct {
 	*Scan
+	// IsLazy says that the visitor calls [Scanner.Load] for each column that it needs.
+	IsLazy bool
+
 	request record.Request
 	places  []int // of each field in the request
 	absent  []int // likewise
 	notes   notes
 	batch   vector.Batch
+	records *record.Batch // that the batch is made of
+	file    *input.File
+	zone    *time.Location
 	// nullWords counts, for each field, the words such as NA in the current piece.
 	nullWords []int64
 	typed     []*typedColumn // nil for a field that is text
@@ -100,7 +114,7 @@ type Scanner struct {
 
 // NewScanner returns a scanner that has read nothing. zone is that of the query.
 func (s *Scan) NewScanner(zone *time.Location) *Scanner {
-	r := &Scanner{Scan: s, request: s.Request(), nullWords: make([]int64, len(s.Fields))}
+	r := &Scanner{Scan: s, request: s.Request(), zone: zone, nullWords: make([]int64, len(s.Fields))}
 	places := map[string]int{}
 	for i, want := range r.request.Columns {
 		places[want.Name] = i
@@ -134,10 +148,10 @@ func (r *Scanner) Read(in input.Reader, visit Visitor) error {
 	return record.Read(in, r.request, record.Visitor{
 		Rows: func(b *record.Batch) error {
 			if err := r.convert(b, in.File); err != nil {
-				return &input.Error{Name: in.File.Name, Err: err}
+				return err
 			}
 			err := visit.Rows(&r.batch, b)
-			r.notes.IsPartial = err == input.ErrEnough
+			r.notes.IsPartial = r.notes.IsPartial || err == input.ErrEnough
 			return err
 		},
 		Bad: func(at *input.Position, cause error) error {
@@ -149,20 +163,31 @@ func (r *Scanner) Read(in input.Reader, visit Visitor) error {
 	})
 }
 
-func (r *Scanner) convert(b *record.Batch, file *input.File) (err error) {
+// convert makes some records the current batch.
+func (r *Scanner) convert(b *record.Batch, file *input.File) error {
+	r.records, r.file = b, file
 	r.batch.Rows, r.batch.Origins = b.Rows, vector.Range(0, b.Rows)
+	if err := r.convertTexts(b); err != nil {
+		return &input.Error{Name: file.Name, Err: err}
+	}
+	for i := 0; i < len(r.Fields) && !r.IsLazy; i++ {
+		if err := r.Load(i, r.batch.Origins); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Scanner) convertTexts(b *record.Batch) error {
 	for i, field := range r.Fields {
 		v := r.batch.Columns[i]
 		if field.Use == FileName {
-			v.Repeat(&vector.Vector{Texts: []string{file.Name}}, b.Rows)
+			v.Repeat(&vector.Vector{Texts: []string{r.file.Name}}, b.Rows)
 			continue
 		}
 		column, noted := &b.Columns[r.places[i]], &r.notes.Columns[r.places[i]]
 		if typed := r.typed[i]; typed != nil {
-			r.batch.Columns[i], err = typed.convert(column, b.Rows)
-			if err != nil {
-				return err
-			}
+			typed.isLoaded = false
 			continue
 		}
 		v.Texts, v.Marks = column.Text[:b.Rows], v.Marks[:0]

@@ -42,10 +42,12 @@ type Table struct {
 	asked    []string // the names in the query
 	headers  census   // what the layouts say
 	declared map[string]declaration
-	census   census
-	names    *record.NameIndex // of Columns
-	absent   []string          // names that no record had in an earlier run
-	surveyed bool              // in this run or an earlier one
+	// overridden has the folded names of the folders' columns to which a sampled record gives a value of its own.
+	overridden map[string]bool
+	census     census
+	names      *record.NameIndex // of Columns
+	absent     []string          // names that no record had in an earlier run
+	surveyed   bool              // in this run or an earlier one
 }
 
 // A Column is a field of a table's records. A dot in its name may lead into a JSON object.
@@ -63,7 +65,7 @@ type Column struct {
 // Open finds the layouts of some files, and samples up to sampleSize bytes of their rows. asked has every name in
 // the query that may be a column's. Open refuses files that have no column in common.
 func Open(t Table, asked []string, sampleSize int64) (*Table, error) {
-	t.asked = asked
+	t.asked, t.overridden = asked, map[string]bool{}
 	t.MonthFirst, t.DayFirst = t.Options.Dates == "mdy", t.Options.Dates == "dmy"
 	if err := t.sample(sampleSize); err != nil {
 		return nil, err

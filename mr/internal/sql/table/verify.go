@@ -16,7 +16,7 @@ import (
 // notes are what one map has seen of the columns of its request.
 type notes struct {
 	Columns []note
-	// IsPartial says that the map stopped early, since the query had enough rows.
+	// IsPartial says that the map has skipped rows, or stopped early since the query had enough.
 	IsPartial bool `json:",omitempty"`
 }
 
@@ -100,10 +100,10 @@ func (r *Scanner) Findings() []byte {
 }
 
 // Verify checks a scan against the findings of all its maps. The error matches [ErrWrongGuess] if a survey would
-// change the query's plan.
-func (t *Table) Verify(s *Scan, findings [][]byte) error {
+// change the query's plan. isPartial says that the maps were not given all the files.
+func (t *Table) Verify(s *Scan, findings [][]byte, isPartial bool) error {
 	wants := s.Request().Columns
-	all := notes{Columns: make([]note, len(wants))}
+	all := notes{Columns: make([]note, len(wants)), IsPartial: isPartial}
 	for _, text := range findings {
 		var one notes
 		if err := json.Unmarshal(text, &one); err != nil || len(one.Columns) != len(wants) {
