@@ -63,6 +63,8 @@ func TestLogsThatNginxWrites(t *testing.T) {
 		u.check(err)
 		u.check(conn.Close())
 	}
+	// nginx logs a bad request only after it has seen the client leave.
+	u.await("the last line", func() bool { return strings.Count(u.readIfThere("timed.log"), "\n") == 4 })
 	server.signal(syscall.SIGQUIT).exits(0)
 
 	const hits = "200;/ok;;say \"é\" 200 \\ 1\n400;;; 1\n404;/gone;two words; 1\n404;/lost;; 1\n"
