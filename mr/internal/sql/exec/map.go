@@ -65,6 +65,9 @@ func (t *task) openOutlet(sink job.Sink) (outlet, error) {
 	if group, ok := t.Reducer.(*Group); ok {
 		return group.combine(t, s), nil
 	}
+	if t.attempt.Reduces == 1 {
+		return outlet{s.send, s.flush}, nil
+	}
 	s.finder = &hotFinder{}
 	return outlet{s.send, func() error {
 		t.hot = s.finder.hot(t)

@@ -29,7 +29,7 @@ type sender struct {
 	names    []string // each partition's key
 	bounds   []string // for a ranged shuffle, the least key of each partition after the first
 	isRanged bool
-	finder   *hotFinder // nil if the rows have been combined, and so no longer show a hot key
+	finder   *hotFinder // nil if there is one reduce, or the rows have been combined and no longer show a hot key
 
 	blocks    [][][]byte // by stream and partition
 	blockSize int
@@ -62,7 +62,7 @@ func (s *sender) send(stream int, b *vector.Batch) error {
 	if b.Rows == 0 {
 		return nil
 	}
-	if len(s.names) > 1 || s.isSample {
+	if len(s.names) > 1 || s.isSample || s.finder != nil {
 		s.keys.Encode(b.Columns, b.Rows)
 	}
 	if s.isSample {
@@ -75,12 +75,12 @@ func (s *sender) send(stream int, b *vector.Batch) error {
 		s.blocks[stream] = make([][]byte, len(s.names))
 	}
 	s.cells.Encode(b.Columns, b.Rows)
+	if s.finder != nil {
+		s.finder.add(s.keys, &s.cells, b.Rows)
+	}
 	if len(s.names) == 1 {
 		s.add(stream, 0, s.cells.Text())
 		return nil
-	}
-	if s.finder != nil {
-		s.finder.add(s.keys, &s.cells, b.Rows)
 	}
 	for row := range b.Rows {
 		s.add(stream, s.partitionOf(s.keys.Key(row)), s.cells.Row(row))
