@@ -54,9 +54,10 @@ type matcher struct {
 	nulls      string        // the payload of a left row that has no match
 	used       []int         // the left columns that are needed in a pair
 
-	left      *vector.Batch
-	isMatched [vector.MaxRows]bool
-	err       error
+	left       *vector.Batch
+	isMatched  [vector.MaxRows]bool
+	candidates [vector.MaxRows]int // how many pairs each left row has had
+	err        error
 
 	// These are the pairs that wait. isPadding marks those that stand in if their left row has no match.
 	lefts     []int32
@@ -88,6 +89,7 @@ func (j *Join) newMatcher(t *task, next consumer) *matcher {
 func (m *matcher) begin(left *vector.Batch) {
 	m.left = left
 	clear(m.isMatched[:left.Rows])
+	clear(m.candidates[:left.Rows])
 }
 
 // wants reports whether more pairs could change anything for a left row.
@@ -101,6 +103,19 @@ func (m *matcher) pair(row int, payload string) {
 	}
 	if !m.needsOneMatch() {
 		m.add(row, payload, false)
+	}
+	if !m.Kind.HasPairs() && len(m.conditions) > 0 {
+		m.tryEarly(row)
+	}
+}
+
+// tryEarly tests the first few candidates of a left row that needs only one match. If its key has many right rows,
+// that usually spares a whole batch of pairs.
+func (m *matcher) tryEarly(row int) {
+	const few = 16
+	m.candidates[row]++
+	if m.candidates[row] == few {
+		m.flush()
 	}
 }
 
