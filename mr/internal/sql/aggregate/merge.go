@@ -21,6 +21,7 @@ type Merger struct {
 	emit     func(*vector.Batch) error
 
 	groups  int    // in the current batch
+	taken   int    // the bytes of its rows, which bound those of its keys and results
 	lastKey []byte // that of the last record
 	group   int    // the length of the part of it that names the group
 	keyText []byte // the keys of the current batch's groups
@@ -122,7 +123,7 @@ func (m *Merger) take(r order.Record) error {
 		return nil
 	}
 	if m.groups == 0 || r.Key[:r.Group] != sys.String(m.lastKey[:m.group]) {
-		if m.groups == vector.MaxRows || len(m.keyText) > mostBacklog {
+		if m.groups == vector.MaxRows || m.taken > mostBacklog {
 			if err := m.emitGroups(); err != nil {
 				return err
 			}
@@ -133,6 +134,7 @@ func (m *Merger) take(r order.Record) error {
 	} else if stream.distinct {
 		m.lastKey = append(m.lastKey[:0], r.Key...)
 	}
+	m.taken += len(r.Row)
 	stream.text = append(stream.text, r.Row...)
 	stream.groups = append(stream.groups, int32(m.groups-1))
 	if len(stream.groups) == vector.MaxRows || len(stream.text) > mostBacklog {
@@ -168,7 +170,7 @@ func (m *Merger) emitGroups() error {
 	if err := m.emit(&m.out); err != nil {
 		return err
 	}
-	m.groups, m.keyText = 0, m.keyText[:0]
+	m.groups, m.taken, m.keyText = 0, 0, m.keyText[:0]
 	for _, total := range m.totals {
 		if err := total.reset(); err != nil {
 			return err
