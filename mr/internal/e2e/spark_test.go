@@ -239,7 +239,7 @@ func TestSparkInOneJVMRunsAQueryOfTwoSteps(t *testing.T) {
 	const query = "select k, sum(n) s, median(n), count(distinct n) group by k order by s desc"
 	common := []string{"mr", "sql", "-split", "4K", "-reduces", "2"}
 	want := u.ok(append(common, query, "far/t")...).out
-	u.equal(want, "k,s,median(n),count(distinct n)\nb,8100,4.5,2\na,1350.0,1.5,1\nc,1,1,1\n")
+	u.equal(want, "k,s,median(n),count(distinct n)\nb,8100,4.5,2\na,1350,1.5,1\nc,1,1,1\n")
 	onSpark := slices.Clip(append(common, "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false"))
 	u.equal(u.ok(append(onSpark, query, "far/t")...).out, want)
 

@@ -28,11 +28,13 @@ func TestAQueryReadsPatternsAndPipesAndLeavesNothing(t *testing.T) {
 }
 
 func TestALateJSONFieldCounts(t *testing.T) {
-	u := newUser(t, files{"in": strings.Repeat(`{"k":"a"}`+"\n", 40_000) + `{"k":"a","n":5}` + "\n"})
-	u.equal(u.ok("mr", "sql", "select k, sum(n), count(*) group by k", "in").out, "k,sum(n),count(*)\na,5,40001\n")
-	u.equal(u.ok("mr", "sql", "select *", "in").out, "k,n\n"+strings.Repeat("a,\n", 40_000)+"a,5\n")
-	u.start("mr", "sql", "-o", "out", "select sum(m)", "in").exits(2, "no record of the input has the field m")
+	u := newUser(t, files{"in": strings.Repeat(`{"k":"a"}`+"\n", 40_000) + `{"k":"a","size":5}` + "\n"})
+	u.equal(u.ok("mr", "sql", "select k, sum(size), count(*) group by k", "in").out, "k,sum(size),count(*)\na,5,40001\n")
+	u.equal(u.ok("mr", "sql", "select *", "in").out, "k,size\n"+strings.Repeat("a,\n", 40_000)+"a,5\n")
+	u.start("mr", "sql", "-o", "out", "select sum(sise)", "in").exits(2, "has the field sise; did you mean size?")
 	u.absent("out/_SUCCESS", "out/mr-out-*")
+	absent := u.start("mr", "sql", "select count(weight) n", "in").exits(0, "no record has the field weight, so it is NULL")
+	u.equal(absent.out, "n\n0\n")
 }
 
 func TestLateKeysThatMatchEachOtherAreNeverMerged(t *testing.T) {
