@@ -54,8 +54,6 @@ func (d *domain) push(n Node) (Node, []*expr.Expr) {
 		return d.pushIntoAggregate(n)
 	case *Union:
 		return n, d.pushIntoUnion(n)
-	case *Sort:
-		return d.push(n.Input)
 	case *Limit:
 		return d.push(d.limitByWindow(n))
 	}
@@ -128,8 +126,9 @@ func (d *domain) limitByWindow(l *Limit) Node {
 	if sort, ok := l.Input.(*Sort); ok {
 		w.Input, w.Order = sort.Input, sort.Terms
 	}
+	first, last := expr.IntOf(l.Offset+1, vector.Number, place), expr.IntOf(l.Offset+l.Count, vector.Number, place)
 	return filtered(w, []*expr.Expr{
-		d.Compare(">", expr.Place{Source: "it is past OFFSET"}, number, expr.IntOf(l.Offset, vector.Number, place)),
-		d.Compare("<=", expr.Place{Source: "it is within LIMIT"}, number, expr.IntOf(l.Offset+l.Count, vector.Number, place)),
+		d.Compare(">=", expr.Place{Source: "it is past OFFSET"}, number, first),
+		d.Compare("<=", expr.Place{Source: "it is within LIMIT"}, number, last),
 	})
 }
