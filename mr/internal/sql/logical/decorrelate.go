@@ -34,7 +34,7 @@ func (o *optimizer) decorrelate(n Node) Node {
 	case len(outer) == 0:
 	case j.Kind == Left:
 		result = o.groupByOuter(j, total, outer)
-	case canPull(j.Right, outer):
+	case canPull(j.Right, outer) && !outerRowLinksTables(j.Right, outer):
 		j.On = append(pull(&j.Right, outer), j.On...)
 	default:
 		o.joinWithDomain(j, func(d *domain) (Node, []*expr.Expr) { return d.push(j.Right) })
@@ -46,7 +46,8 @@ func (o *optimizer) decorrelate(n Node) Node {
 // groupByOuter decorrelates a scalar subquery, which is an aggregate with no keys. The aggregate is grouped by what
 // the subquery compares with the outer row.
 func (o *optimizer) groupByOuter(j *Join, total *Aggregate, outer expr.Set) Node {
-	if !slices.ContainsFunc(Uses(total), outer.Touches) && canPull(total.Input, outer) && pullsKeys(total.Input, outer) {
+	onlyFilters := !slices.ContainsFunc(Uses(total), outer.Touches) && canPull(total.Input, outer)
+	if onlyFilters && pullsKeys(total.Input, outer) && !outerRowLinksTables(total, outer) {
 		keys := &Project{}
 		for _, condition := range pull(&total.Input, outer) {
 			j.On = append(j.On, condition.Rewrite(func(side *expr.Expr) *expr.Expr {

@@ -11,16 +11,27 @@ import (
 // condition links, it joins the one with the smallest result, and then looks again. So it makes a cross product only
 // when no condition is left that would link two inputs.
 func (o *optimizer) orderJoins(n Node) Node {
-	j, ok := n.(*Join)
-	if !ok || j.Kind != Inner && j.Kind != Semi {
+	g := &joinGraph{optimizer: o}
+	j, isJoin := n.(*Join)
+	_, isFilter := n.(*Filter)
+	switch {
+	case isJoin && (j.Kind == Inner || j.Kind == Semi):
+		g.add(j)
+	case isFilter:
+		g.addOrdered(rewriteInputs(n, o.orderJoins))
+	default:
 		return rewriteInputs(n, o.orderJoins)
 	}
-	g := &joinGraph{optimizer: o}
-	g.add(j)
+	g.seeThroughProjects()
 	for len(g.inputs) > 1 {
+		g.attachOuterJoins()
 		g.join(g.cheapestPair())
 	}
-	return Stack(filtered(g.inputs[0], g.conditions), g.semis...)
+	n = g.inputs[0]
+	for _, layer := range g.layers {
+		n = Stack(filtered(n, g.takeConditions(n)), layer)
+	}
+	return filtered(n, g.conditions)
 }
 
 // A joinGraph is some inputs that have yet to be joined, and the conditions between them.
@@ -28,7 +39,14 @@ type joinGraph struct {
 	*optimizer
 	inputs     []Node
 	conditions []*expr.Expr
-	semis      []Node // the semi joins that come after all the others
+	// layers wait to be stacked on the result, in order. They are semi joins, and what addOrdered has taken off.
+	layers []Node
+}
+
+// takeConditions removes the conditions that a node has all the columns for, and returns them.
+func (g *joinGraph) takeConditions(n Node) (taken []*expr.Expr) {
+	taken, g.conditions = partition(g.conditions, ColumnSet(n).Covers)
+	return taken
 }
 
 func (g *joinGraph) add(n Node) {
@@ -43,21 +61,26 @@ func (g *joinGraph) add(n Node) {
 		j.Right = g.orderJoins(j.Right)
 		g.addSemi(j)
 	default:
-		g.inputs = append(g.inputs, g.orderJoins(n))
+		g.addOrdered(g.orderJoins(n))
 	}
 }
 
 // addSemi applies a semi join to one input at once, if it needs no other and has few rows to match.
 func (g *joinGraph) addSemi(j *Join) {
 	for i, input := range g.inputs {
-		columns := expr.SetOf(append(input.Columns(), j.Right.Columns()...)...)
-		_, others := partition(j.On, columns.Covers)
-		if others == nil && 2*g.sizes.Rows(j.Right) < g.sizes.Rows(input) {
+		if needsOnly(j, input) && 2*g.sizes.Rows(j.Right) < g.sizes.Rows(input) {
 			g.inputs[i] = Stack(input, j)
 			return
 		}
 	}
-	g.semis = append(g.semis, j)
+	g.layers = append(g.layers, j)
+}
+
+// needsOnly reports whether a node has all the columns that a join needs of its left side.
+func needsOnly(j *Join, left Node) bool {
+	columns := expr.SetOf(append(left.Columns(), j.Right.Columns()...)...)
+	_, others := partition(j.On, columns.Covers)
+	return others == nil
 }
 
 // A pair is the indexes of two inputs, the lower first.
@@ -65,14 +88,17 @@ type pair [2]int
 
 // links returns the conditions that each pair of inputs could test.
 func (g *joinGraph) links() map[pair][]*expr.Expr {
-	owners := map[expr.ColumnID]int{}
+	owners, available := map[expr.ColumnID]int{}, expr.Set{}
 	for i, input := range g.inputs {
 		for _, column := range input.Columns() {
-			owners[column.ID] = i
+			owners[column.ID], available[column.ID] = i, true
 		}
 	}
 	links := map[pair][]*expr.Expr{}
 	for _, c := range g.conditions {
+		if !available.Covers(c) {
+			continue
+		}
 		var used []int
 		for column := range c.Columns {
 			used = append(used, owners[column.ID])
@@ -120,7 +146,7 @@ func (g *joinGraph) join(p pair) {
 	if isSingle || g.sizes.Rows(j.Right) > max(g.sizes.Rows(j.Left), few) {
 		j.Left, j.Right = j.Right, j.Left
 	}
-	j.On, g.conditions = partition(g.conditions, ColumnSet(j).Covers)
+	j.On = g.takeConditions(j)
 	g.inputs[p[0]] = j
 	if _, isSingle := j.Right.(*Single); isSingle {
 		g.inputs[p[0]] = filtered(j.Left, j.On)
