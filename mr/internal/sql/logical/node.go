@@ -50,6 +50,9 @@ type Scan struct {
 	// Absent and IsWhole are the arguments of [table.Table.NewScan].
 	Absent  []string
 	IsWhole bool
+	// MustProve has the fields that the query computes with, as it was written. Even if the result of that is not
+	// needed, another type might have made the query a mistake.
+	MustProve expr.Set
 }
 
 // Single gives one row with no columns, for a SELECT with no FROM.

@@ -15,6 +15,7 @@ func Optimize(b *expr.Builder, root Node, wanted []*expr.Expr) (Node, *Estimator
 	each := func(rewrite func(Node) Node) {
 		root = rewriteTrees(root, func(n Node, _ *Shared) Node { return rewrite(n) })
 	}
+	noteFieldsToProve(root)
 	inlineSingleUses(&root)
 	each(o.decorrelate)
 	each(o.splitFullJoins)

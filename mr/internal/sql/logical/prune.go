@@ -1,12 +1,29 @@
 package logical
 
 import (
+	"maps"
 	"slices"
 
 	"mapreduce/mr/internal/sql/expr"
 )
 
-// prune removes every field, value and call that the wanted columns do not depend on.
+// noteFieldsToProve sets each scan's MustProve.
+func noteFieldsToProve(root Node) {
+	copies, computed := CopiesIn(root)
+	copies.Spread(computed)
+	Walk(root, func(n Node) {
+		if scan, ok := n.(*Scan); ok {
+			scan.MustProve = expr.Set{}
+			for _, column := range scan.Outputs {
+				if computed[column.ID] && column.Type.Field {
+					scan.MustProve.Add(column)
+				}
+			}
+		}
+	})
+}
+
+// prune removes every value, call and field that the wanted columns do not depend on, but for the fields to prove.
 func prune(root Node, wanted []*expr.Expr) Node {
 	needs := map[*Shared]expr.Set{nil: expr.SetOf(wanted...)}
 	return rewriteTrees(root, func(n Node, of *Shared) Node { return pruneTree(n, needs[of], needs) })
@@ -18,6 +35,7 @@ func pruneTree(n Node, needed expr.Set, needs map[*Shared]expr.Set) Node {
 	isUnneeded := func(a Assignment) bool { return !needed[a.Column.ID] }
 	switch n := n.(type) {
 	case *Scan:
+		maps.Copy(needed, n.MustProve)
 		n.Fields, n.Outputs = kept(n.Fields, n.Outputs, needed), kept(n.Outputs, n.Outputs, needed)
 	case *Reuse:
 		n.Outputs = slices.DeleteFunc(slices.Clone(n.Outputs), isUnneeded)
@@ -42,10 +60,6 @@ func pruneTree(n Node, needed expr.Set, needs map[*Shared]expr.Set) Node {
 		n.Calls = slices.DeleteFunc(n.Calls, func(c WindowCall) bool { return !needed[c.Column.ID] })
 		if len(n.Calls) == 0 {
 			return pruneTree(n.Input, needed, needs)
-		}
-	case *Join:
-		if n.Kind == Mark && !needed[n.Mark.ID] {
-			return pruneTree(n.Left, needed, needs)
 		}
 	}
 	needed.Add(Uses(n)...)

@@ -1,12 +1,12 @@
 package physical
 
 import (
+	"maps"
+
 	"mapreduce/mr/internal/data/output"
 	"mapreduce/mr/internal/sql/expr"
 	"mapreduce/mr/internal/sql/logical"
 	"mapreduce/mr/internal/sql/table"
-	"maps"
-	"slices"
 )
 
 // usage says what the whole query does with each column. A field that is only copied to a result of text is the same
@@ -19,48 +19,31 @@ type usage struct {
 }
 
 func usageOf(q Query) usage {
-	u := usage{isComputed: expr.Set{}, isRanked: expr.Set{}, shared: map[*logical.Shared]expr.Set{}}
-	copiedFrom := map[expr.ColumnID][]expr.ColumnID{}
-	assign := func(column, value *expr.Expr) {
-		if value.Op == expr.Column {
-			copiedFrom[column.ID] = append(copiedFrom[column.ID], value.ID)
-		} else {
-			u.isComputed.Add(value)
-		}
-	}
-	logical.Walk(q.Root, func(n logical.Node) { u.note(n, assign) })
+	copies, computed := logical.CopiesIn(q.Root)
+	u := usage{isComputed: computed, isRanked: expr.Set{}, shared: map[*logical.Shared]expr.Set{}}
+	logical.Walk(q.Root, u.note)
 	if q.Format != output.CSV && q.Format != output.TSV && q.Format != output.Excel {
 		u.isComputed.Add(q.Columns...)
 	}
-	spread(u.isComputed, copiedFrom)
-	spread(u.isRanked, copiedFrom)
+	copies.Spread(u.isComputed)
+	copies.Spread(u.isRanked)
 	return u
 }
 
-func (u *usage) note(n logical.Node, assign func(column, value *expr.Expr)) {
+func (u *usage) note(n logical.Node) {
 	switch n := n.(type) {
 	case *logical.Scan:
 		u.scans++
-	case *logical.Project:
-		for _, a := range n.Values {
-			assign(a.Column, a.Value)
-		}
-		return
+		maps.Copy(u.isComputed, n.MustProve)
 	case *logical.Reuse:
 		if u.shared[n.Shared] == nil {
 			u.shared[n.Shared] = expr.Set{}
 		}
 		for _, a := range n.Outputs {
-			assign(a.Column, a.Value)
 			u.shared[n.Shared].Add(a.Value)
 		}
-	case *logical.Union:
-		for _, sources := range n.Sources {
-			for i, source := range sources {
-				assign(n.Outputs[i], source)
-			}
-		}
-		return
+	case *logical.Union: // Had its sides other types, as dates and times are, they would be converted.
+		u.isComputed.Add(logical.Uses(n)...)
 	case *logical.Aggregate:
 		for _, call := range n.Calls {
 			u.noteCall(call)
@@ -70,24 +53,11 @@ func (u *usage) note(n logical.Node, assign func(column, value *expr.Expr)) {
 			u.noteCall(call.Call)
 		}
 	}
-	u.isComputed.Add(logical.Uses(n)...)
 }
 
 func (u *usage) noteCall(call logical.Call) {
 	if call.Name == "min" || call.Name == "max" {
 		u.isRanked.Add(call.Args...)
-	}
-}
-
-// spread adds to a set every column that one of its own is a copy of.
-func spread(set expr.Set, copiedFrom map[expr.ColumnID][]expr.ColumnID) {
-	for pending := slices.Collect(maps.Keys(set)); len(pending) > 0; pending = pending[1:] {
-		for _, source := range copiedFrom[pending[0]] {
-			if !set[source] {
-				set[source] = true
-				pending = append(pending, source)
-			}
-		}
 	}
 }
 
