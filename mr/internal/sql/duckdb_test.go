@@ -35,7 +35,9 @@ var ways = []way{
 	{"joins in the maps", func(*Config, int64) {}},
 	{"joins in the reduces", func(c *Config, _ int64) { c.Memory = 2 << 20 }},
 	{"small splits", func(c *Config, size int64) { c.Job.Split = size/4 + 1 }},
-	{"least memory", func(c *Config, size int64) { c.Memory, c.Job.Reduces, c.Job.Split = shuffle.MinMemory, 3, size/3+1 }},
+	{"least memory", func(c *Config, size int64) {
+		c.Memory, c.Job.Reduces, c.Job.Split = shuffle.MinMemory, 3, size/3+1
+	}},
 }
 
 // compareWithDuckDB has both engines answer the queries of some trials. The queries take the ways in turn.
@@ -102,7 +104,8 @@ func newComparison(t *testing.T, tr trial) *comparison {
 // addFile adds a table whose types DuckDB has to find too.
 func (c *comparison) addFile(name, path string) {
 	if c.paths[name] == nil {
-		c.paths[name], c.preamble = []string{path}, c.preamble+fmt.Sprintf("create table %s as from '%s';\n", name, path)
+		c.paths[name] = []string{path}
+		c.preamble += fmt.Sprintf("create table %s as from '%s';\n", name, path)
 	}
 }
 

@@ -170,7 +170,8 @@ func (l logicCase) check(t *testing.T, tight bool) {
 	}
 	for line := range strings.Lines(l.cause) {
 		if err == nil || got != "" || !strings.Contains(err.Error()+"\n", line) {
-			t.Errorf("%s\n(tight: %v) gave %q and the error\n%v\nwhich lacks a line that ends\n%s", l.query, tight, got, err, line)
+			t.Errorf("%s\n(tight: %v) gave %q and the error\n%v\nwhich lacks a line that ends\n%s",
+				l.query, tight, got, err, line)
 		}
 	}
 }
@@ -212,6 +213,13 @@ func TestEveryFunctionIsInALogicFile(t *testing.T) {
 			}
 		}
 	})
+	for _, name := range functionsNotIn(all.String()) {
+		t.Errorf("no logic test calls %s", name)
+	}
+}
+
+// functionsNotIn returns the functions that a text calls by none of their names.
+func functionsNotIn(text string) (missing []string) {
 	var functions [][]string
 	for _, f := range kernel.All() {
 		if f.About != "" {
@@ -225,8 +233,9 @@ func TestEveryFunctionIsInALogicFile(t *testing.T) {
 		functions = append(functions, []string{f.Name})
 	}
 	for _, names := range functions {
-		if !regexp.MustCompile(`\b(` + strings.Join(names, "|") + `)\(`).MatchString(all.String()) {
-			t.Errorf("no logic test calls %s", names[0])
+		if !regexp.MustCompile(`\b(` + strings.Join(names, "|") + `)\(`).MatchString(text) {
+			missing = append(missing, names[0])
 		}
 	}
+	return missing
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var relationalQueries = flag.Int("relational", 200, "how many generated queries of several tables to compare with DuckDB")
+var relationalQueries = flag.Int("relational", 200, "how many generated queries of several tables to compare")
 
 func TestJoinsSubqueriesAndWindowsAgreeWithDuckDB(t *testing.T) {
 	rules := loadGrammar(t, "relational")
@@ -146,7 +146,8 @@ func (w *writer) query(s scope, kinds []string) string {
 		for _, i := range w.Perm(len(kinds)) {
 			terms = append(terms, w.expand(s, fmt.Sprint(i+1, " <direction>"), 0))
 		}
-		text += " order by " + strings.Join(terms, ", ") + w.pick(" limit 1", " limit 3", " limit 2 offset 1", " offset 2", " limit 0")
+		text += " order by " + strings.Join(terms, ", ")
+		text += w.pick(" limit 1", " limit 3", " limit 2 offset 1", " offset 2", " limit 0")
 	}
 	return text
 }
@@ -189,6 +190,9 @@ func (w *writer) fromAndWhere(s *scope) string {
 	if s.outer != nil && !w.oneIn(4) {
 		conditions = append(conditions, w.link(s.own, s.outer))
 	}
+	if strings.Contains(from, "cross join") && w.oneIn(2) {
+		conditions = append(conditions, w.link(s.own, slices.Concat(s.own, s.outer)))
+	}
 	for w.oneIn(2) && len(conditions) < 2 {
 		conditions = append(conditions, w.expand(*s, "<bool>", w.IntN(3)))
 	}
@@ -228,9 +232,11 @@ func (w *writer) from(s scope) (text string, columns []term) {
 	text, columns = w.source(s)
 	for joins := 0; joins < 2 && w.IntN(5) < 3-joins-min(len(s.outer), 2); joins++ {
 		right, others := w.source(s)
-		kind := w.pick("inner", "inner", "left", "left", "right", "full", "semi", "anti", "cross")
+		kind := w.pick("inner", "inner", "left", "left", "right", "full", "semi", "anti", "cross", "cross")
 		on := " on " + w.link(columns, others)
-		if w.oneIn(3) {
+		if strings.Contains(text, "cross join") && w.oneIn(2) {
+			on += " and " + w.link(columns, others)
+		} else if w.oneIn(3) {
 			both := scope{own: slices.Concat(columns, others)}
 			if kind == "inner" {
 				both.outer, both.depth = s.outer, s.depth
@@ -266,7 +272,8 @@ func (w *writer) source(s scope) (text string, columns []term) {
 		text = w.pick("select k c1, unnest(l)::int c2 from t2", "select k c1, e::int c2 from t3, unnest(l) u(e)")
 		return "(" + text + ") " + alias, qualified(alias, resultColumns([]string{"int", "int"}))
 	case choice == 6:
-		text = "select k c1, x.v c2, y.s c3 from t" + w.pick("0", "1", "2") + " x " + w.pick("inner", "left", "right", "full") +
+		kind := w.pick("inner", "left", "right", "full")
+		text = "select k c1, x.v c2, y.s c3 from t" + w.pick("0", "1", "2") + " x " + kind +
 			" join t" + w.pick("0", "2", "3") + " y using (k" + w.pick(")", ", day)")
 		return "(" + text + ") " + alias, qualified(alias, resultColumns([]string{"int", "int", "text"}))
 	}
@@ -284,7 +291,8 @@ func (w *writer) link(left, right []term) string {
 	if kind == "int" && w.oneIn(6) {
 		y += " + 1"
 	}
-	return "(" + x + w.pick(" = ", " = ", " = ", " = ", " = ", " = ", " < ", " >= ", " <> ", " is not distinct from ") + y + ")"
+	operator := w.pick(" = ", " = ", " = ", " = ", " = ", " = ", " < ", " >= ", " <> ", " is not distinct from ")
+	return "(" + x + operator + y + ")"
 }
 
 // column returns one of some columns that has a kind, or else a value that is computed from a whole number.
@@ -293,7 +301,9 @@ func (w *writer) column(columns []term, kind string) string {
 	if len(found) > 0 {
 		return w.pick(texts(found)...)
 	}
-	stand := map[string]string{"decimal": "(%s * 0.5)", "text": "('a' || %s)", "date": "(date '2026-03-07' + (%s %% 9)::int)"}
+	stand := map[string]string{
+		"decimal": "(%s * 0.5)", "text": "('a' || %s)", "date": "(date '2026-03-07' + (%s %% 9)::int)",
+	}
 	return fmt.Sprintf(stand[kind], w.column(columns, "int"))
 }
 

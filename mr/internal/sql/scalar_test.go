@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,8 +18,8 @@ func TestFunctionsAndAggregatesAgreeWithDuckDB(t *testing.T) {
 	elsewhere := maps.Clone(inUTC)
 	elsewhere["in utc"] = inUTC["in utc elsewhere"]
 	compareWithDuckDB(t, *scalarQueries, func(g generator, count int) trial {
-		tr := trial{zone: g.pick("UTC", "UTC", "America/New_York", "America/New_York", "Europe/Berlin", "Asia/Kathmandu")}
-		tr.tables = []fixture{g.valuesTable()}
+		zone := g.pick("UTC", "UTC", "America/New_York", "America/New_York", "Europe/Berlin", "Asia/Kathmandu")
+		tr := trial{zone: zone, tables: []fixture{g.valuesTable()}}
 		rules := elsewhere
 		if tr.zone == "UTC" {
 			rules = inUTC
@@ -30,6 +31,16 @@ func TestFunctionsAndAggregatesAgreeWithDuckDB(t *testing.T) {
 	})
 }
 
+func TestTheGrammarsHaveEveryFunctionThatDuckDBHas(t *testing.T) {
+	missing := functionsNotIn(fmt.Sprint(loadGrammar(t, "scalar"), loadGrammar(t, "relational")))
+	slices.Sort(missing)
+	// DuckDB lacks three of these, and relational_test.go itself writes unnest.
+	elsewhere := []string{"in_network", "unnest", "url_host", "url_param"}
+	if !slices.Equal(missing, elsewhere) {
+		t.Errorf("the grammars lack %q", missing)
+	}
+}
+
 func (g generator) scalarQuery(rules grammar) string {
 	pattern := "select id, <scalar> c1, <scalar> c2, <scalar> c3 from t0"
 	grouping := ""
@@ -37,7 +48,8 @@ func (g generator) scalarQuery(rules grammar) string {
 	case 0:
 		pattern = "select <aggregate> c1, <aggregate> c2, <aggregate> c3 from t0"
 	case 1:
-		pattern, grouping = "select <key> k, <aggregate> c1, <aggregate> c2 from t0", g.pick(" group by 1", " group by k")
+		pattern = "select <key> k, <aggregate> c1, <aggregate> c2 from t0"
+		grouping = g.pick(" group by 1", " group by k")
 	}
 	if g.oneIn(4) {
 		pattern += " where <bool>"
@@ -47,15 +59,17 @@ func (g generator) scalarQuery(rules grammar) string {
 
 // oddWords are texts that are no numbers. Some have letters of several bytes, accents that combine, or wide spaces.
 var oddWords = []string{
-	"a", "b", "ab", "Ab", "a b", " a", "b_c", "éa", "Éb", "a,b", `say "a"`, "x/y/z", "~", "a%", "e\u0301a", "日本語", "a😀b", "ǅa", "Σας",
-	"\u00a0a\u2003", "a\nb", `a\b`, "a|b", "aaa", "a rather long text, of many bytes", "a rather long text, of more bytes",
+	"a", "b", "ab", "Ab", "a b", " a", "b_c", "éa", "Éb", "a,b", `say "a"`, "x/y/z", "~", "a%",
+	"e\u0301a", "日本語", "a😀b", "ǅa", "Σας", "\u00a0a\u2003", "a\nb", `a\b`, "a|b", "aaa",
+	"a rather long text, of many bytes", "a rather long text, of more bytes",
 }
 
 // turningPoints are instants around which a calendar is apt to go wrong: changes of daylight time in New York and
 // Berlin, a leap day, the ends of years, and the start of 1970.
 var turningPoints = []string{
-	"2026-03-08T07:00:00Z", "2026-11-01T06:00:00Z", "2026-03-29T01:00:00Z", "2026-10-25T01:00:00Z", "2024-02-29T12:00:00Z",
-	"2027-01-01T00:00:00Z", "2026-01-31T12:00:00Z", "1970-01-01T00:00:00Z", "2000-12-31T23:00:00Z",
+	"2026-03-08T07:00:00Z", "2026-11-01T06:00:00Z", "2026-03-29T01:00:00Z", "2026-10-25T01:00:00Z",
+	"2024-02-29T12:00:00Z", "2027-01-01T00:00:00Z", "2026-01-31T12:00:00Z", "1970-01-01T00:00:00Z",
+	"2000-12-31T23:00:00Z",
 }
 
 func (g generator) instant() time.Time {
@@ -83,8 +97,8 @@ func (g generator) valuesTable() fixture {
 	}
 	document := func() string {
 		array := list("1", "-2.5", `"é\"x"`, "true", `{"k":"v"}`, "[]")
-		return fmt.Sprintf(g.pick(`{"n":%d,"s":"%s","a":%s}`, `{"o":{"k":"%[2]s","z":[1]},"a":%[3]s,"a b":%[1]d}`, `%[3]s`),
-			g.IntN(9)-2, g.pick("a", "b c", "é", `\\`), array())
+		form := g.pick(`{"n":%d,"s":"%s","a":%s}`, `{"o":{"k":"%[2]s","z":[1]},"a":%[3]s,"a b":%[1]d}`, `%[3]s`)
+		return fmt.Sprintf(form, g.IntN(9)-2, g.pick("a", "b c", "é", `\\`), array())
 	}
 	return g.fixture("t0", []int{0, 1, 12, 12, 30, 30, 30, 600}[g.IntN(8)], []field{
 		{"i", "INTEGER", func() string { return strconv.Itoa(g.IntN(7) - 2) }},
