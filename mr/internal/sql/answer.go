@@ -34,7 +34,7 @@ type query struct {
 // most once for each table.
 func (r *run) answer(ctx context.Context) error {
 	r.catalog = newCatalog(ctx, r)
-	q, err := r.settle(ctx)
+	q, err := r.settleOnPipes(ctx)
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,9 @@ func (r *run) answer(ctx context.Context) error {
 		var better *query
 		config.Reconsider = func(ctx context.Context, cause error) (err error) {
 			better, err = r.reconsider(ctx, q, cause)
+			if err != nil {
+				better, err = r.readOn(ctx, err)
+			}
 			return err
 		}
 		r.result = q.resultIn(r.Job.OutputDir)

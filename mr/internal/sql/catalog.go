@@ -172,6 +172,9 @@ func (c *catalog) list(paths []string, options input.Options) (_ input.Listing, 
 	if c.run.spoolDir != "" {
 		lister.SpoolDir = filepath.Join(c.run.spoolDir, strconv.Itoa(len(c.keys)))
 	}
+	if c.run.pipes != nil {
+		lister.Heads = &c.run.pipes.Heads
+	}
 	outputDir := cmp.Or(job.Site.OutputPath, job.OutputDir)
 	if _, err := os.Stat(outputDir); err == nil && job.Site.Volume == nil {
 		lister.Outputs, err = output.Existing(output.Local{}, outputDir)

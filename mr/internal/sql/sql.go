@@ -80,6 +80,7 @@ type run struct {
 	guard    func(work func() error) error
 	temp     *tempdir.Dir
 	spoolDir string // where streams are copied, so that they can be read twice
+	pipes    *pipes // nil if they are copied whole
 	// refusesStreams says that no input may be a pipe.
 	refusesStreams bool
 	result         result // known once the query has been planned
@@ -144,17 +145,30 @@ func (r *run) execute(ctx context.Context, format output.Format) error {
 	r.Job.Format = format.OfParts()
 	memory := max(physical.EngineMemory(r.Memory), shuffle.MinMemory)
 	if r.Connect == nil {
-		r.Job.Workers, r.workers = r.Workers, r.NewPool(memory)
-		if !r.refusesStreams {
-			r.spoolDir = filepath.Join(r.temp.Path, "spool")
-		}
-		return refuseMistake(r.answer(ctx))
+		return refuseMistake(r.answerHere(ctx, memory))
 	}
 	return refuseMistake(r.Connect(ctx, r.Job, memory, func(cluster Cluster, job runner.Config) error {
 		r.Job, r.workers = job, cluster
 		r.guard = func(work func() error) error { return cluster.Guard(ctx, work) }
 		return r.answer(ctx)
 	}))
+}
+
+// answerHere runs the query on this machine, where it can also read pipes.
+func (r *run) answerHere(ctx context.Context, memory int64) error {
+	r.Job.Workers, r.workers = r.Workers, r.NewPool(memory)
+	if !r.refusesStreams {
+		r.spoolDir = filepath.Join(r.temp.Path, "spool")
+	}
+	if r.refusesStreams || !r.statement.HasLimit() {
+		return r.answer(ctx)
+	}
+	r.pipes = &pipes{}
+	err := r.answer(ctx)
+	if ctx.Err() != nil { // A listing that was abandoned may still be using the pipes.
+		return err
+	}
+	return errors.Join(err, r.pipes.Close())
 }
 
 // keepNothing sets up a query whose result is only printed: the job writes to a

@@ -81,6 +81,9 @@ func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err erro
 }
 
 func (q *query) verify(s physical.Step, findings [][]byte, isPartial bool) error {
+	if s.Table.IsCut() && !(canStopEarly(s) && s.Table.StoppedBeforeCut(findings)) {
+		return errNeedsMore
+	}
 	err := s.Table.Verify(s.Scan, findings, isPartial)
 	if errors.Is(err, table.ErrWrongGuess) {
 		return wrongGuess{err, s.Table}

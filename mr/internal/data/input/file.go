@@ -38,6 +38,8 @@ type File struct {
 	Tag string
 	// FromStep says that the file is the output of an earlier step of a flow.
 	FromStep bool
+	// IsCut says that the file is only the start of a stream; see [Heads].
+	IsCut bool
 
 	Compression Compression
 	Encoding    string // the character encoding that iconv must convert the file from, if any

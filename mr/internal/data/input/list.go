@@ -36,6 +36,8 @@ type Lister struct {
 	// SpoolDir gets a copy of each stream, since tasks may read an input twice.
 	// If it is empty, streams are refused.
 	SpoolDir string
+	// Heads, if set, makes that a copy of only the start of a pipe.
+	Heads *Heads
 	// Outputs are the files and folders that no input may be.
 	Outputs []fs.FileInfo
 	// Encoding is that of -encoding.
@@ -89,17 +91,20 @@ func (l *Lister) List(ctx context.Context, args []string) (Listing, error) {
 func (l *Lister) Add(ctx context.Context, name string) (added []File, err error) {
 	before := len(l.listing.Files)
 	if name == Stdin {
-		err = l.addStdin()
+		err = l.addStdin(ctx)
 	} else {
 		err = l.add(ctx, name, nil)
 	}
 	return l.listing.Files[before:], err
 }
 
-func (l *Lister) addStdin() error {
+func (l *Lister) addStdin(ctx context.Context) error {
 	info, err := os.Stdin.Stat()
 	if err == nil && slices.ContainsFunc(l.Outputs, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 		return blame(Stdin, ErrIsOutput)
+	}
+	if l.Heads != nil {
+		return l.addHead(ctx, Stdin, func() (*os.File, error) { return os.Stdin, nil })
 	}
 	return l.spool(Stdin, os.Stdin)
 }
@@ -167,6 +172,8 @@ func (l *Lister) add(ctx context.Context, name string, parents []fs.FileInfo) er
 		return l.addFolder(ctx, name, append(parents, info))
 	case !info.Mode().IsRegular() && len(parents) > 0:
 		return blame(name, errors.New("it is in an input folder, but is not a regular file"))
+	case !info.Mode().IsRegular() && l.Heads != nil:
+		return l.addHead(ctx, name, func() (*os.File, error) { return os.Open(name) })
 	}
 	return l.addFile(name, info)
 }

@@ -106,6 +106,7 @@ func (t *task) scan(from Input, pieces []input.Reader, first consumer) error {
 		hasEnough = err == input.ErrEnough
 		return cmp.Or(t.rejectFaults(records), err, t.attempt.Meter.Step())
 	}}
+	visit.TookLast = func(records *record.Batch) bool { return int(t.lastTaken) >= records.Rows-1 }
 	for _, in := range pieces {
 		if err := scanner.Read(in, visit); hasEnough {
 			return cmp.Or(t.attempt.Meter.Err(), input.ErrEnough)

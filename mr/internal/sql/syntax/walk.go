@@ -23,12 +23,20 @@ func (s *Statement) CommonNames() []string {
 	return w.commonNames
 }
 
+// HasLimit reports whether any query of the statement has a LIMIT.
+func (s *Statement) HasLimit() bool {
+	w := walker{visitExpr: func(*Expr) {}, visitTable: func(*Table) {}, seen: map[*Expr]bool{}}
+	w.query(s.Query)
+	return w.sawLimit
+}
+
 // A walker goes through a tree. Its methods accept nil.
 type walker struct {
 	visitExpr   func(*Expr)
 	visitTable  func(*Table)
 	seen        map[*Expr]bool
 	commonNames []string
+	sawLimit    bool
 }
 
 func (w *walker) query(q *Query) {
@@ -53,6 +61,7 @@ func (w *walker) query(q *Query) {
 	for _, term := range q.OrderBy {
 		w.expressions(term.Expr)
 	}
+	w.sawLimit = w.sawLimit || q.Limit != nil
 	w.expressions(q.Limit, q.Offset)
 }
 

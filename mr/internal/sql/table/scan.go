@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"mapreduce/mr/internal/base/display"
@@ -139,23 +140,43 @@ type Visitor struct {
 	// Rows takes a batch, and the records that its Origins refer to. It may return [input.ErrEnough].
 	Rows func(*vector.Batch, *record.Batch) error
 	Bad  func(at *input.Position, cause error) error
+	// TookLast reports whether Rows, having had enough, may have used the last record of its batch.
+	TookLast func(records *record.Batch) bool
 }
 
 // Read visits the rows of a piece. It fails at the first batch that contradicts a type.
 func (r *Scanner) Read(in input.Reader, visit Visitor) error {
 	in.Transient = true
 	defer r.tellCounts(in)
+	// The last record of a file that is cut may lack its end. So there the scan stops only once it has seen a record
+	// after those that were taken.
+	looksAhead := false
+	stop := func() error {
+		r.notes.IsPartial, r.notes.StoppedIn = true, strconv.Quote(in.File.Name)
+		return input.ErrEnough
+	}
 	return record.Read(in, r.request, record.Visitor{
 		Rows: func(b *record.Batch) error {
+			if looksAhead {
+				return stop()
+			}
 			if err := r.convert(b, in.File); err != nil {
 				return err
 			}
-			err := visit.Rows(&r.batch, b)
-			r.notes.IsPartial = r.notes.IsPartial || err == input.ErrEnough
-			return err
+			if err := visit.Rows(&r.batch, b); err != input.ErrEnough {
+				return err
+			}
+			if in.File.IsCut && visit.TookLast(b) {
+				looksAhead = true
+				return nil
+			}
+			return stop()
 		},
 		Bad: func(at *input.Position, cause error) error {
-			if errors.Is(cause, record.ErrNewField) {
+			switch {
+			case looksAhead:
+				return stop()
+			case errors.Is(cause, record.ErrNewField):
 				return record.Fault(at, cause)
 			}
 			return visit.Bad(at, cause)

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/data/datetime"
+	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/record"
 	"mapreduce/mr/internal/sql/vector"
@@ -18,6 +20,8 @@ type notes struct {
 	Columns []note
 	// IsPartial says that the map has skipped rows, or stopped early since the query had enough.
 	IsPartial bool `json:",omitempty"`
+	// StoppedIn names the file in which it stopped early, quoted as in Go since JSON cannot hold every name.
+	StoppedIn string `json:",omitempty"`
 }
 
 type note struct {
@@ -138,6 +142,22 @@ func (t *Table) Verify(s *Scan, findings [][]byte, isPartial bool) error {
 		}
 	}
 	return nil
+}
+
+// IsCut reports whether one of the table's files is only the start of a stream.
+func (t *Table) IsCut() bool { return slices.ContainsFunc(t.Listing.Files, isCut) }
+
+func isCut(f input.File) bool { return f.IsCut }
+
+// StoppedBeforeCut reports whether one map has scanned the table, and had enough rows before it came to the end of
+// any file that is cut.
+func (t *Table) StoppedBeforeCut(findings [][]byte) bool {
+	var only notes
+	if len(findings) != 1 || json.Unmarshal(findings[0], &only) != nil || only.StoppedIn == "" {
+		return false
+	}
+	beyond := t.Listing.Files[slices.IndexFunc(t.Listing.Files, isCut)+1:]
+	return !slices.ContainsFunc(beyond, func(f input.File) bool { return strconv.Quote(f.Name) == only.StoppedIn })
 }
 
 func (n *notes) add(other notes) {
