@@ -124,7 +124,7 @@ func TerminalWidth(w io.Writer) (width int) {
 		w = standIn.For
 	}
 	if file, ok := w.(*os.File); ok {
-		width = sys.TerminalWidth(file)
+		_, width = sys.TerminalSize(file)
 	}
 	told, _ := strconv.ParseUint(os.Getenv("COLUMNS"), 10, 16)
 	return cmp.Or(width, int(told))

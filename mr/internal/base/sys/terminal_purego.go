@@ -4,5 +4,5 @@ package sys
 
 import "os"
 
-// TerminalWidth is not known without package unsafe.
-func TerminalWidth(*os.File) int { return 0 }
+// TerminalSize is not known without package unsafe.
+func TerminalSize(*os.File) (height, width int) { return 0, 0 }

@@ -224,6 +224,8 @@ func (f *follower) wait(ctx context.Context) (isCheck bool, err error) {
 			if rested > max(calm*f.Interval, restAfterCheck*f.took) {
 				return false, nil
 			}
+		case f.show.screen.takeWidthChange(): // The job lays its table out anew.
+			return false, nil
 		case f.hasExpired():
 			if rested > restAfterExpiry*f.took {
 				return false, nil

@@ -3,19 +3,20 @@ package follow
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"mapreduce/mr/internal/base/display"
+	"mapreduce/mr/internal/base/sys"
 )
 
 // The terminal's control sequences.
@@ -36,6 +37,8 @@ type screen struct {
 	terminal *os.File
 	signals  chan os.Signal
 	redrawer sync.WaitGroup
+	// widthChanged says that the answer was laid out for another width.
+	widthChanged atomic.Bool
 
 	mu sync.Mutex // protects the following
 	frame
@@ -59,22 +62,25 @@ func newScreen(terminal *os.File) *screen {
 	s.redrawer.Go(func() {
 		for range s.signals {
 			height, width := sizeOf(terminal)
-			s.change(func(f *frame) { f.height, f.width = height, width })
+			s.change(func(f *frame) {
+				if width != f.width {
+					s.widthChanged.Store(true)
+				}
+				f.height, f.width = height, width
+			})
 		}
 	})
 	return s
 }
 
-// sizeOf asks stty, which every system has, for what would otherwise need package unsafe.
+// sizeOf returns a terminal's size, or the traditional one if it tells none.
 func sizeOf(terminal *os.File) (height, width int) {
-	stty := exec.Command("stty", "size")
-	stty.Stdin = terminal
-	said, _ := stty.Output() // If it fails, it has printed no size.
-	if _, err := fmt.Sscan(string(said), &height, &width); err != nil || height < 1 || width < 1 {
-		return 24, 80
-	}
-	return height, width
+	height, _ = sys.TerminalSize(terminal)
+	return cmp.Or(height, 24), cmp.Or(display.TerminalWidth(terminal), 80)
 }
+
+// takeWidthChange reports whether the terminal's width has changed since the last call.
+func (s *screen) takeWidthChange() bool { return s != nil && s.widthChanged.Swap(false) }
 
 func (s *screen) close() {
 	if s == nil {
@@ -152,8 +158,18 @@ func (s *screen) change(alter func(*frame)) {
 	s.drawn = true
 	// With wrapping off, a line that is wider than it seems cannot push the others down.
 	// A terminal that has gone sends a signal, so an error needs no handling here.
-	text := eraseLine + strings.Join(s.rows(), "\n"+eraseLine)
-	fmt.Fprint(s.terminal, scroll+home+wrapOff+text+eraseBelow+wrapOn)
+	fmt.Fprint(s.terminal, scroll+home+wrapOff+overwriting(s.rows())+wrapOn)
+}
+
+// overwriting returns the text that puts some rows in place of all that is below the cursor. Each erasure comes before
+// its row, since the cursor stays on the last character of a row that fills the width.
+func overwriting(rows []string) string {
+	var text strings.Builder
+	last := len(rows) - 1
+	for _, row := range rows[:last] {
+		text.WriteString(eraseLine + row + "\n")
+	}
+	return text.String() + eraseBelow + rows[last]
 }
 
 // rows returns the lines that fill the screen.
@@ -171,15 +187,7 @@ func (f *frame) rows() []string {
 	rows := slices.Concat(f.head[:shown], []string{""}, messages, []string{footer})
 	rows = rows[max(len(rows)-f.height, 0):]
 	for i, row := range rows {
-		rows[i] = cut(display.Text(row), f.width)
+		rows[i] = display.Cut(display.Text(row), f.width)
 	}
 	return rows
-}
-
-// cut shortens a line to fit in a width, and marks where it does.
-func cut(line string, width int) string {
-	if utf8.RuneCountInString(line) <= width {
-		return line
-	}
-	return string([]rune(line)[:width-1]) + "…"
 }

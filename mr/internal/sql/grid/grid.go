@@ -51,13 +51,13 @@ func (t Table) measure() (measures, error) {
 		m.rows++
 		for i, cell := range cells {
 			if len(cell) > m.cells[i] { // No character is wider than it is long.
-				m.cells[i] = max(m.cells[i], width(cell))
+				m.cells[i] = max(m.cells[i], display.Width(cell))
 			}
 		}
 		return nil
 	})
 	for i, column := range t.Columns {
-		m.widths = append(m.widths, max(m.cells[i], width(column.Name), 1))
+		m.widths = append(m.widths, max(m.cells[i], display.Width(column.Name), 1))
 	}
 	return m, err
 }
@@ -190,12 +190,12 @@ func (p *printer) row(cells []string) error {
 	for i, room := range p.widths {
 		cell := cells[i]
 		if p.cuts {
-			cell = cut(cell, room)
+			cell = display.Cut(cell, room)
 		}
 		if i > 0 {
 			line = append(line, p.between...)
 		}
-		padding := strings.Repeat(" ", max(room-width(cell), 0))
+		padding := strings.Repeat(" ", max(room-display.Width(cell), 0))
 		switch {
 		case p.columns[i].IsNumber:
 			line = append(append(line, padding...), cell...)

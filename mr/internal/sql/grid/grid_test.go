@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"mapreduce/mr/internal/base/display"
 )
 
 func tableOf(columns []Column, rows ...[]string) Table {
@@ -97,7 +99,7 @@ func TestRowsFitAnyScreenAndKeepTheirNumbers(t *testing.T) {
 		room := 20 + random.IntN(150)
 		lines := strings.Split(printed(t, tableOf(columns, rows...).on(Screen{Width: room})), "\n")
 		for i, line := range lines[:len(lines)-2] {
-			if width(line) > room || i >= 2 && i-2 < len(rows) && !strings.Contains(line, rows[i-2][0]) {
+			if display.Width(line) > room || i >= 2 && i-2 < len(rows) && !strings.Contains(line, rows[i-2][0]) {
 				t.Fatalf("in %d columns, line %d is %q", room, i, line)
 			}
 		}

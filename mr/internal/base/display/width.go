@@ -1,12 +1,12 @@
-package grid
+package display
 
 import (
 	"slices"
 	"unicode"
 )
 
-// mark ends a text that has been cut.
-const mark = "…"
+// CutMark ends a text that has been cut.
+const CutMark = "…"
 
 // wide has, in order, the ranges of characters whose East Asian Width in Unicode is Wide or Fullwidth. Emoji are among
 // them. Two ranges with only unassigned characters between them are given as one.
@@ -45,23 +45,24 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-func width(text string) (n int) {
+// Width returns how many of a terminal's columns a printable text takes.
+func Width(text string) (n int) {
 	for _, r := range text {
 		n += runeWidth(r)
 	}
 	return n
 }
 
-// cut returns a text that is at most room wide, and ends with the mark if it is not the whole.
-func cut(text string, room int) string {
-	if len(text) <= room || width(text) <= room {
+// Cut returns a text that is at most room wide, and ends with CutMark if it is not the whole.
+func Cut(text string, room int) string {
+	if len(text) <= room || Width(text) <= room {
 		return text
 	}
-	room -= width(mark)
+	room -= Width(CutMark)
 	for i, r := range text {
 		room -= runeWidth(r)
 		if room < 0 {
-			return text[:i] + mark
+			return text[:i] + CutMark
 		}
 	}
 	return text
