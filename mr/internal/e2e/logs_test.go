@@ -184,3 +184,12 @@ func TestSparkInOneJVMReadsLogs(t *testing.T) {
 		u.sparkEqualsLocal(args...)
 	}
 }
+
+func TestTheCookbookForLogs(t *testing.T) {
+	u := newUser(t, nil)
+	u.check(os.Symlink(repository+"/main", u.path("main")))
+	u.follow("logs.md", 11)
+	if u.status("daily.csv").Reused.Bytes == 0 {
+		t.Error("the second night mapped the rotated file again")
+	}
+}
