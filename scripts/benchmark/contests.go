@@ -20,7 +20,7 @@ type contest struct {
 }
 
 // onRequest has the contests that take long, or need more than DuckDB.
-var onRequest = strings.Fields(`tpch tpch-parquet to-parquet update-join sql-memory
+var onRequest = strings.Fields(`tpch tpch-parquet to-parquet update-join sql-memory follow
 	scale-sort scale-join many-tasks many-reduces wc-spark tiny-spark`)
 
 func usual() []string {

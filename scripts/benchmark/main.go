@@ -78,11 +78,16 @@ func (b *bench) run(names []string) (err error) {
 			return err
 		}
 	}
-	fmt.Println("| Contest | Contestant | Median | Peak memory | Time, to the first's |\n| --- | --- | ---: | ---: | ---: |")
-	for _, name := range names {
+	for i, name := range names {
+		if name != "follow" && (i == 0 || names[i-1] == "follow") { // That contest has a table of its own.
+			fmt.Println("| Contest | Contestant | Median | Peak memory | Time, to the first's |")
+			fmt.Println("| --- | --- | ---: | ---: | ---: |")
+		}
 		switch q, isQuery := queries[name]; {
 		case isQuery:
 			_, err = b.hold(name, b.queryContest(q))
+		case name == "follow":
+			err = b.follow()
 		case name == "tpch":
 			err = b.holdTPCH(name, ".csv")
 		case name == "tpch-parquet":
