@@ -18,8 +18,8 @@ const (
 	byHour     = "select date_trunc('hour', time) as hour, type, count(*), avg(ms) from t group by all order by 1, 2"
 	byCountry  = `select "user".country, count(*), sum(ms) from t group by all order by 1`
 	logTime    = "strptime(day, '[%d/%b/%Y:%H:%M:%S')"
-	logProduct = `select regexp_extract(%s, '/products/(\d+)/', 1) product, count(*) hits, sum(bytes) from t
-		where status = 200 group by all order by hits desc, product::int limit 20`
+	logProduct = `select try_cast(regexp_extract(%s, '/products/(\d+)/', 1) as int) product, count(*) hits, sum(bytes)
+		from t where status = 200 group by all order by hits desc, product limit 20`
 	logFailures = `select time_bucket(interval 5 minute, %s) as start, count(*) filter (status >= 500), count(*) from t
 		group by all order by 1`
 )

@@ -27,6 +27,9 @@ func Load16(s string) (lo, hi uint64) { return Copy16(s) }
 // PipeBacklog returns 0, which means that the backlog is unknown.
 func PipeBacklog(*os.File) int { return 0 }
 
+// Append is append here.
+func Append(dst []byte, text string) []byte { return append(dst, text...) }
+
 // Scattered is make here.
 func Scattered[T any](length int) []T { return make([]T, length) }
 

@@ -32,3 +32,12 @@ func (s *Separators) Find(text string, start, end int, delimiter byte) {
 		}
 	}
 }
+
+// Cut sets each cell to the text between two neighbours in a list of ends. Those of the next cell lie width entries on.
+func Cut(cells []string, text string, ends []uint32, width int) {
+	at := 0
+	for row := range cells {
+		cells[row] = text[ends[at]+1 : ends[at+1]]
+		at += width
+	}
+}

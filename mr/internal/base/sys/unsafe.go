@@ -58,6 +58,22 @@ func Load16(s string) (lo, hi uint64) {
 	return words[0], words[1]
 }
 
+// Append is append, with no branch on the length of a short text. It may overwrite up to 32 bytes of dst's spare
+// capacity.
+//
+//go:norace
+//go:nocheckptr
+func Append(dst []byte, text string) []byte {
+	from := unsafe.Pointer(unsafe.StringData(text))
+	if uint(len(text)-1) >= 32 || cap(dst)-len(dst) < 32 || uintptr(from)%4096 > 4096-32 {
+		return append(dst, text...)
+	}
+	to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst))
+	*(*[16]byte)(to) = *(*[16]byte)(from)
+	*(*[16]byte)(unsafe.Add(to, 16)) = *(*[16]byte)(unsafe.Add(from, 16))
+	return dst[:len(dst)+len(text)]
+}
+
 // PipeBacklog returns how many bytes wait in a pipe, or 0 if that is not known.
 func PipeBacklog(f *os.File) int {
 	var n int32

@@ -95,9 +95,16 @@ func (e Ends) firstLineLength(b []byte) int {
 // WholeLines returns the length of the whole lines at the start of a text. A CR in the last
 // place does not count, since an LF may follow.
 func (e Ends) WholeLines(text string) int {
-	for i := len(text) - 1; i >= 0; i-- {
-		if text[i] == '\n' || text[i] == '\r' && i < len(text)-1 && e == AnyEnd {
-			return i + 1
+	const stretch = 512 // IndexByte passes over a long line far faster than a loop, but only searches forwards.
+	for end := len(text); end > 0; end -= stretch {
+		start := max(end-stretch, 0)
+		if strings.IndexByte(text[start:end], '\n') < 0 && strings.IndexByte(text[start:end], '\r') < 0 {
+			continue
+		}
+		for i := end - 1; i >= start; i-- {
+			if text[i] == '\n' || text[i] == '\r' && i < len(text)-1 && e == AnyEnd {
+				return i + 1
+			}
 		}
 	}
 	return 0

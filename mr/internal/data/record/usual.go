@@ -116,19 +116,10 @@ func (u *usualScanner) plainRows(pos, limit int) int {
 		offsets[count], pos = pos, int(end)+1
 	}
 	for _, field := range u.taken {
-		cut(field.cells[s.Rows:][:count], text, ends[min(field.place, len(ends)):], width)
+		sys.Cut(field.cells[s.Rows:][:count], text, ends[min(field.place, len(ends)):], width)
 	}
 	s.Rows, u.end, u.other = s.Rows+count, u.end+count*width, u.other+count
 	return pos
-}
-
-// cut sets each cell to the text between two ends. Those of the next cell lie width entries on.
-func cut(cells []string, text string, ends []uint32, width int) {
-	at := 0
-	for row := range cells {
-		cells[row] = text[ends[at]+1 : ends[at+1]]
-		at += width
-	}
 }
 
 // otherRow reads a row field by field, and returns where the next starts if it is a usual one.

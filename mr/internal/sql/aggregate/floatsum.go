@@ -44,8 +44,15 @@ func (s *floatSum) add(f float64) {
 	const mask = 1<<binBits - 1
 	hi, lo := bits.Mul64(mantissa, 1<<(place%binBits))
 	pieces := [...]uint64{lo & mask, lo >> binBits & mask, lo>>(2*binBits) | hi<<(64-2*binBits)}
+	first, sign := place/binBits-s.lowest, int64(word)>>63|1
+	if uint32(first) <= keptBins-uint32(len(pieces)) {
+		bins := s.bins[first:][:len(pieces)]
+		bins[0] += sign * int64(pieces[0])
+		bins[1] += sign * int64(pieces[1])
+		bins[2] += sign * int64(pieces[2])
+		return
+	}
 	s.raise(place/binBits + int32(len(pieces)) - keptBins)
-	sign := int64(word)>>63 | 1
 	for i, piece := range pieces {
 		if bin := place/binBits + int32(i) - s.lowest; bin >= 0 {
 			s.bins[bin] += sign * int64(piece)

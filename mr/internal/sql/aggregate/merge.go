@@ -41,6 +41,7 @@ type backlog struct {
 // NewMerger returns a Merger that passes its results to emit. The caller must Close it.
 func (g *Grouping) NewMerger(env Env, emit func(*vector.Batch) error) (*Merger, error) {
 	m := &Merger{grouping: g, env: env, emit: emit, keys: rows.NewDecoder(typesOf(g.Keys), rows.Span(0, len(g.Keys)))}
+	m.lastKey = make([]byte, 0, 256)
 	for i := range g.Calls {
 		total, err := g.Calls[i].newAccumulator(env.part(strconv.Itoa(i), len(g.Calls)))
 		if err != nil {
@@ -132,10 +133,10 @@ func (m *Merger) take(r order.Record) error {
 		m.keyText = append(m.keyText, rows.Prefix(r.Row, len(m.grouping.Keys))...)
 		m.lastKey, m.group = append(m.lastKey[:0], r.Key...), r.Group
 	} else if stream.distinct {
-		m.lastKey = append(m.lastKey[:0], r.Key...)
+		m.lastKey = sys.Append(m.lastKey[:0], r.Key)
 	}
 	m.taken += len(r.Row)
-	stream.text = append(stream.text, r.Row...)
+	stream.text = sys.Append(stream.text, r.Row)
 	stream.groups = append(stream.groups, int32(m.groups-1))
 	if len(stream.groups) == vector.MaxRows || len(stream.text) > mostBacklog {
 		return errors.Join(stream.flush(), m.env.Meter.Step())

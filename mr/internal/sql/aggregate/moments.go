@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/sql/vector"
 )
 
@@ -20,6 +21,8 @@ type moments struct {
 	counts []int64
 	sums   []floatSum
 	out    []*vector.Vector
+
+	offsets []uint64 // scratch space for prefetch
 }
 
 // These are the places of a group's sums. Those from sumY on are only for two arguments.
@@ -66,10 +69,25 @@ func (m *moments) reset() error {
 func (m *moments) sumsOf(group int) []floatSum { return m.sums[group*m.width:][:m.width] }
 
 func (m *moments) add(groups []int32, args []*vector.Vector) error {
+	m.prefetch(groups)
 	for row, group := range groups {
 		m.addValues(int(group), args, row)
 	}
 	return nil
+}
+
+// prefetch starts to fetch the sums of some groups, if there are too many to stay in the cache.
+func (m *moments) prefetch(groups []int32) {
+	if m.size() < cachedBytes {
+		return
+	}
+	m.offsets = m.offsets[:0]
+	for _, group := range groups {
+		for place := range m.width {
+			m.offsets = append(m.offsets, uint64((int(group)*m.width+place)*floatSumSize))
+		}
+	}
+	sys.Prefetch(m.sums, m.offsets)
 }
 
 func (m *moments) addValues(group int, args []*vector.Vector, row int) {

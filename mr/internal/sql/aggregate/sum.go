@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/sql/value"
 	"mapreduce/mr/internal/sql/vector"
 )
@@ -77,6 +78,7 @@ type summer struct {
 	sums     []sum
 	floats   []floatSum // as long as sums once any value has been a float
 	out      [3]vector.Vector
+	offsets  []uint64 // scratch space for prefetching
 }
 
 // A sum is the exact values of one group: the fields of a [value.Number], and how many values there were of any kind.
@@ -86,7 +88,10 @@ type sum struct {
 	tally int64 // the count, above eight bits of scale
 }
 
-const oneValue = 1 << 8
+const (
+	oneValue = 1 << 8
+	sumSize  = 24
+)
 
 func (s *sum) count() int64         { return s.tally >> 8 }
 func (s *sum) number() value.Number { return value.Number{Lo: s.lo, Hi: s.hi, Scale: int8(s.tally)} }
@@ -108,7 +113,7 @@ func newSummer(c *Call, _ *time.Location) folder   { return &summer{source: c.So
 func newAverager(c *Call, _ *time.Location) folder { return &summer{source: c.Source, averages: true} }
 
 func (s *summer) grow(n int)               { s.sums = extend(s.sums, n) }
-func (s *summer) size() int                { return 24*len(s.sums) + floatSumSize*len(s.floats) }
+func (s *summer) size() int                { return sumSize*len(s.sums) + floatSumSize*len(s.floats) }
 func (s *summer) partTypes() []vector.Type { return []vector.Type{numberType, numberType, textType} }
 
 func (s *summer) reset() error {
@@ -120,6 +125,13 @@ func (s *summer) add(groups []int32, args []*vector.Vector) error {
 	v, sums := args[0], s.sums
 	if v.Form != vector.Ints {
 		return s.addEach(groups, v)
+	}
+	if s.size() > cachedBytes {
+		s.offsets = extend(s.offsets, len(groups))
+		for row, group := range groups {
+			s.offsets[row] = uint64(group)*sumSize + 16 // A sum may span two lines, and its tally is read first.
+		}
+		sys.Prefetch(sums, s.offsets[:len(groups)])
 	}
 	ints, scale := v.Ints[:len(groups)], v.Scale
 	for row, group := range groups {

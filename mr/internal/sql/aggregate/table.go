@@ -62,8 +62,9 @@ const (
 	// costs a branch misprediction.
 	sparseSlots = 1 << 17
 	// cachedTags is how many tags fit in the processor's cache, and so need no prefetching.
-	cachedTags = 8 << 10
-	noGroup    = -1
+	cachedTags  = 8 << 10
+	cachedBytes = 16 * cachedTags
+	noGroup     = -1
 )
 
 func fingerprint(hash uint64) slot { return slot(hash) &^ groupMask }

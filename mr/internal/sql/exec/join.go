@@ -127,7 +127,7 @@ func (m *matcher) finish(row int) {
 
 func (m *matcher) add(row int, payload string, isPadding bool) {
 	m.lefts = append(m.lefts, int32(row))
-	m.payloads = append(m.payloads, payload...)
+	m.payloads = sys.Append(m.payloads, payload)
 	m.isPadding = append(m.isPadding, isPadding)
 	if len(m.lefts) == vector.MaxRows || len(m.payloads) > mostBlockBytes {
 		m.flush()

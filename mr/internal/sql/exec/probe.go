@@ -89,7 +89,7 @@ func (h *hashTable) add(slot *uint64, key string, hash uint64, payload string) {
 	entry := uint32(len(h.entries))
 	h.entries = binary.LittleEndian.AppendUint32(h.entries, entry)
 	h.entries = binary.LittleEndian.AppendUint64(h.entries, uint64(len(key))|uint64(len(payload))<<32)
-	h.entries = append(append(h.entries, key...), payload...)
+	h.entries = sys.Append(sys.Append(h.entries, key), payload)
 	if last := uint32(*slot); last != 0 {
 		h.setNext(entry, h.next(last))
 		h.setNext(last, entry)

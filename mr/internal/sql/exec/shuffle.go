@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"encoding/hex"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -26,10 +25,9 @@ type sender struct {
 	isSample bool
 	keys     *order.Encoder
 	cells    rows.Encoder
-	names    []string // each partition's key
-	bounds   []string // for a ranged shuffle, the least key of each partition after the first
-	isRanged bool
-	finder   *hotFinder // nil if there is one reduce, or the rows have been combined and no longer show a hot key
+	names    []string      // each partition's key
+	ranges   *order.Ranges // nil unless the shuffle is ranged
+	finder   *hotFinder    // nil if there is one reduce, or the rows have been combined and no longer show a hot key
 
 	blocks    [][][]byte // by stream and partition
 	blockSize int
@@ -37,7 +35,7 @@ type sender struct {
 
 func (t *task) newSender(sink job.Sink) *sender {
 	layout := t.Reducer.layout()
-	s := &sender{sink: sink, isSample: t.attempt.Sample, isRanged: t.IsRanged, blocks: make([][][]byte, len(layout.Streams))}
+	s := &sender{sink: sink, isSample: t.attempt.Sample, blocks: make([][][]byte, len(layout.Streams))}
 	// Values that are equal meet in one reduce, however they were typed.
 	mode := order.ByValue
 	if layout.Mode == order.ByBytes {
@@ -46,10 +44,12 @@ func (t *task) newSender(sink job.Sink) *sender {
 	s.keys = order.NewEncoder(layout.Group, mode, t.env.Zone)
 	if t.IsRanged {
 		s.names = append([]string{""}, t.attempt.Ranges...)
+		var bounds []string
 		for _, name := range t.attempt.Ranges {
 			bound, _ := hex.DecodeString(name) // A sample has emitted it.
-			s.bounds = append(s.bounds, string(bound))
+			bounds = append(bounds, string(bound))
 		}
+		s.ranges = order.NewRanges(bounds)
 	}
 	for len(s.names) < t.attempt.Reduces && !t.IsRanged {
 		s.names = append(s.names, strconv.Itoa(len(s.names)))
@@ -89,10 +89,10 @@ func (s *sender) send(stream int, b *vector.Batch) error {
 }
 
 func (s *sender) partitionOf(key string) int {
-	if s.isRanged {
-		return sort.Search(len(s.bounds), func(i int) bool { return key < s.bounds[i] })
+	if s.ranges != nil {
+		return s.ranges.Find(key)
 	}
-	return shuffle.Hash(key, len(s.names))
+	return order.Hash(key, len(s.names))
 }
 
 func (s *sender) add(stream, partition int, text string) {
@@ -100,7 +100,7 @@ func (s *sender) add(stream, partition int, text string) {
 	if len(block) == 0 {
 		block = append(strconv.AppendInt(block, int64(stream), 10), ':')
 	}
-	block = append(block, text...)
+	block = sys.Append(block, text)
 	if len(block) >= s.blockSize {
 		s.emit(partition, block)
 		block = block[:0]
@@ -157,7 +157,7 @@ func (t *task) pushSorted(sorted *order.Reader, decoder *rows.Decoder, count int
 				count = 0
 				break
 			}
-			text = append(text, record.Row...)
+			text = sys.Append(text, record.Row)
 			count--
 		}
 		if len(text) == 0 {

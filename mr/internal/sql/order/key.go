@@ -62,6 +62,8 @@ type column struct {
 	parser datetime.Parser
 
 	converted vector.Vector
+	// words has the key of each value, if all of those are one word long.
+	words []uint64
 }
 
 // A style is a way of encoding a value.
@@ -98,6 +100,10 @@ func NewEncoder(terms []Term, mode Mode, zone *time.Location) *Encoder {
 func (e *Encoder) Encode(columns []*vector.Vector, n int) {
 	for i := range e.columns {
 		e.columns[i].prepare(columns[i])
+		e.columns[i].makeWords(n)
+	}
+	if e.encodeWords(n) {
+		return
 	}
 	bytes := e.bytes[:0]
 	e.ends = append(e.ends[:0], 0)
@@ -153,10 +159,10 @@ func (c *column) prepare(v *vector.Vector) {
 func (c *column) appendValue(dst []byte, row int) []byte {
 	v, start := c.values, len(dst)
 	switch {
+	case len(c.words) > 0:
+		return binary.BigEndian.AppendUint64(dst, c.words[row])
 	case v.IsNull(row):
 		return c.appendNull(dst, row)
-	case c.style == integerStyle:
-		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Ints[row])+zero)
 	case c.style == numberStyle && v.Form == vector.Ints:
 		dst = appendDecimal(dst, v.Ints[row], int(v.Scale))
 	case c.style == numberStyle:
@@ -180,10 +186,7 @@ func (c *column) notation(row int) number.Notation {
 }
 
 func (c *column) appendNull(dst []byte, row int) []byte {
-	null := uint64(math.MaxUint64)
-	if c.NullsFirst {
-		null = 0
-	}
+	null := c.nullWord()
 	switch c.style {
 	case naturalStyle:
 		return append(dst, byte(null))

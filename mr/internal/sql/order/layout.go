@@ -42,7 +42,7 @@ type Loader struct {
 
 // NewLoader returns a loader. zone is that of times that name none.
 func NewLoader(layout Layout, zone *time.Location) *Loader {
-	l := &Loader{layout: layout, group: NewEncoder(layout.Group, layout.Mode, zone)}
+	l := &Loader{layout: layout, group: NewEncoder(layout.Group, layout.Mode, zone), key: make([]byte, 0, 256)}
 	for _, s := range layout.Streams {
 		l.orders = append(l.orders, NewEncoder(s.Order, s.Mode, zone))
 		l.readers = append(l.readers, rows.NewDecoder(s.Types, rows.Span(0, len(layout.Group)+len(s.Order))))
@@ -75,10 +75,10 @@ func (l *Loader) Load(into *Sorter, stream int, text string) error {
 }
 
 func (l *Loader) wholeKey(group string, stream int, order string) string {
-	l.key = append(l.key[:0], group...)
+	l.key = sys.Append(l.key[:0], group)
 	if len(l.layout.Streams) > 1 {
 		l.key = binary.BigEndian.AppendUint16(l.key, uint16(stream))
 	}
-	l.key = append(l.key, order...)
+	l.key = sys.Append(l.key, order)
 	return sys.String(l.key)
 }

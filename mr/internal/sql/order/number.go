@@ -38,21 +38,31 @@ func magnitudeOf(point int, head uint64) uint64 { return uint64(point+pointBias)
 
 // appendDecimal appends the key of digits over ten to the power of scale.
 func appendDecimal(dst []byte, digits int64, scale int) []byte {
-	size := uint64(max(digits, -digits))
-	if size == 0 {
-		return appendMagnitude(dst, false, 0)
+	var word [1]uint64
+	if decimalWords(word[:], []int64{digits}, scale) {
+		return binary.BigEndian.AppendUint64(dst, word[0])
 	}
-	if size >= uint64(vector.PowersOfTen[headDigits]) {
-		var room [20]byte
-		text := strconv.AppendUint(room[:0], size, 10)
-		return appendDigits(dst, digits < 0, string(text), len(text)-scale)
+	var room [20]byte
+	text := strconv.AppendUint(room[:0], uint64(max(digits, -digits)), 10)
+	return appendDigits(dst, digits < 0, string(text), len(text)-scale)
+}
+
+// decimalWords sets the keys of some decimals, and reports false if one has more than headDigits digits. It does not
+// branch on their lengths or signs, which no processor could foresee.
+func decimalWords(words []uint64, ints []int64, scale int) bool {
+	for i, digits := range ints[:len(words)] {
+		sign := uint64(digits >> 63)
+		size := (uint64(digits) ^ sign) - sign
+		if size >= 1e15 {
+			return false
+		}
+		count := bits.Len64(size) * 1233 >> 12 // 1233/4096 is about log10(2), so this is at most one too few.
+		count += int((uint64(vector.PowersOfTen[count]) - 1 - size) >> 63)
+		head := size * uint64(vector.PowersOfTen[headDigits-count])
+		magnitude := magnitudeOf(count-scale, head) & uint64(-int64(size)>>63)
+		words[i] = zero + (magnitude ^ sign) - sign
 	}
-	count := bits.Len64(size) * 1233 >> 12 // 1233/4096 is about log10(2), so this is at most one too few.
-	if size >= uint64(vector.PowersOfTen[count]) {
-		count++
-	}
-	head := size * uint64(vector.PowersOfTen[headDigits-count])
-	return appendMagnitude(dst, digits < 0, magnitudeOf(count-scale, head))
+	return true
 }
 
 // appendDigits appends the key of a number of any length. point is how many of the digits lie before its point.

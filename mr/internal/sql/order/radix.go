@@ -2,7 +2,9 @@ package order
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"slices"
 
 	"mapreduce/mr/internal/base/sys"
 )
@@ -21,11 +23,9 @@ func wordOf(key string, depth int) uint64 {
 	if depth+8 <= len(key) {
 		return binary.BigEndian.Uint64([]byte(key[depth : depth+8]))
 	}
-	var word uint64
-	for i := depth; i < len(key); i++ {
-		word |= uint64(key[i]) << (56 - 8*(i-depth))
-	}
-	return word
+	var room [8]byte
+	copy(room[:], key[min(depth, len(key)):])
+	return binary.BigEndian.Uint64(room[:])
 }
 
 // A radixSort sorts entries by the first word of their keys, and then each run of equal words by the next word.
@@ -61,13 +61,19 @@ func (r radixSort) sortTies(ties, spare []entry, depth int) {
 
 // loadWords sets the entries' words to those at a depth, and reports whether any two differ.
 func (r radixSort) loadWords(entries []entry, depth int) (differ bool) {
-	var difference uint64
+	// The loop has no branch that waits for a record, so the processor fetches many of them at once.
+	room := r.stored[:cap(r.stored)]
 	for i := range entries {
 		e := &entries[i]
-		e.word = wordOf(sys.String(r.stored[e.offset+headerSize:][:e.length]), depth)
-		difference |= e.word ^ entries[0].word
+		at := int(e.offset) + headerSize + depth
+		if at+8 > len(room) {
+			e.word = wordOf(sys.String(r.stored[e.offset+headerSize:][:e.length]), depth)
+			continue
+		}
+		left := uint(min(max(int(e.length)-depth, 0), 8))
+		e.word = binary.BigEndian.Uint64(room[at:]) &^ (math.MaxUint64 >> (8 * left))
 	}
-	return difference != 0
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.word != entries[0].word })
 }
 
 // sortByWord deals the entries into buckets by the highest bits in which their words differ, and sorts each bucket.

@@ -25,7 +25,7 @@ func (r Record) size() int { return headerSize + len(r.Key) + len(r.Row) }
 func (r Record) append(dst []byte) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(len(r.Key))|uint64(len(r.Row))<<32)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(r.Group))
-	return append(append(dst, r.Key...), r.Row...)
+	return sys.Append(sys.Append(dst, r.Key), r.Row)
 }
 
 // storedSize returns the size of the record whose header starts stored.

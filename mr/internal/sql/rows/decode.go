@@ -1,8 +1,7 @@
 package rows
 
 import (
-	"math/bits"
-	"slices"
+	"math"
 	"strings"
 
 	"mapreduce/mr/internal/base/sys"
@@ -20,15 +19,19 @@ type Decoder struct {
 	batch    vector.Batch
 
 	text       string
-	marks      []uint64 // a bit for each bar of the text
-	pos        int
 	hasEscapes bool
-	ends       []int // as in Encoder
+	// bars has the offsets of the bars that have been found and not passed. It starts with the one before the last
+	// batch, whose cells end at the next taken ones.
+	bars   []uint32
+	taken  int
+	listed int // where the search for bars goes on
+	finder sys.Separators
 }
 
 // NewDecoder returns a decoder whose batches have the wanted columns of the rows, in that order.
 func NewDecoder(types []vector.Type, wanted []int) *Decoder {
 	d := &Decoder{types: types, wanted: wanted, capacity: record.BatchRowsFor(len(wanted))}
+	d.Load("")
 	d.cells = make([]*vector.Vector, max(len(types), 1))
 	for _, column := range wanted {
 		if d.cells[column] == nil {
@@ -55,15 +58,14 @@ func Span(start, end int) []int {
 // Load makes text, which is whole rows, the next to be read. Batches share its bytes.
 func (d *Decoder) Load(text string) {
 	d.text = text
-	d.pos = 0
-	d.marks = slices.Grow(d.marks[:0], len(text)/64+1)[:len(text)/64+1]
-	sys.Mark(d.marks, text, cellEnd, cellEnd, 0)
+	d.bars = append(d.bars[:0], math.MaxUint32) // One past this is 0.
+	d.taken, d.listed = 0, 0
 	d.hasEscapes = strings.IndexByte(text, escape) >= 0
 }
 
 // Next returns the next batch of the text, or nil at its end.
 func (d *Decoder) Next() *vector.Batch {
-	if d.pos == len(d.text) {
+	if int(d.bars[d.taken]+1) == len(d.text) {
 		return nil
 	}
 	return d.read(d.capacity)
@@ -76,15 +78,17 @@ func (d *Decoder) Decode(text string) *vector.Batch {
 }
 
 // Row returns the text of one row of the last batch.
-func (d *Decoder) Row(row int) string { return d.text[d.ends[row]:d.ends[row+1]] }
+func (d *Decoder) Row(row int) string {
+	return d.text[d.bars[row*len(d.cells)]+1 : d.bars[(row+1)*len(d.cells)]+1]
+}
 
 func (d *Decoder) read(most int) *vector.Batch {
-	n := d.cut(min(most, (len(d.text)-d.pos)/len(d.cells)))
-	for _, cells := range d.cells {
+	n := d.findBars(most)
+	for place, cells := range d.cells {
 		if cells == nil {
 			continue
 		}
-		cells.Texts = cells.Texts[:n]
+		sys.Cut(cells.MakeTexts(n), d.text, d.bars[min(place, d.taken):], len(d.cells))
 		if d.hasEscapes {
 			unescape(cells)
 		}
@@ -100,33 +104,18 @@ func (d *Decoder) read(most int) *vector.Batch {
 
 func asNone(int, error) value.Number { return value.None }
 
-// cut finds the cells of up to most rows, and returns how many rows there were.
-func (d *Decoder) cut(most int) (n int) {
-	for _, cells := range d.cells {
-		if cells != nil {
-			cells.MakeTexts(most)
-		}
+// findBars finds the cells of up to most rows, and returns how many rows there were.
+func (d *Decoder) findBars(most int) (n int) {
+	const stretch = 2 << 10
+	width := len(d.cells)
+	d.bars = append(d.bars[:0], d.bars[d.taken:]...)
+	for len(d.bars) <= most*width && d.listed < len(d.text) {
+		end := min(d.listed+stretch, len(d.text))
+		d.finder.Find(d.text, d.listed, end, cellEnd)
+		d.bars, d.listed = append(d.bars, d.finder.Ends[1:]...), end
 	}
-	text, marks, pos := d.text, d.marks, d.pos
-	index := pos >> 6
-	word := marks[index] &^ (1<<(pos&63) - 1)
-	d.ends = append(d.ends[:0], pos)
-	for ; n < most && pos < len(text); n++ {
-		for _, cells := range d.cells {
-			for word == 0 {
-				index++
-				word = marks[index]
-			}
-			end := index<<6 + bits.TrailingZeros64(word)
-			word &= word - 1
-			if cells != nil {
-				cells.Texts[n] = text[pos:end]
-			}
-			pos = end + 1
-		}
-		d.ends = append(d.ends, pos)
-	}
-	d.pos = pos
+	n = min(most, (len(d.bars)-1)/width)
+	d.taken = n * width
 	return n
 }
 

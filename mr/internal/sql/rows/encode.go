@@ -72,7 +72,7 @@ func (e *Encoder) encode(columns []*vector.Vector, n int, escapes bool) (written
 			case v.Form == vector.Texts && escapes:
 				text = appendEscaped(text, v.Texts[row])
 			case v.Form == vector.Texts:
-				text = append(text, v.Texts[row]...)
+				text = sys.Append(text, v.Texts[row])
 			case mark == vector.IsNull:
 			case v.Form == vector.Ints && v.Scale == 0:
 				text = strconv.AppendInt(text, v.Ints[row], 10)

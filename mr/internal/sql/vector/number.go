@@ -150,13 +150,12 @@ func (v *Vector) ParseNumbers(from *Vector, t Type, onError func(row int, cause 
 func (v *Vector) parseShortNumbers(from *Vector, notation number.Notation) (done int) {
 	ints := v.MakeInts(len(from.Texts), 0)
 	v.AddNulls(from)
-	for row, text := range from.Texts {
-		digits, scale, ok := int64(0), 0, len(text) == 1 && text[0]-'0' <= 9
-		if ok {
-			digits = int64(text[0] - '0')
-		} else {
-			digits, scale, ok = notation.Short(text)
+	for row := 0; row < len(ints); row++ {
+		row += notation.Run(ints[row:], from.Texts[row:], int(v.Scale))
+		if row == len(ints) {
+			break
 		}
+		digits, scale, ok := notation.Short(from.Texts[row])
 		switch by := v.Scale - int8(scale); {
 		case !ok:
 			ok = from.IsNull(row)
