@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -45,11 +46,15 @@ type chooser struct {
 	arguments  int
 	keyStart   int // the first of those columns that the key is made of
 	keys       *order.Encoder
+	firsts     *order.Encoder // for the key's first column alone; nil if there is none
 
 	choices []choice
 	bytes   int // held by the choices
 
 	// These are scratch space for one batch.
+	contenders       []int32
+	theirGroups      []int32
+	narrower         vector.Selector
 	changed, winners []int32
 	selector         vector.Selector
 	encoder          rows.Encoder
@@ -63,18 +68,24 @@ type choice struct {
 	stored    []byte // its key, and then the row; empty if there is none
 	keyLength int32
 	pending   int32 // if not 0, a row of the current batch has won, and this is its index plus 1
+	// best is the highest score that the group has had; see narrow.
+	best uint64
 }
 
-const choiceSize = 32
+const choiceSize = 40
 
 func chooserFor(prefer preference, keepsNulls bool) func(*Call, *time.Location) folder {
 	return func(call *Call, zone *time.Location) folder {
 		c := &chooser{prefer: prefer, keepsNulls: keepsNulls, arguments: len(call.Types), keyStart: len(call.Types)}
 		c.types = slices.Concat(call.Types, typesOf(call.Order))
-		c.keys = order.NewEncoder(call.Order, order.ByValue, zone)
+		terms, mode := call.Order, order.ByValue
 		if prefer < first {
 			c.keyStart--
-			c.keys = order.NewEncoder(termsOf(c.types[c.keyStart:]), order.AsTyped, zone)
+			terms, mode = termsOf(c.types[c.keyStart:]), order.AsTyped
+		}
+		c.keys = order.NewEncoder(terms, mode, zone)
+		if len(terms) > 0 {
+			c.firsts = order.NewEncoder(terms[:1], order.ByValue, zone)
 		}
 		c.decoder = rows.NewDecoder(c.types, rows.Span(0, len(c.types)))
 		return c
@@ -96,28 +107,60 @@ func (c *chooser) reset() error {
 
 func (c *chooser) add(groups []int32, args []*vector.Vector) error {
 	if c.keepsNulls {
-		c.choose(groups, args, &vector.Vector{}, &vector.Vector{})
+		c.choose(c.narrow(groups, args, neverNull, neverNull))
 	} else {
-		c.choose(groups, args, args[0], args[c.arguments-1])
+		c.choose(c.narrow(groups, args, args[0], args[c.arguments-1]))
 	}
 	return nil
 }
 
 func (c *chooser) merge(groups []int32, parts []*vector.Vector) error {
 	isChosen := parts[len(c.types)]
-	c.choose(groups, parts[:len(c.types)], isChosen, isChosen)
+	c.choose(c.narrow(groups, parts[:len(c.types)], isChosen, isChosen))
 	return nil
 }
 
-// choose offers each row to its group, unless the row is NULL in x or y.
-func (c *chooser) choose(groups []int32, columns []*vector.Vector, x, y *vector.Vector) {
+// narrow leaves out the rows that are NULL in x or y. If the key starts with a number or a time, that gives each row
+// a score, and the rows that another has beaten by score are left out too. Few are then left to be compared in full.
+func (c *chooser) narrow(groups []int32, columns []*vector.Vector, x, y *vector.Vector) ([]int32, []*vector.Vector) {
+	var words []uint64
+	if c.firsts != nil {
+		words = c.firsts.Words(columns[c.keyStart], len(groups))
+	}
+	var flip uint64
+	if c.prefer == least || c.prefer == first {
+		flip = math.MaxUint64
+	}
+	c.contenders = c.contenders[:0]
+	for row, group := range groups {
+		if x.IsNull(row) || y.IsNull(row) || words != nil && words[row]^flip < c.choices[group].best {
+			continue
+		}
+		if words != nil {
+			c.choices[group].best = words[row] ^ flip
+		}
+		c.contenders = append(c.contenders, int32(row))
+	}
+	c.contenders = slices.DeleteFunc(c.contenders, func(row int32) bool {
+		return words != nil && words[row]^flip < c.choices[groups[row]].best
+	})
+	if len(c.contenders) == len(groups) {
+		return groups, columns
+	}
+	c.theirGroups = c.theirGroups[:0]
+	for _, row := range c.contenders {
+		c.theirGroups = append(c.theirGroups, groups[row])
+	}
+	return c.theirGroups, c.narrower.Select(&vector.Batch{Columns: columns}, c.contenders).Columns
+}
+
+// choose offers each row to its group.
+func (c *chooser) choose(groups []int32, columns []*vector.Vector) {
 	c.keys.Encode(columns[c.keyStart:], len(groups))
 	c.changed = c.changed[:0]
 	for row, group := range groups {
 		kept := &c.choices[group]
 		switch {
-		case x.IsNull(row) || y.IsNull(row):
-			continue
 		case kept.pending != 0:
 			if !c.prefer.prefers(strings.Compare(c.keys.Key(row), c.keys.Key(int(kept.pending-1)))) {
 				continue
@@ -143,7 +186,7 @@ func (c *chooser) storeWinners(columns []*vector.Vector) {
 		kept, key := &c.choices[group], c.keys.Key(int(c.winners[i]))
 		stored := append(slices.Grow(kept.stored[:0], len(key)+len(c.encoder.Row(i))), key...)
 		c.bytes += cap(stored) - cap(kept.stored)
-		*kept = choice{stored: append(stored, c.encoder.Row(i)...), keyLength: int32(len(key))}
+		*kept = choice{stored: append(stored, c.encoder.Row(i)...), keyLength: int32(len(key)), best: kept.best}
 	}
 }
 

@@ -67,14 +67,29 @@ func (f *feed) take(b *vector.Batch, required *vector.Vector) (_ *vector.Batch, 
 	if f.filter == NoFilter && len(required.Marks) == 0 {
 		return &f.picked, nil
 	}
-	f.rows = slices.Grow(f.rows[:0], b.Rows)
-	for row := range b.Rows {
-		passes := f.filter == NoFilter || b.Columns[f.filter].Ints[row] != 0 && !b.Columns[f.filter].IsNull(row)
-		if passes && !required.IsNull(row) {
-			f.rows = append(f.rows, int32(row))
+	f.rows = append(f.rows[:0], vector.Range(0, b.Rows)...)
+	if f.filter != NoFilter {
+		passed, count := b.Columns[f.filter].Ints[:b.Rows], 0
+		for row, passes := range passed {
+			f.rows[count] = int32(row)
+			if passes != 0 {
+				count++
+			}
 		}
+		f.rows = withoutNulls(f.rows[:count], b.Columns[f.filter])
+	}
+	f.rows = withoutNulls(f.rows, required)
+	if len(f.rows) == b.Rows {
+		return &f.picked, nil
 	}
 	return f.selector.Select(&f.picked, f.rows), f.rows
+}
+
+func withoutNulls(rows []int32, v *vector.Vector) []int32 {
+	if len(v.Marks) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row int32) bool { return v.IsNull(int(row)) })
 }
 
 // neverNull is given to feed.take if no column is required.

@@ -20,6 +20,18 @@ func (c *column) nullWord() uint64 {
 	return math.MaxUint64
 }
 
+// Words returns the keys that n values have in the encoder's first column, if each of those is one word long, and
+// otherwise nil. They are valid until the encoder is used again.
+func (e *Encoder) Words(v *vector.Vector, n int) []uint64 {
+	c := &e.columns[0]
+	c.prepare(v)
+	c.makeWords(n)
+	if len(c.words) == 0 {
+		return nil
+	}
+	return c.words
+}
+
 // makeWords sets c.words, or leaves it empty if any of n keys is not one word long.
 func (c *column) makeWords(n int) {
 	v, words := c.values, resize(c.words, n)
