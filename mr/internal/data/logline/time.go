@@ -15,7 +15,10 @@ var errLogTime = errors.New("its time is not of the form " + logTimeLayout)
 // A clock remembers the last line's day and zone, which neighbouring lines mostly share.
 type clock struct {
 	day, zone string
-	midnight  time.Time
+	midnight  int64 // in seconds since 1970
+	// date is the start of the last result, up to its T, and utcDay the time at which that day starts.
+	date   []byte
+	utcDay int64
 }
 
 // inUTC converts a web server's timestamp to RFC 3339 in UTC, and reports whether it was valid.
@@ -34,7 +37,7 @@ func (row *Row) inUTC(logged string) (string, bool) {
 		}
 		c.day = strings.Clone(day)
 		c.zone = strings.Clone(zone)
-		c.midnight = midnight.UTC()
+		c.midnight = midnight.Unix()
 	}
 	seconds := 0
 	for i, most := range [...]int{23, 59, 60} {
@@ -44,8 +47,15 @@ func (row *Row) inUTC(logged string) (string, bool) {
 		}
 		seconds = 60*seconds + int(10*tens+ones)
 	}
-	instant := c.midnight.Add(time.Duration(seconds) * time.Second)
-	return row.Seal(instant.AppendFormat(row.Room(len(time.RFC3339)), time.RFC3339)), true
+	instant := c.midnight + int64(seconds)
+	if c.date == nil || uint64(instant-c.utcDay) >= 24*60*60 {
+		start := time.Unix(instant, 0).UTC().Truncate(24 * time.Hour)
+		c.date, c.utcDay = start.AppendFormat(c.date[:0], "2006-01-02T"), start.Unix()
+	}
+	since := uint32(instant - c.utcDay)
+	h, m, s := byte(since/3600), byte(since/60%60), byte(since%60)
+	text := append(row.Room(len(time.RFC3339)), c.date...)
+	return row.Seal(append(text, '0'+h/10, '0'+h%10, ':', '0'+m/10, '0'+m%10, ':', '0'+s/10, '0'+s%10, 'Z')), true
 }
 
 // hasShape reports whether a text starts like a shape, in which 9 stands for any digit.

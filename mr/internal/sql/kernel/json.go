@@ -96,7 +96,7 @@ func (j jsonFunction) setList(out *vector.Vector, row int, raws []string) {
 func rawAt(v *vector.Vector, row int) (raw string, ok bool) {
 	raw = trimJSONSpace(v.Texts[row])
 	mark := v.Mark(row)
-	if mark == vector.Literal && (isRawArray(raw) || isRawObject(raw)) || mark != vector.IsNull && isValidJSON(raw) {
+	if mark == vector.Literal && (isRawArray(raw) || isRawObject(raw)) || mark != vector.IsNull && IsValidJSON(raw) {
 		return raw, true
 	}
 	return "", false

@@ -19,7 +19,7 @@ import (
 func Elements(list string) iter.Seq2[string, vector.Mark] {
 	return func(yield func(string, vector.Mark) bool) {
 		list := trimJSONSpace(list)
-		if !isRawArray(list) || !isValidJSON(list) {
+		if !isRawArray(list) || !IsValidJSON(list) {
 			return
 		}
 		for _, raw := range rawMembers(list) {

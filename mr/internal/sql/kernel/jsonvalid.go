@@ -5,9 +5,9 @@ import "strings"
 // maxJSONDepth is how deeply arrays and objects may nest in valid JSON. Package encoding/json has the same limit.
 const maxJSONDepth = 10_000
 
-// isValidJSON reports whether text is one JSON value, by RFC 8259. Strings may hold bytes that are not UTF-8.
+// IsValidJSON reports whether text is one JSON value, by RFC 8259. Strings may hold bytes that are not UTF-8.
 // It gives the answers of json.Valid, which would take most of the time of a query on text that holds JSON.
-func isValidJSON(text string) bool {
+func IsValidJSON(text string) bool {
 	end := checkJSONValue(text, skipJSONSpace(text, 0), 0)
 	return end >= 0 && skipJSONSpace(text, end) == len(text)
 }

@@ -20,8 +20,8 @@ func TestIsValidJSONAgreesWithTheStandardLibrary(t *testing.T) {
 		texts = append(texts, damaged, damaged[:at], randomJoin(r, 5, parts...))
 	}
 	for _, text := range texts {
-		if got := isValidJSON(text); got != json.Valid([]byte(text)) {
-			t.Fatalf("isValidJSON(%q) = %v", text, got)
+		if got := IsValidJSON(text); got != json.Valid([]byte(text)) {
+			t.Fatalf("IsValidJSON(%q) = %v", text, got)
 		}
 	}
 }
@@ -29,7 +29,7 @@ func TestIsValidJSONAgreesWithTheStandardLibrary(t *testing.T) {
 func BenchmarkIsValidJSON(b *testing.B) {
 	b.Run("ours", func(b *testing.B) {
 		for b.Loop() {
-			isValidJSON(sampleJSON)
+			IsValidJSON(sampleJSON)
 		}
 	})
 	b.Run("standard", func(b *testing.B) {

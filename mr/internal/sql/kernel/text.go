@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mapreduce/mr/internal/base/sys"
 	"mapreduce/mr/internal/data/jsonstring"
 	"mapreduce/mr/internal/sql/vector"
 )
@@ -222,7 +223,7 @@ func concatTexts(f *Frame) {
 		joined := f.Out.Room()
 		for _, arg := range f.Args {
 			if !arg.IsNull(row) {
-				joined = append(joined, arg.Texts[row]...)
+				joined = sys.Append(joined, arg.Texts[row])
 			}
 		}
 		out[row] = f.Out.Keep(joined)

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"encoding/json"
 	"math/bits"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"mapreduce/mr/internal/data/datetime"
 	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/data/record"
+	"mapreduce/mr/internal/sql/kernel"
 	"mapreduce/mr/internal/sql/value"
 	"mapreduce/mr/internal/sql/vector"
 )
@@ -134,7 +134,7 @@ func classify(text string, notation number.Notation) evidence {
 	if _, err := record.ParseBool(text); err == nil {
 		return hasBoolean
 	}
-	if (text[0] == '{' || text[0] == '[') && json.Valid([]byte(text)) {
+	if (text[0] == '{' || text[0] == '[') && kernel.IsValidJSON(text) {
 		return hasJSON
 	}
 	return hasText
@@ -196,6 +196,14 @@ func plainNumbers(texts []string, notation number.Notation) int {
 			return i
 		}
 		lo, hi := sys.Load16(text)
+		// Most numbers are short integers, whose digits are tested at less cost.
+		short := (lo ^ '0'*ones) << ((64 - 8*len(text)) & 63)
+		if len(text) <= 8 && (short|(short+0x76*ones))&(0x80*ones) == 0 {
+			if uint8(lo) == '0' && len(text) > 1 {
+				return i
+			}
+			continue
+		}
 		masks := &leadingBytes[len(text)]
 		lo, hi = (lo^'0'*ones)&masks[0], (hi^'0'*ones)&masks[1]
 		// Each of these has a 1 in every byte that is no digit.
