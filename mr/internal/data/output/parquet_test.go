@@ -99,7 +99,7 @@ func TestWhatParquetCannotHoldLosesThePart(t *testing.T) {
 		t.Errorf("text that is not UTF-8 gave %v", err)
 	}
 	w = createParquet(t)
-	w.WriteLine("1,x\n")
+	w.WriteLines("1,x\n", 1)
 	if _, err := w.Commit(); !errors.Is(err, errNotLines) {
 		t.Errorf("a line gave %v", err)
 	}

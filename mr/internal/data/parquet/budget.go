@@ -9,6 +9,14 @@ import (
 type budget struct {
 	left  int // for the pages and dictionaries that readers keep
 	quota int // for the rows that one reader holds in their place
+	// spare has the buffers into which the readers that keep no pages load them, one after another.
+	spare pageBuffers
+}
+
+// pageBuffers hold a page and a dictionary for a moment, so that loading them again and again makes no garbage.
+type pageBuffers struct {
+	page, dictionary []byte
+	entries          stored
 }
 
 // ShareMemory keeps some readers, which one goroutine uses, within about the given bytes in all. To that add the
@@ -40,7 +48,7 @@ func (r *Reader) givesUpPages() bool {
 	r.budget = nil
 	r.batch = Batch{}
 	group := &r.file.RowGroups[r.group]
-	r.source = &copyingSource{file: r.file, column: r.column, quota: b.quota, group: group, row: group.Rows - r.left}
+	r.source = &copyingSource{file: r.file, column: r.column, budget: b, group: group, row: group.Rows - r.left}
 	return true
 }
 
@@ -63,7 +71,7 @@ func (s *nestedSource) memory() (bytes int) {
 type copyingSource struct {
 	file   *File
 	column *Column
-	quota  int // in bytes
+	*budget
 
 	group  *RowGroup
 	row    int64 // the next to read
@@ -118,6 +126,11 @@ func (s *copyingSource) fill(rows int) error {
 	s.bytes = 0
 	pages := newSource(s.file, s.column)
 	pages.start(s.group)
+	if flat, ok := pages.(*flatSource); ok {
+		flat.body, flat.borrowed = s.spare.page, &s.spare
+		defer func() { s.spare.page = flat.body }()
+	}
+	s.reserve(rows)
 	if err := pages.skip(s.row); err != nil {
 		return err
 	}
@@ -131,16 +144,44 @@ func (s *copyingSource) fill(rows int) error {
 		if err := pages.read(&batch, n); err != nil {
 			return err
 		}
-		for row := 0; row < n && (s.copied.Len() < rows || s.size() < s.quota); row++ {
-			s.copyRow(&batch.Vector, row)
-		}
+		s.copyRows(&batch.Vector, rows)
 		left -= int64(n)
 	}
 	return nil
 }
 
+// numberSize is what a row of numbers takes, with its place among the Nulls.
+const numberSize = 9
+
+// reserve makes exactly the room that the quota allows for numbers, since append would overshoot it.
+func (s *copyingSource) reserve(least int) {
+	c := &s.copied
+	rows := max(int(min(int64(s.quota/numberSize+1), s.group.Rows)), least)
+	switch {
+	case c.Form == Ints && cap(c.Ints) < rows:
+		c.Ints, c.Nulls = make([]int64, 0, rows), make([]bool, 0, rows)
+	case c.Form == Floats && cap(c.Floats) < rows:
+		c.Floats, c.Nulls = make([]float64, 0, rows), make([]bool, 0, rows)
+	}
+}
+
+// copyRows copies the first rows of a vector, until there are at least so many in all and the quota is used up.
+func (s *copyingSource) copyRows(v *Vector, least int) {
+	c := &s.copied
+	if c.Form == Texts || v.Form == Texts || v.Nulls != nil {
+		for row := 0; row < v.Len() && (c.Len() < least || s.size() < s.quota); row++ {
+			s.copyRow(v, row)
+		}
+		return
+	}
+	head := v.Head(max(s.quota/numberSize+1, least) - c.Len())
+	c.Ints = append(c.Ints, head.Ints...)
+	c.Floats = append(c.Floats, head.Floats...)
+	c.Nulls = append(c.Nulls, make([]bool, head.Len())...)
+}
+
 func (s *copyingSource) size() int {
-	return 9*(len(s.copied.Ints)+len(s.copied.Floats)) + 17*len(s.copied.Texts) + s.bytes
+	return numberSize*(len(s.copied.Ints)+len(s.copied.Floats)) + 17*len(s.copied.Texts) + s.bytes
 }
 
 func (s *copyingSource) copyRow(v *Vector, row int) {

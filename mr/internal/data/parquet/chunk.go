@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type chunkReader struct {
 	// The dictionary is loaded only when a page needs it.
 	dictionaryPage *page
 	dictionary     *dictionary
+	// borrowed, if set, has the memory for the dictionary, which then lasts only until another reader borrows it.
+	borrowed *pageBuffers
 
 	// These describe the current data page. Its values come from codes if isCoded, and otherwise from values.
 	left                     int // levels not yet consumed
@@ -178,10 +181,12 @@ func (r *chunkReader) loadDictionary() error {
 	if p.encoding != encodingPlain && p.encoding != encodingPlainDictionary {
 		return unsupportedError("the encoding " + enumName(p.encoding, encodingNames) + " of a dictionary")
 	}
-	body, err := r.file.readPageBody(p, r.chunk.codec, nil)
+	room := cmp.Or(r.borrowed, new(pageBuffers))
+	body, err := r.file.readPageBody(p, r.chunk.codec, room.dictionary)
 	if err != nil {
 		return err
 	}
+	room.dictionary = body
 	if p.values > max(len(body)/min(max(r.leaf.size, 1), 4), 2) {
 		return fmt.Errorf("a dictionary of %d bytes claims %d entries", len(body), p.values)
 	}
@@ -194,7 +199,12 @@ func (r *chunkReader) loadDictionary() error {
 		return err
 	}
 	d := &dictionary{size: len(body) + p.values*bytesPerEntry}
-	d.stored.resize(r.leaf, p.values)
+	room.entries.resize(r.leaf, p.values)
+	if r.leaf.physical.isArray() {
+		d.stored.arrays = room.entries.arrays
+	} else { // Numbers take a stored word and a converted one, and do not keep the page.
+		d.stored.ints, d.size = room.entries.ints, p.values*bytesPerEntry/2
+	}
 	if err := decoder.decode(d.stored); err != nil {
 		return err
 	}

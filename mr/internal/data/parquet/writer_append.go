@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"errors"
-	"io"
 	"slices"
 )
 
@@ -25,22 +24,33 @@ func (w *Writer) append(f *File) error {
 	if err := w.endRowGroup(); err != nil {
 		return err
 	}
+	buffer := make([]byte, min(f.dataEnd, 512<<10))
 	for _, group := range f.RowGroups {
 		if group.Rows == 0 {
 			continue
 		}
 		shift := w.offset - group.Offset
-		size := group.End - group.Offset
-		n, err := io.CopyN(w.out, io.NewSectionReader(f.src, group.Offset, size), size)
-		w.offset += n
-		if err != nil {
-			return noEOF(err)
+		if err := w.copyFrom(f, group.Offset, group.End, buffer); err != nil {
+			return err
 		}
 		chunks := slices.Clone(group.chunks)
 		for i := range chunks {
 			chunks[i].offset += shift
 		}
 		w.addRowGroup(chunks, group.Rows)
+	}
+	return nil
+}
+
+func (w *Writer) copyFrom(f *File, start, end int64, buffer []byte) error {
+	for ; start < end; start += int64(len(buffer)) {
+		piece := buffer[:min(end-start, int64(len(buffer)))]
+		if err := f.readAt(piece, start); err != nil {
+			return err
+		}
+		if err := w.emit(piece); err != nil {
+			return err
+		}
 	}
 	return nil
 }

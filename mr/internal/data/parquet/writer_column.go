@@ -234,8 +234,8 @@ func (c *columnWriter) chooseEncoding() {
 		return
 	}
 	c.isCoding = false
-	c.codes = c.codes[:0]
-	d.reset()
+	c.codes = nil
+	*d = dictionaryBuilder{} // A thousand columns would otherwise each keep a table that they do not use.
 }
 
 // finish completes the chunk, whose dictionary must come before the pages that use it.

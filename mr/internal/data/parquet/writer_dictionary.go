@@ -11,9 +11,12 @@ import (
 // with linear probing. It holds integers or byte arrays, never both.
 type dictionaryBuilder struct {
 	slots []uint32 // an entry's code plus one, or zero; the length is a power of two
-	keys  []uint64 // by code: the integer, or the arrayKey of the array
-	bytes []byte   // the arrays, end to end
-	ends  []uint32 // by code: where the array ends in bytes
+	// recent has the code that was last given to an integer with the same low bits. Most columns that repeat have a
+	// narrow range, so it spares nearly every search, and with that the branches that a processor cannot predict.
+	recent []uint16
+	keys   []uint64 // by code: the integer, or the arrayKey of the array
+	bytes  []byte   // the arrays, end to end
+	ends   []uint32 // by code: where the array ends in bytes
 }
 
 var (
@@ -62,7 +65,16 @@ func (d *dictionaryBuilder) appendIntCodes(codes []uint32, values []int64) []uin
 	d.reserve(len(values))
 	slots := d.slots
 	mask := uint64(len(slots) - 1)
+	if len(d.recent) != len(slots) {
+		d.recent = make([]uint16, len(slots))
+	}
+	recent := d.recent
 	for _, value := range values {
+		guess := &recent[uint64(value)&mask]
+		if int(*guess) < len(d.keys) && d.keys[*guess] == uint64(value) {
+			codes = append(codes, uint32(*guess))
+			continue
+		}
 		slot := mix(uint64(value)) & mask
 		for slots[slot] != 0 && d.keys[slots[slot]-1] != uint64(value) {
 			slot = (slot + 1) & mask
@@ -71,6 +83,7 @@ func (d *dictionaryBuilder) appendIntCodes(codes []uint32, values []int64) []uin
 			d.keys = append(d.keys, uint64(value))
 			slots[slot] = uint32(len(d.keys))
 		}
+		*guess = uint16(slots[slot] - 1)
 		codes = append(codes, slots[slot]-1)
 	}
 	return codes

@@ -84,7 +84,7 @@ func TestWriterRefusesWhatItCannotStore(t *testing.T) {
 		"not valid UTF-8":              {Type{Kind: Text}, texts("\xff")},
 		"is not 1 rows of integer":     {Type{Kind: Integer}, texts("1")},
 		"decimal(39,0) is not":         {Type{Kind: Decimal, Precision: 39}, Vector{}},
-		"interval is not supported":        {Type{Kind: Interval}, Vector{}},
+		"interval is not supported":    {Type{Kind: Interval}, Vector{}},
 	} {
 		if _, err := writeColumn(c.typ, c.vector, 1<<20); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -6,7 +6,7 @@ import (
 )
 
 // pageMemory is about the most that a piece holds of the pages of all its columns.
-const pageMemory = 64 << 20
+const pageMemory = 48 << 20
 
 // A parquetScanner makes batches of a Parquet file's rows.
 type parquetScanner struct {
