@@ -40,6 +40,8 @@ type hashTable struct {
 	// No entry is at offset 0.
 	slots []uint64
 	shift uint
+	// hasRepeats says that some key has more than one entry.
+	hasRepeats bool
 }
 
 const entryHeader = 12
@@ -93,6 +95,7 @@ func (h *hashTable) add(slot *uint64, key string, hash uint64, payload string) {
 	if last := uint32(*slot); last != 0 {
 		h.setNext(entry, h.next(last))
 		h.setNext(last, entry)
+		h.hasRepeats = true
 	}
 	*slot = uint64(uint32(hash>>8))<<32 | uint64(entry)
 }
@@ -120,6 +123,29 @@ func (h *hashTable) prefetchEntries(keys *hasher) {
 		keys.offsets[row] = uint64(uint32(h.slots[hash>>h.shift]))
 	}
 	sys.Prefetch(h.entries, keys.offsets)
+}
+
+// prefetchRings goes on from prefetchEntries to the other entries of those keys. Each entry leads to the next, so one
+// key's cannot be fetched together. Here all keys take a step at once.
+func (h *hashTable) prefetchRings(entries []uint64) {
+	const cached, mostSteps = 1 << 20, 24
+	if !h.hasRepeats || len(h.entries) < cached {
+		return
+	}
+	for step := 0; step < mostSteps && len(entries) > 0; step++ {
+		kept := entries[:0]
+		for _, entry := range entries {
+			if entry == 0 {
+				continue
+			}
+			// A ring only leads back from its last entry, which is where the walk starts.
+			if next := uint64(h.next(uint32(entry))); next > entry || step == 0 {
+				kept = append(kept, next)
+			}
+		}
+		entries = kept
+		sys.Prefetch(h.entries, entries)
+	}
 }
 
 // newWords returns a table of at least n words, and the shift that turns a hash into an index in it.
@@ -164,6 +190,7 @@ func (p *prober) push(b *vector.Batch) error {
 	h := p.table
 	p.keys.hash(b.Columns, b.Rows, h.slots, h.shift)
 	h.prefetchEntries(&p.keys)
+	h.prefetchRings(p.keys.offsets)
 	p.begin(b)
 	for row, hash := range p.keys.hashes {
 		last := uint32(*h.find(p.keys.Key(row), hash))
