@@ -40,10 +40,10 @@ func (b *Builder) call(name string, place Place, args []*Expr) *Expr {
 // with no rows, day + 1 may as well be a date as a number. Otherwise it returns nil.
 func (b *Builder) untypedNull(name string, place Place, args []*Expr) *Expr {
 	isNull := func(e *Expr) bool { return e.Type.Kind == vector.Null }
-	first, overloads := slices.IndexFunc(args, isNull), kernel.Overloads(name)
-	if first < 0 {
+	if !slices.ContainsFunc(args, isNull) {
 		return nil
 	}
+	overloads := kernel.Overloads(name)
 	chosen := overloads[b.chooseOverload(name, place, args)]
 	isRival := func(o kernel.Overload) bool {
 		return o.Gives != chosen.Gives && accepts(o, args) && b.totalCost(o, args) == b.totalCost(chosen, args)
@@ -52,7 +52,7 @@ func (b *Builder) untypedNull(name string, place Place, args []*Expr) *Expr {
 	case !slices.ContainsFunc(overloads, isRival) || b.totalCost(chosen, args) >= never:
 		return nil
 	case !chosen.SeesNulls:
-		return b.asNull(args[first], vector.Computed(vector.Null))
+		return b.asNull(b.finish(b.call(name, place, args)), vector.Computed(vector.Null))
 	case !slices.ContainsFunc(args, func(e *Expr) bool { return !isNull(e) }):
 		return b.Coalesce(args[0].Place, args...)
 	}
