@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mapreduce/mr/internal/sql/bind"
+	"mapreduce/mr/internal/sql/expr"
 	"mapreduce/mr/internal/sql/logical"
 	"mapreduce/mr/internal/sql/sqltest"
 	"mapreduce/mr/internal/sql/syntax"
@@ -112,5 +113,17 @@ func TestACommonTableIsBoundOnceHoweverOftenItIsUsed(t *testing.T) {
 	})
 	if scans != 1 {
 		t.Errorf("there are %d scans", scans)
+	}
+}
+
+func TestALongInListIsOneLookUp(t *testing.T) {
+	values := make([]string, 15_000)
+	for i := range values {
+		values[i] = fmt.Sprint(i)
+	}
+	q := newCatalog(t).MustBind(t, "select id from staff where id in ("+strings.Join(values, ", ")+")")
+	conditions := q.Node.(*logical.Filter).Conditions
+	if len(conditions) != 1 || conditions[0].Op != expr.In || conditions[0].Size() > 3 {
+		t.Errorf("the first of %d conditions has %d parts", len(conditions), conditions[0].Size())
 	}
 }
