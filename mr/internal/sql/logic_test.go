@@ -163,6 +163,9 @@ func (l logicCase) check(t *testing.T, tight bool) {
 	got, err := answer(l.query, l.inputs, tight, func(c *Config) {
 		c.Job.Console = status.NewConsole(&notes, true)
 		c.Job.Split *= int64(len(l.inputs) * len(l.inputs)) // Joins have many steps, each with a map for every split.
+		if l.cause != "" {
+			c.Workers = 1 // Otherwise any of several bad records might be met first.
+		}
 		l.setFlags(t, c)
 	})
 	if l.cause == "" && (err != nil || got != l.want || notes.String() != l.notes) {
