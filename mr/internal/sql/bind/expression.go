@@ -141,6 +141,9 @@ func (c *context) call(e *syntax.Expr) *expr.Expr {
 		}
 		return c.specialForm(e)
 	}
+	if e.Name == "greatest" || e.Name == "least" {
+		return c.Extreme(e.Name, c.placeOf(e), c.bindAll(e.Args)...)
+	}
 	return c.Call(e.Name, c.placeOf(e), c.bindAll(e.Args)...)
 }
 
@@ -203,6 +206,8 @@ func refuseFunction(e *syntax.Expr) {
 		display.Line(e.Name), display.Suggestion(e.Name, known))
 }
 
+func (b *binder) list(e *expr.Expr) *expr.Expr { return b.Call("only a list", e.Place, e) }
+
 // unnest returns a column that has each element of a list, in a row of its own. The lists of one SELECT are gone
 // through side by side.
 func (c *context) unnest(written *syntax.Expr) *expr.Expr {
@@ -214,23 +219,25 @@ func (c *context) unnest(written *syntax.Expr) *expr.Expr {
 	rows.isGrouped = false
 	if c.isGrouped && !hasAggregate(written) {
 		// The list may be one that GROUP BY has unnested.
-		list := c.Convert(rows.bind(written), vector.JSON)
+		list := c.list(rows.bind(written))
 		isKey := func(a logical.Assignment) bool { return a.Value.Equal(list) && c.keyFor(a.Column) != nil }
 		if index := slices.IndexFunc(c.lists, isKey); index >= 0 {
 			return c.lists[index].Column
 		}
 	}
-	list := c.Convert(c.checked(c.bind(written)), vector.JSON)
+	list := c.list(c.checked(c.bind(written)))
 	for _, a := range c.lists {
 		if a.Value.Equal(list) {
 			return a.Column
 		}
 	}
-	a := logical.Assignment{Column: c.NewColumn(vector.Dynamic, expr.Place{Source: "unnest(" + list.Source + ")"}), Value: list}
+	element := c.NewColumn(vector.Dynamic, expr.Place{Source: "unnest(" + list.Source + ")"})
+	a := logical.Assignment{Column: element, Value: list}
+	makesList := func(n logical.Node) bool { return logical.Defines(n, list) }
 	c.lists = append(c.lists, a)
 	for i, layer := range slices.Backward(c.stage.layers) {
 		earlier, ok := layer.(*logical.Unnest)
-		if ok && !slices.ContainsFunc(c.stage.layers[i:], func(n logical.Node) bool { return logical.Defines(n, list) }) {
+		if ok && !slices.ContainsFunc(c.stage.layers[i:], makesList) {
 			earlier.Lists = append(earlier.Lists, a)
 			return a.Column
 		}

@@ -95,7 +95,8 @@ func (b *binder) unnestFrom(f from, t *syntax.Table, around surroundings) from {
 // rowContext returns the context of an expression within FROM.
 func (b *binder) rowContext(sources []*source, around surroundings, clause string) *context {
 	block := &block{binder: b, around: around, sources: sources}
-	return &context{block: block, stage: &stage{}, noAggregates: clause + " looks at one row at a time", noWindows: true}
+	noAggregates := clause + " looks at one row at a time"
+	return &context{block: block, stage: &stage{}, noAggregates: noAggregates, noWindows: true}
 }
 
 var joinKinds = map[syntax.JoinKind]logical.JoinKind{
@@ -104,6 +105,7 @@ var joinKinds = map[syntax.JoinKind]logical.JoinKind{
 }
 
 func (b *binder) join(written *syntax.Join, around surroundings) from {
+	written = withUnnestBesideItsTable(written)
 	left := b.table(written.Left, around)
 	if written.Right.Unnest != nil && written.Kind == syntax.LeftJoin && isTrue(written.On) {
 		return b.unnestFrom(left, withNullIfEmpty(written.Right), around)
@@ -141,6 +143,26 @@ func (b *binder) join(written *syntax.Join, around surroundings) from {
 	return f
 }
 
+// withUnnestBesideItsTable rewrites a, unnest(a.list) JOIN b as (a, unnest(a.list)) JOIN b. A comma binds less tightly
+// than JOIN, which would keep the list from its table.
+func withUnnestBesideItsTable(comma *syntax.Join) *syntax.Join {
+	isComma := comma.Kind == syntax.InnerJoin && comma.On == nil && comma.Using == nil
+	if !isComma || comma.Right.Join == nil || !startsWithUnnest(comma.Right) {
+		return comma
+	}
+	rotated := *comma.Right.Join
+	rotated.Left = &syntax.Table{Join: &syntax.Join{Left: comma.Left, Right: rotated.Left}, Start: comma.Left.Start}
+	return &rotated
+}
+
+// startsWithUnnest reports whether some joins start with the unnest of a column, and keep only rows that come from it.
+func startsWithUnnest(t *syntax.Table) bool {
+	for t.Join != nil && t.Alias.Text == "" && t.Join.Kind != syntax.RightJoin && t.Join.Kind != syntax.FullJoin {
+		t = t.Join.Left
+	}
+	return t.Unnest.Find(isColumn) != nil
+}
+
 func isTrue(e *syntax.Expr) bool   { return e != nil && e.Kind == syntax.Keyword && e.Name == "true" }
 func isColumn(e *syntax.Expr) bool { return e.Kind == syntax.Column }
 
@@ -151,14 +173,16 @@ func withNullIfEmpty(t *syntax.Table) *syntax.Table {
 	}
 	list := node(syntax.Cast, "json", t.Unnest)
 	hasElements := node(syntax.Operator, ">", node(syntax.Call, "json_array_length", list), node(syntax.Number, "0"))
+	oneNull := node(syntax.Call, "list_value", node(syntax.Keyword, "null"))
 	padded := *t
-	padded.Unnest = node(syntax.Call, "if", hasElements, list, node(syntax.Call, "list_value", node(syntax.Keyword, "null")))
+	padded.Unnest = node(syntax.Call, "if", hasElements, list, oneNull)
 	return &padded
 }
 
 func refuseRepeatedNames(left, right []*source, at *syntax.Table) {
 	for _, s := range right {
-		if s.name != "" && at.Path == nil && slices.ContainsFunc(left, func(l *source) bool { return l.name == s.name }) {
+		isNamesake := func(l *source) bool { return l.name == s.name }
+		if s.name != "" && at.Path == nil && slices.ContainsFunc(left, isNamesake) {
 			syntax.Fail(at.Start, "two tables are called %s; give this one an alias", display.Line(s.name))
 		}
 	}

@@ -5,19 +5,47 @@ import (
 	"strings"
 
 	"mapreduce/mr/internal/data/datetime"
+	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/sql/syntax"
+	"mapreduce/mr/internal/sql/value"
 	"mapreduce/mr/internal/sql/vector"
 )
 
 // Compare returns the comparison of two values by one of = <> < <= > >=.
 func (b *Builder) Compare(operator string, place Place, x, y *Expr) *Expr {
 	isEquality := operator == "=" || operator == "<>"
-	if !isEquality && isTextField(x) && isTextField(y) {
-		order := b.Call("natural order", place, Ordered(x), Ordered(y))
-		return b.Call(operator, place, order, IntOf(0, vector.Number, place))
+	switch zero := IntOf(0, vector.Number, place); {
+	case !isEquality && isTextField(x) && isTextField(y):
+		return b.Call(operator, place, b.Call("natural order", place, Ordered(x), Ordered(y)), zero)
+	case !isEquality && isTextField(x) && y.isQuotedNumeral():
+		return b.Call(operator, place, b.Call("order beside numeral", place, Ordered(x), y), zero)
+	case !isEquality && isTextField(y) && x.isQuotedNumeral():
+		return b.Call(operator, place, zero, b.Call("order beside numeral", place, Ordered(y), x))
 	}
 	x, y = b.comparable(x, y, isEquality)
 	return b.Call(operator, place, x, y)
+}
+
+func (e *Expr) isQuotedNumeral() bool {
+	if !e.isQuoted() {
+		return false
+	}
+	_, err := value.Parse(e.Value().Texts[0], number.Point)
+	return err == nil
+}
+
+// Extreme returns the call of greatest or least. Fields of text are put in the order that min and max give them.
+func (b *Builder) Extreme(name string, place Place, args ...*Expr) *Expr {
+	isOfAnotherKind := func(e *Expr) bool { return e.Type.Kind != vector.Text && e.Type.Kind != vector.Null }
+	if !slices.ContainsFunc(args, isTextField) || slices.ContainsFunc(args, isOfAnotherKind) {
+		return b.Call(name, place, args...)
+	}
+	for _, arg := range args {
+		Ordered(arg)
+	}
+	e := b.call(name+" field", place, b.Unify(args, true))
+	e.Type = e.Args[0].Type
+	return b.finish(e)
 }
 
 func isTextField(e *Expr) bool { return e.Type.Kind == vector.Text && e.Type.Field }
@@ -32,6 +60,8 @@ func (b *Builder) comparable(x, y *Expr, isEquality bool) (_, _ *Expr) {
 	switch other := comparedKind(y.Type.Kind); {
 	case y.isQuoted():
 		return b.besideQuoted(x, y, isEquality)
+	case x.Type.Kind == vector.JSON && y.Type.Kind == vector.JSON:
+		return b.Call("comparable json", x.Place, x), b.Call("comparable json", y.Place, y)
 	case other == kind || y.Type.Kind == vector.Null:
 	case other == vector.Text && (kind == vector.Number || kind == vector.Timestamp):
 		return b.besideText(x, y, isEquality)

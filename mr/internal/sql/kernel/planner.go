@@ -14,6 +14,17 @@ var plannerFunctions = []Function{
 	{Names: []string{"natural order"}, Overloads: []Overload{
 		{Takes: takes(Any, Any), Gives: vector.Computed(vector.Number), Make: makeNaturalOrder},
 	}},
+	{Names: []string{"order beside numeral"}, Overloads: []Overload{
+		{Takes: takes(Any, vector.Text), Gives: vector.Computed(vector.Number), Make: makeOrderBesideNumeral},
+	}},
+	{Names: []string{"comparable json"}, Overloads: []Overload{
+		{Takes: takes(vector.JSON), Gives: vector.Computed(vector.Text), Make: makeComparableJSON},
+	}},
+	{Names: []string{"greatest field"}, Overloads: extremeField(1)},
+	{Names: []string{"least field"}, Overloads: extremeField(-1)},
+	{Names: []string{"only a list"}, Overloads: []Overload{
+		{Takes: takes(vector.JSON), Gives: vector.Computed(vector.JSON), Make: plain(checkList)},
+	}},
 	{Names: []string{"at most one row"}, Overloads: []Overload{
 		{Takes: takes(vector.Number, vector.Text), Gives: vector.Computed(vector.Boolean), Make: plain(checkRowCount)},
 	}},

@@ -169,6 +169,8 @@ func (c *column) appendValue(dst []byte, row int) []byte {
 		dst = appendNumber(dst, v.Number(row))
 	case c.style == naturalStyle && mayBeNumber(v.Texts[row]):
 		dst = appendNatural(dst, v.Texts[row], c.notation(row))
+	case c.Type.Kind == vector.JSON: // Its text follows, since groups keep apart what was typed differently.
+		dst = appendText(AppendJSON(append(dst, word), v.Texts[row]), v.Texts[row])
 	default:
 		dst = appendText(append(dst, word), v.Texts[row])
 	}

@@ -49,7 +49,9 @@ var ladders = []ladder{
 		{strings.Repeat("9", 50)}, {""}, {"~A"}, {"~A~A"}, {"~B"}, {"~C"}, {"-"}, {"1.2.3"}, {"10a"}, {"9a"}, {"a"},
 		{"a~A"}, {"a~B"}, {"ab"}, {"inf"}, {"\xff"},
 	}},
-	{vector.Computed(vector.JSON), [][]string{{"[10]"}, {"[9]"}, {"{}"}}},
+	{vector.Computed(vector.JSON), [][]string{
+		{"[]"}, {"[-1]"}, {"[9]"}, {"[9, 1]"}, {"[10]"}, {`["a"]`}, {`["a b"]`}, {"[[]]"}, {"[null]"}, {"{}"},
+	}},
 	{vector.Computed(vector.Boolean), [][]string{{"0"}, {"1"}}},
 	{field(vector.Boolean), [][]string{{"false", "FALSE"}, {"true", "True"}}},
 	{vector.Computed(vector.Timestamp), [][]string{{"-9000000000000000000"}, {"-1"}, {"0"}, {"1767225600000000"}}},
