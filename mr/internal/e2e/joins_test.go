@@ -142,6 +142,16 @@ func TestAnUpdateKeepsItsTypesWhenTheSampleMovesOn(t *testing.T) {
 	}
 }
 
+func TestAnUpdateComparesWhatAQueryTakesFromTheClock(t *testing.T) {
+	u := newUser(t, files{"logs/a": hits(1, 100)})
+	const steady = "select count(*) from 'logs' where ms > sign(year(now()))"
+	u.updateQuery(steady)
+	u.mapsOnly("logs/b", hits(2, 100), steady)
+	moving := []string{"mr", "sql", "-update", "-o", "moving", "select count(*) from 'logs' where ms < epoch_ms(now())"}
+	u.ok(moving...)
+	u.contains(u.ok(moving...).err, "redoing everything: the time that the query reads has moved on")
+}
+
 func TestAWrongGuessLeavesNoTrace(t *testing.T) {
 	u := newUser(t, files{"logs/a": hits(1, 30_000) + "007,/p1,5\n", "users.csv": usersTable()})
 	for _, flag := range []string{"-update", "-overwrite"} {

@@ -22,7 +22,8 @@ import (
 // A query is a statement that has been bound to one guess at its tables' types.
 type query struct {
 	physical.Query
-	cautions []string
+	cautions   []string
+	readsClock bool
 	// steps is the first plan. Later ones scan the same tables in the same way.
 	steps []physical.Step
 	// unverified counts each table's scans that have yet to prove their types.
@@ -122,7 +123,7 @@ func (r *run) prepare(tables bind.Catalog) (q *query, err error) {
 		}
 		return syntax.Catch(r.Text, func() {
 			r.catalog.checkInputsAreUsed()
-			q = &query{cautions: bound.Cautions, unverified: map[*table.Table]int{}}
+			q = &query{cautions: bound.Cautions, readsClock: !bound.Expires.IsZero(), unverified: map[*table.Table]int{}}
 			q.Query = physical.Query{
 				Builder: bound.Builder, Columns: bound.Columns, Names: bound.Names, Format: r.Job.Format, Memory: r.Memory,
 			}

@@ -41,7 +41,7 @@ func (r *run) flowSteps(q *query, steps []physical.Step, done int) (all []flow.S
 
 func (r *run) job(q *query, s physical.Step, isFirst bool) (j flow.Job, err error) {
 	fragment := s.Fragment
-	fragment.Query, fragment.Env = r.Text, r.env()
+	fragment.Query, fragment.Env, fragment.ReadsClock = r.Text, r.env(), q.readsClock
 	if len(r.Params) > 0 {
 		digest := sha256.Sum256(fmt.Appendf(nil, "%#v", r.Params))
 		fragment.Secret = digest[:]

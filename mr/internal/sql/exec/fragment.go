@@ -36,6 +36,8 @@ type Fragment struct {
 	// Secret stands for the values of the query's parameters, which may not be valid in JSON.
 	Secret []byte
 	Env    Env
+	// ReadsClock says that some constants of the query may come from the time at which it started.
+	ReadsClock bool `json:"-"`
 
 	Inputs []Input
 	// Reducer is nil if the step has no shuffle. IsRanged says that each reduce gets a range of keys, so that the
@@ -141,6 +143,9 @@ func (f *Fragment) Traits() job.Traits {
 		Input:   job.Input{SharesTasks: true, SkipsBad: true},
 		Shuffle: job.Shuffle{Partitions: f.Reducer != nil && !f.IsRanged, Condenses: groups},
 		Output:  job.Output{Layout: f.OutputLayout()},
+	}
+	if f.ReadsClock {
+		t.Code.Change = "the time that the query reads has moved on, or " + t.Code.Change
 	}
 	t.About.SkewAdvice = skewAdvice(f.Reducer)
 	for _, in := range f.Inputs {
