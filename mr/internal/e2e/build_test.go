@@ -80,6 +80,9 @@ func Map(name, _ string) []KeyValue { return []KeyValue{{name, ""}} }`})
 	version := strings.Fields(u.ok("mr", "version").out)[2]
 	u.write(files{"old.so": strings.ReplaceAll(u.read("job.so"), version, "go0"+version[3:])})
 	u.run("-overwrite", "old.so", "in").exits(1, "built by go0", "mr build -o ")
+	if !*slow { // Each other flag compiles Go's library anew.
+		return
+	}
 	build("-trimpath")
 	u.run("-overwrite", "job.so", "in").exits(1, "the plugin was built with -trimpath", "mr build -o ", "go build -buildmode=plugin")
 	build("-race=" + strconv.FormatBool(!*raceBinaries))
@@ -87,6 +90,7 @@ func Map(name, _ string) []KeyValue { return []KeyValue{{name, ""}} }`})
 }
 
 func TestABinaryWithoutCgoRunsCommandsOnly(t *testing.T) {
+	needSlow(t)
 	u := newUser(t, files{"in": "a\n"})
 	u.shell("CGO_ENABLED=0 go -C " + repository + " build -o $PWD/mr ./cmd/mr").exits(0)
 	u.start(u.path("mr"), "run", "wc", "in").exits(1, "CGO_ENABLED=0", "-mapper")

@@ -21,6 +21,23 @@ import (
 
 var raceBinaries = flag.Bool("race-binaries", false, "build the commands under test with the race detector")
 
+var slow = flag.Bool("slow", false, "also start Spark, compile Go's library anew, and run the long form of each test")
+
+func needSlow(t *testing.T) {
+	t.Helper()
+	if !*slow {
+		t.Skip("it needs -slow")
+	}
+}
+
+// shortOrLong returns how many rounds a test has, without -slow or with it.
+func shortOrLong(short, long int) int {
+	if *slow {
+		return long
+	}
+	return short
+}
+
 // patience is how long anything may take before a test calls it hung. It measures no speed.
 const patience = 2 * time.Minute
 

@@ -150,7 +150,7 @@ func (h *history) follow(job []string) {
 	h.add(1, 1500)
 	h.add(17, 3) // So many at once share maps.
 	reused := 0
-	for range 16 {
+	for range shortOrLong(7, 16) {
 		for range 1 + h.IntN(3) {
 			h.Log(h.change())
 		}

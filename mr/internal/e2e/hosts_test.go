@@ -62,9 +62,7 @@ func (u *user) newNetwork(count int) []host {
 }
 
 func TestSparkOnSeparateHostsLosesOneDuringAJoin(t *testing.T) {
-	if !*slow {
-		t.Skip("it needs -slow")
-	}
+	needSlow(t)
 	u, sparkClass := newSparkUser(t)
 	hosts := u.newNetwork(3)
 	u.write(files{

@@ -163,7 +163,7 @@ func TestRandomSettingsGiveTheSequentialResult(t *testing.T) {
 	u := newUser(t, nil)
 	for _, job := range []string{testJob("order"), "sort", "wc"} {
 		u.ok("mr", "build", "-o", "job.so", job)
-		for seed := range uint64(8) {
+		for seed := range uint64(shortOrLong(3, 8)) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			pieces := []string{"a", "b", "é", " ", "\n", "\n", "\r", "\r\n", "\x00", "\"", "\\", "\t", string([]byte{byte(r.Uint32())}), "\xc3"}
 			var names []string

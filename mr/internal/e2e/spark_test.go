@@ -3,7 +3,6 @@ package e2e
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"net/url"
@@ -92,9 +91,7 @@ func (u *user) sparkEqualsLocal(args ...string) {
 }
 
 func TestSparkCluster(t *testing.T) {
-	if !*slow {
-		t.Skip("it needs -slow")
-	}
+	needSlow(t)
 	u, sparkClass := newSparkUser(t)
 	u.write(files{"panics": "a\nmap panic boom\n", "scripts/map.sh": `echo reporter:counter:seen,splits,1 >&2; LC_ALL=C sed "s/ /$tab/"`})
 	cluster := startCluster(u, sparkClass)
@@ -128,12 +125,8 @@ func TestSparkCluster(t *testing.T) {
 	u.equal(u.result("remote"), earlier)
 }
 
-var slow = flag.Bool("slow", false, "also run the tests that start Spark")
-
 func newSlowSparkUser(t *testing.T) *user {
-	if !*slow {
-		t.Skip("it needs -slow")
-	}
+	needSlow(t)
 	u, _ := newSparkUser(t)
 	return u
 }
