@@ -53,7 +53,9 @@ func (r result) render(w io.Writer, format output.Format, screen *grid.Screen) e
 func (r result) table() grid.Table {
 	var t grid.Table
 	for _, column := range r.columns {
-		t.Columns = append(t.Columns, grid.Column{Name: display.Line(column.Name), IsNumber: column.Kind == vector.Number})
+		t.Columns = append(t.Columns, grid.Column{
+			Name: display.Line(column.Name), IsNumber: column.Kind == vector.Number, IsTime: column.Kind.IsTime(),
+		})
 	}
 	t.Rows = func(visit func([]string) error) (err error) {
 		lines := r.lines()

@@ -18,10 +18,10 @@ type Table struct {
 	Rows func(visit func(cells []string) error) error
 }
 
-// A Column has its cells to the right if they are numbers. A number is never cut.
+// A Column has its cells to the right if they are numbers. Numbers and times are never cut.
 type Column struct {
-	Name     string
-	IsNumber bool
+	Name             string
+	IsNumber, IsTime bool
 }
 
 // A Screen is the room that a table has on a terminal. A zero sets no limit.
@@ -32,8 +32,8 @@ const (
 	// widest is the most that a column is padded to where no cell may be cut. A longer cell pushes the rest of its
 	// row along, so that one such cell does not lengthen every row.
 	widest = 60
-	// narrowest is the least that text is cut to before columns are left out.
-	narrowest = 12
+	// narrowest is the least that text is cut to before columns are left out. An IPv4 address fits in it.
+	narrowest = 15
 	// A table of more rows than longTable has its header below it too, since the one above has scrolled away.
 	longTable = 40
 )
@@ -84,7 +84,7 @@ func (t Table) Write(w io.Writer) error {
 	return p.out.Flush()
 }
 
-// Show prints the table within a screen, and below it a line that counts the rows and tells what was left out.
+// Show prints the table within a screen, and below it counts the rows and tells what was left out.
 func (t Table) Show(w io.Writer, screen Screen) error {
 	m, err := t.measure()
 	if err != nil {
@@ -117,6 +117,9 @@ func (t Table) Show(w io.Writer, screen Screen) error {
 		p.row(t.names())
 	}
 	fmt.Fprintln(p.out, t.footer(m.rows, shown, len(p.widths)))
+	if hidden := t.names()[len(p.widths):]; len(hidden) > 0 && screen.Height == 0 {
+		fmt.Fprintln(p.out, display.Cut("not shown: "+strings.Join(hidden, ", "), screen.Width))
+	}
 	return p.out.Flush()
 }
 
@@ -136,7 +139,7 @@ func (t Table) fit(m measures, room int) []int {
 	atMost := func(limit int) []int {
 		widths := capped(m.widths, limit)
 		for i, column := range t.Columns {
-			if column.IsNumber {
+			if column.IsNumber || column.IsTime {
 				widths[i] = max(widths[i], m.cells[i])
 			}
 		}

@@ -36,7 +36,7 @@ func (t Table) on(screen Screen) func(io.Writer) error {
 }
 
 func TestEachForm(t *testing.T) {
-	table := tableOf([]Column{{"city", false}, {"note", false}, {"n", true}},
+	table := tableOf([]Column{{Name: "city"}, {Name: "note"}, {Name: "n", IsNumber: true}},
 		[]string{"東京🍣", "a|b <i> and a good deal more", "12345"},
 		[]string{"Ze\u0301", "ｆｕｌｌｗｉｄｔｈ", "7"})
 	for i, c := range []struct {
@@ -49,18 +49,26 @@ city    note                              n
 東京🍣  a|b <i> and a good deal more  12345
 Zé      ｆｕｌｌｗｉｄｔｈ                7
 `},
-		{table.on(Screen{Width: 29}), `
-city    note                n
-------  --------------  -----
-東京🍣  a|b <i> and a…  12345
-Zé      ｆｕｌｌｗｉ…       7
+		{table.on(Screen{Width: 31}), `
+city    note                  n
+------  ----------------  -----
+東京🍣  a|b <i> and a g…  12345
+Zé      ｆｕｌｌｗｉｄ…       7
 (2 rows)
 `},
-		{table.on(Screen{Width: 22, Height: 4}), `
+		{table.on(Screen{Width: 24, Height: 4}), `
 city    note
-------  --------------
-東京🍣  a|b <i> and a…
+------  ----------------
+東京🍣  a|b <i> and a g…
 (1 of 2 rows, 2 of 3 columns; -format jsonl shows all)
+`},
+		{tableOf([]Column{{Name: "at", IsTime: true}, {Name: "path"}, {Name: "agent"}, {Name: "referer"}},
+			[]string{"2026-01-05T10:00:00Z", "/a/rather/long/path", "curl", "-"}).on(Screen{Width: 37}), `
+at                    path
+--------------------  ---------------
+2026-01-05T10:00:00Z  /a/rather/long…
+(1 row, 2 of 4 columns; -format jsonl shows all)
+not shown: agent, referer
 `},
 		{table.WriteMarkdown, `
 | city   | note                           |     n |
@@ -86,7 +94,7 @@ func TestRowsFitAnyScreenAndKeepTheirNumbers(t *testing.T) {
 		return string(runes)
 	}
 	for range 300 {
-		columns, rows := []Column{{text(), true}}, make([][]string, 1+random.IntN(2*longTable))
+		columns, rows := []Column{{Name: text(), IsNumber: true}}, make([][]string, 1+random.IntN(2*longTable))
 		for range random.IntN(12) {
 			columns = append(columns, Column{Name: text()})
 		}
@@ -97,7 +105,11 @@ func TestRowsFitAnyScreenAndKeepTheirNumbers(t *testing.T) {
 			}
 		}
 		room := 20 + random.IntN(150)
-		lines := strings.Split(printed(t, tableOf(columns, rows...).on(Screen{Width: room})), "\n")
+		shown, hidden, _ := strings.Cut(printed(t, tableOf(columns, rows...).on(Screen{Width: room})), "not shown")
+		if display.Width("not shown"+strings.TrimSuffix(hidden, "\n")) > room {
+			t.Fatalf("in %d columns, the names left out are %q", room, hidden)
+		}
+		lines := strings.Split(shown, "\n")
 		for i, line := range lines[:len(lines)-2] {
 			if display.Width(line) > room || i >= 2 && i-2 < len(rows) && !strings.Contains(line, rows[i-2][0]) {
 				t.Fatalf("in %d columns, line %d is %q", room, i, line)
