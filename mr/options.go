@@ -42,6 +42,10 @@ type Options struct {
 	Columns []string
 	// Decimal is the decimal mark, "." or ",". The other one may then separate thousands.
 	Decimal string
+	// Zone is the time zone of times that name none, such as "Europe/Berlin". The default is UTC.
+	Zone string
+	// Dates is "dmy" or "mdy", the order in which to read 05/01/2026.
+	Dates string
 	// Encoding is that of the input, by a name that iconv knows. The default is UTF-8, and "bytes" takes a table as it is.
 	Encoding string
 	// Skip is how many lines of each file come before its records. If it is 0, a title is found from the file.
@@ -140,6 +144,7 @@ func (o Options) reading() (r input.Options, err error) {
 		{"Newline", "newline", o.Newline}, {"Encoding", "encoding", o.Encoding}, {"Comment", "comment", o.Comment},
 		{"Escape", "escape", o.Escape}, {"In", "in", o.In}, {"Delim", "delim", o.Delim},
 		{"Decimal", "decimal", o.Decimal}, {"Layout", "layout", o.Layout}, {"Pattern", "pattern", o.Pattern},
+		{"Zone", "tz", o.Zone}, {"Dates", "dates", o.Dates},
 	} {
 		if option.text == "" {
 			continue

@@ -5,6 +5,7 @@ import (
 	"log"
 	"strings"
 	"testing"
+	"time"
 
 	"mapreduce/mr"
 )
@@ -41,6 +42,20 @@ func ExampleReadWith() {
 	// Output:
 	// ERROR "no disk\n  at save (store.go:7)"
 	// INFO "saved"
+}
+
+func ExampleReadWith_dates() {
+	type Visit struct{ At time.Time }
+	options, remove := on("at,page\n05/01/2026 09:00,/a\n")
+	defer remove()
+	options.Dates, options.Zone = "dmy", "Asia/Tokyo"
+	for visit, err := range mr.ReadWith[Visit](options) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(visit.At.UTC())
+	}
+	// Output: 2026-01-05 00:00:00 +0000 UTC
 }
 
 func TestReadTakesAJobsOutputAndStopsAtABadRecord(t *testing.T) {
