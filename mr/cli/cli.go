@@ -45,7 +45,7 @@ func MR(args []string) int {
 	name, args := args[0], args[1:]
 	switch strings.TrimLeft(name, "-") {
 	case "h", "help":
-		if len(args) == 0 {
+		if len(args) == 0 || args[0] == "help" {
 			return exitStatus("mr", writeOut([]byte(overview())))
 		}
 		name, args = args[0], []string{"-h"}
@@ -64,6 +64,8 @@ func MR(args []string) int {
 	hint := display.Suggestion(name, names)
 	if _, err := os.Stat(name); err == nil && hint == "" {
 		hint = "; to run it as a job, use mr run " + display.ShellWord(name)
+	} else if strings.Contains(name, " ") {
+		hint = "; a query goes after mr sql"
 	}
 	return exitStatus("mr", plan.Refuse("there is no command %s%s\nThe commands are: %s", display.Excerpt(name), hint, strings.Join(names, ", ")))
 }
@@ -79,7 +81,8 @@ func overview() string {
 	for _, c := range subcommands {
 		text += fmt.Sprintf("  %-11s %s\n", c.name, c.brief)
 	}
-	return text + "\nExample:\n  mr run -stdout wc notes.txt\n\nEach command explains itself with -h.\n"
+	return text + "\nExample:\n  mr run -stdout wc notes.txt\n" +
+		"  mr sql \"select region, sum(net) from 'sales.csv' group by all\"\n\nEach command explains itself with -h.\n"
 }
 
 func (c program) main(args []string) int {
@@ -105,7 +108,11 @@ func usageError(why string) error { return fmt.Errorf("%w: %s", errUsage, why) }
 
 func (c program) help(flags *flag.FlagSet) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Usage: %s\n\n%s\n\nExample:\n  %s\n", strings.Join(c.usages, "\n       "), c.details, c.example)
+	fmt.Fprintf(&b, "Usage: %s\n\n", strings.Join(c.usages, "\n       "))
+	for paragraph := range strings.Lines(c.details) {
+		b.WriteString(wrap("", paragraph))
+	}
+	fmt.Fprintf(&b, "\nExample:\n  %s\n", c.example)
 	for _, group := range flagGroups {
 		heading := "\n" + group.purpose + ":\n"
 		for name := range strings.FieldsSeq(group.names) {
@@ -117,11 +124,30 @@ func (c program) help(flags *flag.FlagSet) string {
 			if f.DefValue != "" && f.DefValue != "false" && f.DefValue != "0" {
 				usage += " (default " + f.DefValue + ")"
 			}
-			fmt.Fprintf(&b, "%s  %-17s %s\n", heading, "-"+f.Name+" "+operand, usage)
+			b.WriteString(heading + wrap(fmt.Sprintf("  %-18s ", "-"+f.Name+" "+operand), usage))
 			heading = ""
 		}
 	}
 	return b.String()
+}
+
+// wrap returns a text in lines that fit a terminal of 80 columns. The first starts with lead, and the others are
+// indented as far.
+func wrap(lead, text string) (lines string) {
+	const width = 80
+	line := lead
+	for word := range strings.FieldsSeq(text) {
+		switch {
+		case line == lead:
+			line += word
+		case len(line)+1+len(word) > width:
+			lines += line + "\n"
+			line = strings.Repeat(" ", len(lead)) + word
+		default:
+			line += " " + word
+		}
+	}
+	return lines + line + "\n"
 }
 
 // flagGroups has every flag of every command, in the order of the help.

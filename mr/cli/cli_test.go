@@ -2,6 +2,10 @@ package cli
 
 import (
 	"flag"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,6 +19,27 @@ func TestHelpShowsEachFlagOnce(t *testing.T) {
 				t.Errorf("%s -h shows -%s %d times", c.name, f.Name, n)
 			}
 		})
+	}
+}
+
+func TestTheManualHasEachFlag(t *testing.T) {
+	page, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	documented := map[string]bool{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `-([\\w-]+)[ `]").FindAllStringSubmatch(string(page), -1) {
+		documented[row[1]] = true
+	}
+	defined := map[string]bool{}
+	for _, c := range append(subcommands, coordinatorCommand, workerCommand) {
+		flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+		c.define(flags)
+		flags.VisitAll(func(f *flag.Flag) { defined[f.Name] = true })
+	}
+	if !maps.Equal(documented, defined) {
+		t.Errorf("the page has rows for\n%v\nand the flags are\n%v",
+			slices.Sorted(maps.Keys(documented)), slices.Sorted(maps.Keys(defined)))
 	}
 }
 

@@ -34,12 +34,13 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	f := &jobFlags{Policy: coordinator.DefaultPolicy}
 	f.OutputDir, f.Reduces = outputDir, plan.DefaultReduces
 	checkedFlag(flags, &f.OutputDir, "o", outputDir, "write mr-out-N in `DIR`", flagvalue.NotEmpty)
-	flags.BoolVar(&f.Fresh, "fresh", false, "start over, where work would be resumed or reused")
-	flags.BoolVar(&f.Resume, "resume", false, "go on with a job that was cut off, though its code may read files or variables")
+	flags.BoolVar(&f.Fresh, "fresh", false, "start over, and reuse nothing from an earlier run")
+	flags.BoolVar(&f.Resume, "resume", false,
+		"resume a job that was cut off; the files and variables that its code reads must be unchanged")
 	checkedFlag(flags, &f.Reduces, "reduces", defaultReduces,
 		"make `N` partitions and output files; 0 runs only the maps", flagvalue.Number(0, plan.MaxReduces))
 	checkedFlag(flags, &f.Split, "split", "chosen from the input's size",
-		"give each map task `SIZE` of lines", flagvalue.Size(1))
+		"give each map task about `SIZE` of input", flagvalue.Size(1))
 	checkedFlag(flags, &f.Scratch, "scratch", ".mr-job in the output folder",
 		"keep intermediate files under `DIR`", flagvalue.NotEmpty)
 	flags.BoolVar(&f.Keep, "keep", false, "keep intermediate files after success")
@@ -53,7 +54,7 @@ func defineJobFlags(flags *flag.FlagSet, outputDir, defaultReduces string) *jobF
 	flags.BoolVar(&f.Compress, "compress", false, "write mr-out-N.gz")
 	checkedFlag(flags, &f.Format, "format", "text; tsv for commands",
 		"write the result as `F`: text, tsv, csv, excel, jsonl, value or parquet", formatFrom(output.Formats))
-	flags.BoolVar(&f.Sorted, "sorted", false, "make the outputs, in numeric order, one sorted whole")
+	flags.BoolVar(&f.Sorted, "sorted", false, "sort across the output files, so that mr-out-1 follows mr-out-0")
 	checkedFlag(flags, &f.Limit, "limit", "",
 		"keep the first `N` rows in key order, in one file", flagvalue.Number(1, math.MaxInt))
 	checkedFlag(flags, &f.SkipBad, "skip-bad", "",

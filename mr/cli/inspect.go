@@ -8,7 +8,7 @@ import (
 	"mapreduce/mr/internal/state/status"
 )
 
-const aboutDir = "DIR is what the job's -o named: by default mr-output if a job has run there, else this one."
+const aboutDir = "DIR is what the job's -o named. The default is mr-output, or else the current folder."
 
 var statusCommand = program{
 	name: "mr status", brief: "show where a job stands, running or ended", usages: []string{"mr status [-json] [DIR]"},
@@ -59,7 +59,11 @@ func onOutputDir(act func(jobdir.Dir) error) func([]string) error {
 		case 0:
 			return act(defaultOutputDir())
 		case 1:
-			return act(folderOf(args[0]))
+			dir, err := folderOf(args[0])
+			if err != nil {
+				return err
+			}
+			return act(dir)
 		}
 		return usageError("name one output folder")
 	}

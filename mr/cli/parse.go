@@ -29,6 +29,9 @@ func parse(flags *flag.FlagSet, args []string) error {
 			var names []string
 			flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
 			text = "there is no flag " + display.Line(name) + display.Suggestion(name, names)
+			if advice := insteadOfFlag[name]; advice != "" && flags.Name() == "mr sql" {
+				text = "there is no flag " + name + "; " + advice
+			}
 		}
 		return plan.Refuse("%s\nSee %s -h.", text, flags.Name())
 	}

@@ -13,7 +13,7 @@ import (
 	"mapreduce/mr/internal/state/plan"
 )
 
-const fileKinds = ".csv, .tsv, .json, .jsonl or .parquet, perhaps with .gz"
+const fileKinds = ".csv, .tsv, .json, .jsonl or .parquet, with or without .gz"
 
 // formatFrom returns a parser of the formats that a command takes.
 func formatFrom(formats []output.Format) func(string) (output.Format, error) {
@@ -57,10 +57,15 @@ func chooseFile(c *runner.Config, hasReducer bool) error {
 }
 
 // folderOf returns the output folder of the job that was given a name by -o.
-func folderOf(name string) jobdir.Dir {
+func folderOf(name string) (jobdir.Dir, error) {
 	path := spark.PathOf(name)
-	if file, isFile := output.FileNamed(path); isFile {
-		path = file.Folder()
+	file, isFile := output.FileNamed(path)
+	if !isFile {
+		return jobdir.Dir(path), nil
 	}
-	return jobdir.Dir(path)
+	if !exists(file.Folder()) {
+		return "", fmt.Errorf("no job is writing %s, and one that has written it keeps its history only with -keep "+
+			"or -update", display.Line(name))
+	}
+	return jobdir.Dir(file.Folder()), nil
 }

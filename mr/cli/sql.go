@@ -19,13 +19,22 @@ import (
 	"mapreduce/mr/internal/state/plan"
 )
 
-// notForQueries are the flags of mr run that mean nothing for a query, or that one of its clauses replaces.
-var notForQueries = []string{"mapper", "combiner", "reducer", "param", "D", "pipefail", "resume", "sorted", "limit", "format"}
+// notForQueries are the flags of mr run that mean nothing for a query, or that have another meaning there.
+var notForQueries = []string{
+	"mapper", "combiner", "reducer", "D", "pipefail", "resume", "sorted", "limit", "param", "format", "reduces",
+}
+
+// insteadOfFlag says what a query has in place of some flags of mr run.
+var insteadOfFlag = map[string]string{
+	"-limit":  "write LIMIT in the query",
+	"-sorted": "write ORDER BY in the query",
+	"-resume": "a query with -o resumes by itself",
+}
 
 var queryUsages = map[string]string{
 	"o":          "write the result to `PATH`: a folder, or a file named " + fileKinds,
-	"stdout":     "print the result too, beside -o",
-	"reduces":    "make `N` partitions and output files (default 10; more above 2 GiB of input)",
+	"stdout":     "with -o, also print the result",
+	"compress":   "write the files of a folder as mr-out-N.gz",
 	"scratch":    "keep intermediate files under `DIR` (default .mr-job in the output folder, or else $TMPDIR)",
 	"header":     "take a table's first row as its header, even if it looks like data",
 	"skip-bad":   "pass over up to `N` bad records",
@@ -40,9 +49,9 @@ var queryFormats = []output.Format{
 var sqlCommand = program{
 	name: "mr sql", brief: "answer a query over CSV, JSON, Parquet or logs",
 	usages: []string{"mr sql [flags] QUERY [INPUT...]", "mr sql [flags] -f FILE [INPUT...]"},
-	details: "QUERY is a SELECT in DuckDB's dialect, with joins, WITH, subqueries, windows and UNION.\n" +
-		"A table is a quoted file, folder or pattern, or a name from -table or an INPUT: orders.csv.gz is orders.\n" +
-		"With no FROM, the INPUTs are one table; - is standard input.\n" +
+	details: "QUERY is a SELECT in DuckDB's dialect, with joins, subqueries and windows.\n" +
+		"A table is a quoted file, folder or pattern, a name from -table, or an INPUT by its name: " +
+		"orders.csv.gz is orders. With no FROM, the INPUTs are one table, and - is standard input.\n" +
 		"DESCRIBE shows the columns of a table or a query, SUMMARIZE their values, and EXPLAIN a query's steps.",
 	example: `mr sql "select path, count(*) hits from 'logs/' where status >= 500 group by all order by hits desc"` +
 		"\n  " + `mr sql "select name, sum(net) from orders join people using (id) group by all" orders/ people.csv` +
@@ -74,9 +83,11 @@ func defineQueryFlags(flags *flag.FlagSet) *queryFlags {
 	})
 	checkedFlag(flags, &q.Format, "format", "csv; table on a terminal",
 		"write rows as `F`: csv, tsv, excel, jsonl, json, table, markdown or parquet", formatFrom(queryFormats))
+	checkedFlag(flags, &q.Reduces, "reduces", "10; more above 2 GiB of input",
+		"make `N` partitions in each step that shuffles", flagvalue.Number(1, plan.MaxReduces))
 	checkedFlag(flags, &q.file, "f", "", "read the query from `FILE`; - is standard input", flagvalue.NotEmpty)
-	flags.Func("table", "let a query read `NAME=PATH` by that name; repeatable, also for one name", q.tables.Set)
-	flags.Func("param", "fill $NAME by `NAME=VALUE`, as a value and never as SQL; repeatable", q.params.Set)
+	flags.Func("table", "name a file, folder or pattern for FROM, as `NAME=PATH`; repeatable", q.tables.Set)
+	flags.Func("param", "give $NAME a value, as `NAME=VALUE`; it is never read as SQL; repeatable", q.params.Set)
 	return q
 }
 
@@ -163,8 +174,6 @@ func (q *queryFlags) query(flags *flag.FlagSet, args []string) (err error) {
 func (q *queryFlags) checkResult(job runner.Config) error {
 	prints := job.OutputDir == ""
 	switch {
-	case q.Reduces == 0:
-		return plan.Refusal("-reduces 0 is not for a query, which has no reduces unless it needs them")
 	case prints && (q.Compress || q.Keep || q.Overwrite || q.Update):
 		return plan.Refusal("-compress, -keep, -overwrite and -update are about an output folder or file; name one with -o")
 	case prints && q.spark.Master != "" && !strings.HasPrefix(q.spark.Master, "local"):

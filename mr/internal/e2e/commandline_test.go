@@ -43,6 +43,15 @@ func TestEachFormatThatIsOfferedWorks(t *testing.T) {
 	}
 }
 
+func TestAWrongCallSaysWhatWorks(t *testing.T) {
+	u := newUser(t, nil)
+	u.start("mr", "select 1").exits(2, "goes after mr sql")
+	u.start("mr", "sql", "select 1", "-limit", "3").exits(2, "write LIMIT")
+	u.start("mr", "sql", "select 1", "-reduces", "0").exits(2, "from 1 to")
+	u.start("mr", "sql", "select ?").exits(2, "add -param 1=VALUE")
+	u.equal(u.ok("mr", "sql", "select ? v", "-param", "1=x").out, "v\nx\n")
+}
+
 func TestATerminalGetsATableOfItsWidth(t *testing.T) {
 	need(t, "script")
 	u := newUser(t, files{"in.csv": "city,note,n\n東京," + strings.Repeat("long ", 20) + ",7\nOslo,short,1234\n"})

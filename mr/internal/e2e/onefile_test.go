@@ -28,6 +28,12 @@ func TestEachKindOfOneFile(t *testing.T) {
 		u.equal(u.ok("gzip", "-dc", name+".gz").out, want)
 		u.equal(u.ok("mr", "sql", "select * order by k", name+".gz").out, "k,s\nfig,1\npear,7\n")
 	}
+	for _, name := range []string{"a.parquet", "a.parquet.gz"} {
+		u.ok("mr", "sql", fruitTotals, "in", "-o", name)
+		u.equal(u.ok("mr", "sql", "select *", name).out, "k,s\nfig,1\npear,7\n")
+	}
+	u.shell("gzip -dc a.parquet.gz | cmp - a.parquet").exits(0)
+	u.start("mr", "status", "a.csv").exits(1, "only with -keep or -update")
 	u.ok("mr", "sql", "select k where n > 9", "in", "-o", "none.json")
 	u.equal(u.read("none.json"), "[]\n")
 	u.absent(".mr-job*", "new/.mr-job*")

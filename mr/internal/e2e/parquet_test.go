@@ -65,7 +65,7 @@ func TestWhereParquetCannotBeWritten(t *testing.T) {
 	u := newUser(t, files{"in": "a \xff\n"})
 	u.run("-format", "parquet", "-mapper", "cat", "in").exits(2, "this command job has none")
 	u.run("-format", "parquet", "-compress", "wc", "in").exits(2, "-compress is for text")
-	u.run("-format", "parquet", "-stdout", "wc", "in").exits(2, "give -o in place of -stdout")
+	u.run("-format", "parquet", "-stdout", "wc", "in").exits(2, "leave out -stdout")
 	u.run("-format", "parquet", "sort", "in").exits(1, `cannot hold the result: column "value"`, "not valid UTF-8")
 }
 

@@ -20,6 +20,7 @@ import (
 	"mapreduce/mr/internal/base/display"
 	"mapreduce/mr/internal/base/names"
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/inflate"
 )
 
 // Stdin is the name of standard input.
@@ -220,10 +221,32 @@ func (l *Lister) addFile(name string, info fs.FileInfo) error {
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && hasData(file) {
 		return l.spool(name, file)
 	}
+	if l.SpoolDir != "" && isPackedParquet(name, file) {
+		return l.unpack(name, file)
+	}
 	if path == name {
 		path = name // One copy serves as both.
 	}
 	return l.describe(File{Name: name, Path: path}, file)
+}
+
+// isPackedParquet reports whether a file is Parquet within gzip, as -o NAME.parquet.gz writes.
+func isPackedParquet(name string, file *os.File) bool {
+	if !hasExtension(name, ".parquet.gz") {
+		return false
+	}
+	head := make([]byte, len(inflate.Magic))
+	_, err := file.ReadAt(head, 0)
+	return err == nil && string(head) == inflate.Magic
+}
+
+// unpack lists a decompressed copy of a file, for a format that cannot be read from start to end.
+func (l *Lister) unpack(name string, file *os.File) error {
+	plain, err := gzipped.open(file)
+	if err != nil {
+		return blame(name, err)
+	}
+	return errors.Join(l.spool(name, plain), plain.Close())
 }
 
 func hasData(file *os.File) bool {

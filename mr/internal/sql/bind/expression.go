@@ -61,8 +61,6 @@ func (c *context) parameter(e *syntax.Expr) *expr.Expr {
 	place := c.placeOf(e)
 	param, found := c.world.Params[e.Name]
 	switch {
-	case !found && place.Source == "?":
-		syntax.Fail(e.Start, "no value was given for this parameter")
 	case !found:
 		syntax.Fail(e.Start, "no value was given for this parameter; add -param %s=VALUE", display.Line(e.Name))
 	case param.Kind == vector.Null:

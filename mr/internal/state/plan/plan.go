@@ -63,7 +63,7 @@ func (o Options) Make(traits job.Traits, files []input.File, toStdout bool) (*Pl
 		return nil, err
 	}
 	if toStdout && o.Format == output.Parquet {
-		return nil, Refusal("-format parquet writes files, not lines; give -o in place of -stdout")
+		return nil, Refusal("-format parquet writes files, not lines; leave out -stdout")
 	}
 	reduces := o.reduces(files)
 	inFileOrder := reduces <= 1 || o.Sorted || traits.Output.Prints || traits.Output.Table
