@@ -22,6 +22,8 @@ if [[ $platform == "$(go env GOHOSTOS)-$(go env GOHOSTARCH)" && $(go env CGO_ENA
   done
 fi
 cp -R README.md docs "$stage/$name/"
+# With the module's source, a program can import the library or the driver from the archive.
+tar -cf - --exclude '*_test.go' --exclude testdata --exclude e2e go.mod cmd mr mrapps | tar -xf - -C "$stage/$name"
 
 tar -C "$stage" -czf "$dist/$name.tar.gz" "$name"
 cd "$dist"
