@@ -2,6 +2,7 @@ package logline
 
 import (
 	"errors"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -46,9 +47,12 @@ type syslogLine struct {
 }
 
 func (l *syslogLine) cut(line string) error {
-	l.priority, line = cutPriority(line)
-	if l.priority >= 0 && strings.HasPrefix(line, "1 ") {
-		return l.cut5424(line[2:])
+	l.priority = -1
+	if strings.HasPrefix(line, "<") {
+		l.priority, line = cutPriority(line)
+		if l.priority >= 0 && strings.HasPrefix(line, "1 ") {
+			return l.cut5424(line[2:])
+		}
 	}
 	var end int
 	if l.month, end = yearlessTime(line); end == 0 {
@@ -59,10 +63,7 @@ func (l *syslogLine) cut(line string) error {
 	}
 	l.time, line = line[:end], line[end+1:]
 
-	end = 0
-	for end < len(line) && inHost[line[end]] {
-		end++
-	}
+	end = hostLength(line)
 	switch {
 	case end > 0 && line[end-1] != ':' && (end == len(line) || line[end] == ' '):
 		l.host, line = line[:end], line[min(end+1, len(line)):]
@@ -75,19 +76,33 @@ func (l *syslogLine) cut(line string) error {
 	return nil
 }
 
-// inHost is true for the bytes of a host's name or address.
-var inHost = func() (is [256]bool) {
+// hostLength returns how many bytes at the start of a text may be a host's. It looks at eight at a time, since a
+// processor cannot guess where the names of many hosts end.
+func hostLength(text string) (length int) {
+	for ; length+8 <= len(text); length += 8 {
+		t := text[length : length+8]
+		fit := inHost[t[0]] | inHost[t[1]]<<1 | inHost[t[2]]<<2 | inHost[t[3]]<<3 |
+			inHost[t[4]]<<4 | inHost[t[5]]<<5 | inHost[t[6]]<<6 | inHost[t[7]]<<7
+		if fit != 0xff {
+			return length + bits.TrailingZeros8(^fit)
+		}
+	}
+	for length < len(text) && inHost[text[length]] == 1 {
+		length++
+	}
+	return length
+}
+
+// inHost is 1 for the bytes of a host's name or address.
+var inHost = func() (is [256]uint8) {
 	for _, c := range []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:") {
-		is[c] = true
+		is[c] = 1
 	}
 	return is
 }()
 
-// cutPriority cuts off a number such as <13>. It returns -1 if there is none.
+// cutPriority cuts a number such as <13> off a line that starts with <. It returns -1 if there is none.
 func cutPriority(line string) (priority int, rest string) {
-	if !strings.HasPrefix(line, "<") {
-		return -1, line
-	}
 	end := 1
 	for ; end < len(line) && end <= 3 && line[end]-'0' <= 9; end++ {
 		priority = 10*priority + int(line[end]-'0')
@@ -101,16 +116,22 @@ func cutPriority(line string) (priority int, rest string) {
 // yearlessTime returns the month and the length of a time such as "Jan  5 10:00:00" at the start of a text, or zeros.
 func yearlessTime(text string) (time.Month, int) {
 	const whole = len("Jan 15 10:00:00")
-	if len(text) < whole || text[3] != ' ' || text[4] != ' ' && text[4]-'0' > 3 || text[5]-'0' > 9 || text[6] != ' ' ||
+	const tensOfDay uint64 = 1<<' ' | 1<<'0' | 1<<'1' | 1<<'2' | 1<<'3' // a set of bytes
+	if len(text) < whole || text[3] != ' ' || tensOfDay>>text[4]&1 == 0 || text[5]-'0' > 9 || text[6] != ' ' ||
 		!startsWithClock(text[7:]) {
 		return 0, 0
 	}
 	month := monthsByHash[monthHash(text)]
-	if month == 0 || text[:3] != month.String()[:3] {
+	if month == 0 || text[:3] != monthNames[3*month-3:][:3] {
 		return 0, 0
+	}
+	if len(text) > whole && text[whole] == ' ' {
+		return month, whole
 	}
 	return month, fractionEnd(text, whole)
 }
+
+const monthNames = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
 // monthHash differs for the first three letters of any two months.
 func monthHash(name string) byte { return name[1] + name[2] }

@@ -123,7 +123,7 @@ func cutPlainDocker(line string, a *arena.Arena) (f Fragment, found bool) {
 
 func unwrapCompose(line string) (Fragment, error) {
 	end := 0
-	for end < len(line) && inHost[line[end]] && line[end] != ':' {
+	for end < len(line) && inHost[line[end]] == 1 && line[end] != ':' {
 		end++
 	}
 	padded := line[end:]

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"mapreduce/mr/internal/data/input"
 	"mapreduce/mr/internal/data/logline"
@@ -31,6 +32,7 @@ func (l *Layout) parser(options input.RecordOptions) (logline.Parser, error) {
 type fixedScanner struct {
 	*batcher
 	parser     logline.Parser
+	block      string       // for fillUsual
 	row, trial *logline.Row // nothing is wanted of trial
 	cellOf     []int        // for each wanted column, its cell in the row, or -1
 	listed     []int        // the cells that are a row's fields
@@ -82,19 +84,38 @@ func (s *fixedScanner) fill(first, more string) error {
 	if more != "" && s.row.Wanted[s.last] {
 		s.row.Cells[s.last] = logline.Cell{Text: s.concat(s.row.Cells[s.last].Text, more)}
 	}
-	for column, cell := range s.cellOf {
-		text, kind := "", Missing
-		if cell >= 0 {
-			text, kind = s.cell(cell)
-		}
-		s.Columns[column].Text[s.Rows], s.Columns[column].Kinds[s.Rows] = text, kind
-	}
+	s.putCells()
 	for _, cell := range s.listed {
 		if text, kind := s.cell(cell); kind != Null || s.request.Shape == Surveyed {
 			s.fields = append(s.fields, Field{Name: s.parser.Names()[cell], Text: text, Kind: kind})
 		}
 	}
 	return nil
+}
+
+func (s *fixedScanner) load(block string) { s.block = block }
+
+// fillUsual takes a sound line with nothing to trim, which spares the reader's steps around fill.
+func (s *fixedScanner) fillUsual(start, end int) bool {
+	line := s.block[start:end]
+	if line == "" || line[0] <= ' ' || line[0] >= utf8.RuneSelf || line[len(line)-1] == '\r' ||
+		s.parser.Parse(line, s.row) != nil {
+		return false
+	}
+	s.putCells()
+	return true
+}
+
+// putCells gives the row's cells to the columns that want them.
+func (s *fixedScanner) putCells() {
+	for column, cell := range s.cellOf {
+		text, kind := "", Missing
+		if cell >= 0 {
+			text, kind = s.cell(cell)
+		}
+		cells := &s.Columns[column]
+		cells.Text[s.Rows], cells.Kinds[s.Rows] = text, kind
+	}
 }
 
 func (s *fixedScanner) cell(index int) (string, Kind) {

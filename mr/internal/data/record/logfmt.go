@@ -10,7 +10,9 @@ type logfmtScanner struct {
 	members
 	pairs logline.Pairs
 	block string
-	marks marks // of quotes, backslashes, spaces and control bytes
+	marks marks   // of quotes, backslashes, spaces and control bytes
+	stops []int32 // the places of those marks
+	next  int     // an index of stops, not beyond the first of the current line
 }
 
 func newLogfmtScanner(out *batcher) (logScanner, error) {
@@ -18,16 +20,22 @@ func newLogfmtScanner(out *batcher) (logScanner, error) {
 }
 
 func (s *logfmtScanner) load(block string) {
-	s.block = block
-	s.marks.find(block, '"', '\\', ' ')
+	const longest = 1 << 20 // The stops of a huge line could take four times its memory.
+	s.block, s.next = block[:min(len(block), longest)], 0
+	s.marks.find(s.block, '"', '\\', ' ')
+	s.stops = s.marks.list(s.stops)
 }
 
 // fillUsual takes a line that has the keys of the one before, one space between its pairs, and no escapes.
 func (s *logfmtScanner) fillUsual(pos, end int) bool {
-	block, marks := s.block, s.marks
+	block, stops, i := s.block, s.stops, s.next
 	if end+16 > len(block) || block[pos] >= input.ByteOrderMark[0] {
 		return false
 	}
+	for int(stops[i]) < pos {
+		i++
+	}
+	s.next = i
 	s.begin()
 	for _, m := range s.top.order {
 		// No key holds a line end, so a match cannot run into the next line.
@@ -35,27 +43,34 @@ func (s *logfmtScanner) fillUsual(pos, end int) bool {
 			return false
 		}
 		start := pos + len(m.quotedKey) + len("=")
-		pos = marks.next(start)
+		pos = int(stops[i])
 		valueEnd := pos
-		if pos == start {
+		if pos <= start { // It is less only for a key with a backslash.
 			if block[pos] != '"' {
 				return false
 			}
 			start++
-			for pos = marks.next(start); block[pos] == ' '; {
-				pos = marks.next(pos + 1)
+			for i++; block[stops[i]] == ' '; {
+				i++
 			}
+			pos = int(stops[i])
 			if block[pos] != '"' {
 				return false
 			}
 			valueEnd = pos
 			pos++
+			i++
 		}
+		i++
 		if m.taken {
 			s.put(m, block[start:valueEnd], String)
 		}
 		if block[pos] != ' ' {
-			return pos == end && s.end() == nil
+			if pos != end {
+				return false
+			}
+			s.next = i
+			return s.end() == nil
 		}
 		pos++
 	}

@@ -97,7 +97,7 @@ func FuzzWrappers(f *testing.F) {
 
 // FuzzLogfmt holds the quick way through usual lines, which is never taken with -comment, to the general one.
 func FuzzLogfmt(f *testing.F) {
-	seed(f, "a=1 b=2\n", `a="x y" b=2`+"\n", "a=1", " b=", `"`, `"x"`, `\`, " ", "\t", "\r", "\n", "\n", " A=3", "=", "\ufeff")
+	seed(f, "a=1 b=2\n", `a="x y" b=2`+"\n", "a=1", " b=", `"`, `"x"`, `\`, " ", "\t", "\r", "\n", "\n", " A=3", `a\=1 b=2`+"\n", "=", "\ufeff")
 	f.Fuzz(func(t *testing.T, text string, _ uint8) {
 		file := logFile{text: "a=1 b=2\n" + text + "\n" + text + "\n" + strings.Repeat(" ", 16), flags: flags{Format: "logfmt"}}
 		file.columns = "a b"

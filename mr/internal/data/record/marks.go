@@ -28,3 +28,26 @@ func (m marks) next(pos int) int {
 		}
 	}
 }
+
+// list returns the places of all marks in order, in the memory of an earlier list. A scanner that stops at every mark
+// is quicker with this, since finding one then need not wait for the one before.
+func (m marks) list(places []int32) []int32 {
+	const stride = 8 // So many places are written at once, needed or not, which spares a branch for each.
+	places = places[:0]
+	for i, word := range m {
+		end := len(places) + bits.OnesCount64(word)
+		places = slices.Grow(places, 64)
+		for base, n := int32(64*i), len(places); n < end; n += stride {
+			next := func() int32 {
+				place := base + int32(bits.TrailingZeros64(word))
+				word &= word - 1
+				return place
+			}
+			to := (*[stride]int32)(places[n : n+stride])
+			to[0], to[1], to[2], to[3] = next(), next(), next(), next()
+			to[4], to[5], to[6], to[7] = next(), next(), next(), next()
+		}
+		places = places[:end]
+	}
+	return places
+}
