@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -134,4 +135,32 @@ func TestSparkRunsAQueryFromParquetToParquet(t *testing.T) {
 	u.ok("mr", "sql", "-o", "file://"+u.path("remote"), "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false",
 		"-split=2K", "-format=parquet", "select k, sum(n) n where k <> 'b' group by k order by k", "in")
 	u.equal(u.ok("mr", "sql", "select *", "remote").out, "k,n\na,2000\nc,2000\nd,3000.25\n")
+}
+
+func TestAQueryThatCopiesParquetStaysWithinTheDefaultMemory(t *testing.T) {
+	if !*slow || runtime.GOOS != "linux" {
+		t.Skip("it needs -slow, and Linux")
+	}
+	need(t, "duckdb")
+	u := newUser(t, nil)
+	u.env = append(u.env, "GODEBUG=gcstoptheworld=1") // On a busy machine, a concurrent collector falls behind.
+	var wide []string
+	for i := range 1000 {
+		wide = append(wide, fmt.Sprintf("(hash(range + %d) >> 1)::bigint c%[1]d", i))
+	}
+	for name, query := range map[string]string{
+		"1,000 columns":    "select " + strings.Join(wide, ", ") + " from range(40000)",
+		"a GiB in a group": "select range c0, repeat(md5(range::text), 32) c1 from range(1100000)",
+	} {
+		u.duckDB("copy (%s) to 'in.parquet' (row_group_size 2000000)", query)
+		p := u.start("mr", "sql", "-workers=1", "-overwrite", "-o=out.parquet", "select *", "in.parquet")
+		peak := p.peakMiB()
+		p.exits(0)
+		t.Logf("%s: %d MiB", name, peak)
+		if peak > 256 {
+			t.Errorf("%s took %d MiB", name, peak)
+		}
+		const digest = "select count(*), bit_xor(hash(c0, c1)) from '%s.parquet'"
+		u.equal(u.duckDB(digest, "out"), u.duckDB(digest, "in"))
+	}
 }

@@ -22,8 +22,9 @@ type pageBuffers struct {
 // ShareMemory keeps some readers, which one goroutine uses, within about the given bytes in all. To that add the
 // pages of one column.
 //
-// A page is decompressed whole, so a thousand readers that each kept one might hold a whole row group. A reader that
-// finds no room for its page copies the next few rows out of it instead, and loads it again for the rows after those.
+// A page of the usual size is decompressed whole, so a thousand readers that each kept one might hold a whole row
+// group. A reader that finds no room for its page copies the next few rows out of it instead, and loads it again for
+// the rows after those.
 func ShareMemory(readers []*Reader, bytes int) {
 	b := &budget{left: bytes / 4, quota: bytes / 4 * 3 / max(len(readers), 1)}
 	for _, r := range readers {
@@ -54,10 +55,14 @@ func (r *Reader) givesUpPages() bool {
 
 // memory returns about the bytes of the current page and the dictionary.
 func (r *chunkReader) memory() int {
-	if r.dictionary == nil {
-		return cap(r.body)
+	bytes := cap(r.body)
+	if r.window != nil {
+		bytes += r.window.Size() + streamSizes[r.chunk.codec]
 	}
-	return cap(r.body) + r.dictionary.size
+	if r.dictionary != nil {
+		bytes += r.dictionary.size
+	}
+	return bytes
 }
 
 func (s *nestedSource) memory() (bytes int) {

@@ -20,6 +20,8 @@ var (
 type chunkReader struct {
 	file *File
 	leaf *leaf
+	// isFlat says that a flatSource reads it, which keeps no value of a page from one call to the next.
+	isFlat bool
 
 	chunk  *chunk
 	offset int64 // of the next page's header
@@ -38,6 +40,9 @@ type chunkReader struct {
 	isCoded                  bool
 	codes                    encoding.Hybrid
 	values                   valueDecoder
+	// window is set if the page is streamed. Then body has only its levels, and a value takes about valueSize bytes.
+	window    *encoding.Window
+	valueSize int
 }
 
 type dictionary struct {
@@ -47,7 +52,7 @@ type dictionary struct {
 }
 
 func (r *chunkReader) start(group *RowGroup) {
-	*r = chunkReader{file: r.file, leaf: r.leaf, body: r.body}
+	*r = chunkReader{file: r.file, leaf: r.leaf, isFlat: r.isFlat, body: r.body}
 	if group.Rows > 0 {
 		r.chunk = &group.chunks[r.leaf.index]
 		r.offset = r.chunk.offset
@@ -95,6 +100,10 @@ func (r *chunkReader) nextPage() error {
 }
 
 func (r *chunkReader) load(p *page) (err error) {
+	r.window = nil
+	if r.mayStream(p) {
+		return r.startStream(p)
+	}
 	r.body, err = r.file.readPageBody(p, r.chunk.codec, r.body)
 	if err != nil {
 		return err
@@ -104,7 +113,7 @@ func (r *chunkReader) load(p *page) (err error) {
 		return err
 	}
 	r.left = p.values
-	r.isCoded = p.encoding == encodingDictionary || p.encoding == encodingPlainDictionary
+	r.isCoded = p.isCoded()
 	if len(data) == 0 { // A page of NULLs needs no bytes for its values, whatever its encoding.
 		r.isCoded = false
 		p.encoding = encodingPlain

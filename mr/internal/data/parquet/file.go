@@ -25,6 +25,7 @@ type File struct {
 	footer    []byte
 	dataEnd   int64 // where the footer starts
 	limit     int
+	largePage int           // a field so that tests can stream small pages
 	orders    []columnOrder // by leaf; an old file has none
 	createdBy string
 }
@@ -49,7 +50,7 @@ type RowGroup struct {
 // text of a batch. A larger one is an error. Zero means DefaultLimit. An error that is caused by a missing feature,
 // here or in a Reader, matches errors.ErrUnsupported.
 func Open(src io.ReaderAt, size int64, limit int) (*File, error) {
-	f := &File{src: src, limit: cmp.Or(limit, DefaultLimit)}
+	f := &File{src: src, limit: cmp.Or(limit, DefaultLimit), largePage: largePage}
 	data, err := f.readFooter(size)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ type flatSource struct {
 }
 
 func newFlatSource(f *File, l *leaf) *flatSource {
-	s := &flatSource{chunkReader: chunkReader{file: f, leaf: l}, converter: converter{leaf: l}}
+	s := &flatSource{chunkReader: chunkReader{file: f, leaf: l, isFlat: true}, converter: converter{leaf: l}}
 	s.stored.resize(l, MaxBatch)
 	return s
 }
@@ -28,11 +28,15 @@ func (s *flatSource) buffered() (int, error) {
 	if s.leaf.physical != typeByteArray && s.leaf.size <= 16 {
 		return MaxBatch, nil
 	}
-	if s.left > 0 {
-		return s.left, nil
+	if s.left == 0 {
+		if err := s.nextPage(); err != nil {
+			return 0, err
+		}
 	}
-	err := s.nextPage()
-	return s.left, err
+	if s.window != nil {
+		return min(s.left, largePage/2/(s.valueSize+1)+1), nil
+	}
+	return s.left, nil
 }
 
 func (s *flatSource) read(b *Batch, rows int) error {

@@ -31,7 +31,9 @@ func FuzzReader(f *testing.F) {
 		for pending := file.Columns; len(pending) > 0; pending = pending[1:] {
 			pending = append(pending, pending[0].Fields...)
 			for group := range file.RowGroups {
-				exercise(t, file, group, pending[0])
+				for _, file.largePage = range []int{largePage, 0} {
+					exercise(t, file, group, pending[0])
+				}
 			}
 		}
 	})

@@ -47,7 +47,7 @@ func cellOf(t Type, v *Vector, row int) []byte {
 }
 
 // readAll reads every column and struct field of a file. It also holds each batch to its dictionary and to the
-// statistics, and holds a second pass, which skips at random, to the first.
+// statistics, and holds a second pass, which skips at random and may stream every page, to the first.
 func readAll(data []byte) ([]columnText, error) {
 	f, err := openBytes(data, 0)
 	if err != nil {
@@ -76,6 +76,10 @@ func readAll(data []byte) ([]columnText, error) {
 }
 
 func scan(f *File, c *Column, rng *rand.Rand, skips bool, visit func(row int64, cell []byte)) error {
+	f.largePage = largePage
+	if skips && rng.IntN(3) > 0 {
+		f.largePage = 0
+	}
 	r, err := f.NewReader(c)
 	if err != nil {
 		return err

@@ -116,18 +116,35 @@ func (p *page) decodeVersion2(r *thrift.Reader) {
 	}
 }
 
-// readPageBody returns a page's checked and decompressed body. It reuses buffer if that is large enough.
-func (f *File) readPageBody(p *page, c codec, buffer []byte) ([]byte, error) {
+func (p *page) isCoded() bool {
+	return p.encoding == encodingDictionary || p.encoding == encodingPlainDictionary
+}
+
+// checkSizes takes the codec of the page's chunk, and returns the page's own. It fails if that cannot give its size.
+func (p *page) checkSizes(c codec) (codec, error) {
 	ratio, isSupported := maxRatio[c]
 	if !isSupported {
-		return nil, unsupportedError("the compression " + enumName(c, codecNames))
+		return c, unsupportedError("the compression " + enumName(c, codecNames))
 	}
 	if p.isUncompressed || c == codecNone {
 		c = codecNone
 		p.size = p.storedSize
 	}
 	if int64(p.size) > ratio*int64(p.storedSize) {
-		return nil, fmt.Errorf("a page of %d bytes claims to hold %d", p.storedSize, p.size)
+		return c, fmt.Errorf("a page of %d bytes claims to hold %d", p.storedSize, p.size)
+	}
+	return c, nil
+}
+
+func (p *page) checksumError() error {
+	return fmt.Errorf("the page at byte %d does not match its checksum", p.offset)
+}
+
+// readPageBody returns a page's checked and decompressed body. It reuses buffer if that is large enough.
+func (f *File) readPageBody(p *page, c codec, buffer []byte) ([]byte, error) {
+	c, err := p.checkSizes(c)
+	if err != nil {
+		return nil, err
 	}
 	if err := f.checkSize("a page", int64(max(p.size, p.storedSize))); err != nil {
 		return nil, err
@@ -151,7 +168,7 @@ func (f *File) readChecked(p *page, dst []byte) error {
 		return err
 	}
 	if p.hasChecksum && crc32.ChecksumIEEE(dst) != p.checksum {
-		return fmt.Errorf("the page at byte %d does not match its checksum", p.offset)
+		return p.checksumError()
 	}
 	return nil
 }

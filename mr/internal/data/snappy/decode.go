@@ -76,38 +76,52 @@ func Decode(dst, src []byte) error {
 		if s == len(src) {
 			break
 		}
-		kind := src[s] & 3
-		info := tags[src[s]]
-		s++
-		var extra [8]byte
-		if copy(extra[:info.extra], src[s:]) < int(info.extra) {
-			return errCutOff
-		}
-		s += int(info.extra)
-		value := binary.LittleEndian.Uint64(extra[:])
-		length := uint64(info.length)
-		if kind == literal {
-			length += value
-		}
-		distance := value + uint64(info.distance)
+		e, err := parseElement(src[s:])
+		s += e.headSize
 		switch {
-		case length > uint64(len(dst)-d):
+		case err != nil:
+			return err
+		case e.length > uint64(len(dst)-d):
 			return errTooLong
-		case kind == literal && length > uint64(len(src)-s):
+		case e.isLiteral && e.length > uint64(len(src)-s):
 			return errCutOff
-		case kind == literal:
-			s += copy(dst[d:], src[s:s+int(length)])
-		case distance == 0 || distance > uint64(d):
+		case e.isLiteral:
+			s += copy(dst[d:], src[s:s+int(e.length)])
+		case e.distance == 0 || e.distance > uint64(d):
 			return errDistance
 		default:
-			lz77.Repeat(dst, d, int(distance), int(length))
+			lz77.Repeat(dst, d, int(e.distance), int(e.length))
 		}
-		d += int(length)
+		d += int(e.length)
 	}
 	if d < len(dst) {
 		return errCutOff
 	}
 	return nil
+}
+
+// An element is a literal or a match, as its tag and the bytes after that describe it.
+type element struct {
+	isLiteral        bool
+	length, distance uint64
+	headSize         int // the bytes that describe it, after which a literal has its text
+}
+
+// parseElement reads the head of the element at the start of src, which is not empty.
+func parseElement(src []byte) (element, error) {
+	info := tags[src[0]]
+	var extra [8]byte
+	if copy(extra[:info.extra], src[1:]) < int(info.extra) {
+		return element{}, errCutOff
+	}
+	value := binary.LittleEndian.Uint64(extra[:])
+	e := element{isLiteral: src[0]&3 == literal, length: uint64(info.length), headSize: 1 + int(info.extra)}
+	if e.isLiteral {
+		e.length += value
+	} else {
+		e.distance = value + uint64(info.distance)
+	}
+	return e, nil
 }
 
 // decodeCommon decodes elements from src[s:] to dst[d:], and returns the new d and s. It copies in whole words, so it

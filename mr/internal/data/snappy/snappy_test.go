@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os/exec"
 	"strings"
@@ -110,6 +111,20 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestAReaderGivesTheTextOfALongBlockAndNoticesACut(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 8 {
+		text := lz77test.Text(r, r.IntN(1<<20))
+		block := Append(nil, text)
+		if got, err := io.ReadAll(NewReader(bytes.NewReader(block), len(text))); err != nil || !bytes.Equal(got, text) {
+			t.Fatalf("a text of %d bytes differs, with the error %v", len(text), err)
+		}
+		if _, err := io.ReadAll(NewReader(bytes.NewReader(block[:r.IntN(len(block))]), len(text))); err == nil {
+			t.Fatal("a block that was cut off gave no error")
+		}
+	}
+}
+
 // FuzzDecode takes its input once as a text, which must survive both directions, and once as a block, which must
 // either be refused or decide every byte of its text.
 func FuzzDecode(f *testing.F) {
@@ -129,6 +144,10 @@ func FuzzDecode(f *testing.F) {
 		ones := bytes.Repeat([]byte{1}, len(zeros))
 		if Decode(zeros, data) == nil && (Decode(ones, data) != nil || !bytes.Equal(zeros, ones)) {
 			t.Fatal("the text depends on what the buffer held before")
+		}
+		streamed, err := io.ReadAll(NewReader(bytes.NewReader(data), len(zeros)))
+		if isSound := Decode(zeros, data) == nil; isSound != (err == nil) || isSound && !bytes.Equal(streamed, zeros) {
+			t.Fatalf("a Reader disagrees with Decode, with the error %v", err)
 		}
 	})
 }

@@ -18,6 +18,10 @@ type Hybrid struct {
 	value    uint32 // of a repeated run
 	pos      uint   // the bit position within data, in a packed run
 	reversed bool   // whether each packed number has its bits in reverse order
+
+	// window, if set, fills data for each run. groups counts those of a long packed run that are still in it.
+	window *Window
+	groups int
 }
 
 // NewHybrid returns a decoder of numbers that are width bits wide, at most 32.
@@ -36,7 +40,7 @@ func NewBitPacked(data []byte, width, count int) Hybrid {
 func (h *Hybrid) Decode(dst []uint32) error {
 	for len(dst) > 0 {
 		if h.left == 0 && !h.startRun() {
-			return ErrDamaged
+			return h.failure()
 		}
 		part := dst[:min(len(dst), h.left)]
 		if h.packed {
@@ -62,7 +66,7 @@ func (h *Hybrid) Decode(dst []uint32) error {
 func (h *Hybrid) Skip(n int) error {
 	for n > 0 {
 		if h.left == 0 && !h.startRun() {
-			return ErrDamaged
+			return h.failure()
 		}
 		step := min(n, h.left)
 		h.advance(step)
@@ -88,8 +92,19 @@ func (h *Hybrid) advance(n int) {
 	h.pos += uint(n) * h.width
 }
 
-// startRun reads the next run's header. If it fails, it changes nothing.
+// failure returns the reason why a run could not be started.
+func (h *Hybrid) failure() error {
+	if h.window != nil && h.window.err != nil {
+		return h.window.err
+	}
+	return ErrDamaged
+}
+
+// startRun reads the next run's header. If it fails, it changes nothing but a window.
 func (h *Hybrid) startRun() bool {
+	if h.window != nil {
+		return h.startRunInWindow()
+	}
 	header, headerSize := binary.Uvarint(h.data[h.next:])
 	if headerSize <= 0 || header < 2 || header > math.MaxUint32 {
 		return false

@@ -4,11 +4,15 @@ import "encoding/binary"
 
 // fixed is a series of values that each take the same number of bytes.
 type fixed struct {
-	data []byte
-	size int
+	data   []byte
+	size   int
+	window *Window // if set, it takes the place of data
 }
 
 func (f *fixed) take(n int) ([]byte, error) {
+	if f.window != nil {
+		return f.window.Take(n * f.size)
+	}
 	if n > len(f.data)/f.size {
 		return nil, ErrDamaged
 	}
@@ -26,7 +30,7 @@ func (f *fixed) Skip(n int) error {
 type PlainInts struct{ fixed }
 
 // NewPlainInts returns a decoder of integers that take size bytes each, which is 4 or 8.
-func NewPlainInts(data []byte, size int) *PlainInts { return &PlainInts{fixed{data, size}} }
+func NewPlainInts(data []byte, size int) *PlainInts { return &PlainInts{fixed{data: data, size: size}} }
 
 func (d *PlainInts) Decode(dst []int64) error {
 	src, err := d.take(len(dst))
@@ -56,7 +60,9 @@ func (d *PlainInts) Decode(dst []int64) error {
 type FixedArrays struct{ fixed }
 
 // NewFixedArrays returns a decoder of arrays of size bytes, which must be positive.
-func NewFixedArrays(data []byte, size int) *FixedArrays { return &FixedArrays{fixed{data, size}} }
+func NewFixedArrays(data []byte, size int) *FixedArrays {
+	return &FixedArrays{fixed{data: data, size: size}}
+}
 
 func (d *FixedArrays) Decode(dst []string) error {
 	src, err := d.take(len(dst))
@@ -73,13 +79,20 @@ func (d *FixedArrays) Decode(dst []string) error {
 // PlainArrays decodes byte arrays that each follow their length.
 type PlainArrays struct {
 	data    []byte
+	window  *Window // if set, it fills data for each call
 	scratch [32]string
 }
 
 // NewPlainArrays returns a decoder of data.
 func NewPlainArrays(data []byte) *PlainArrays { return &PlainArrays{data: data} }
 
-func (d *PlainArrays) Decode(dst []string) error {
+func (d *PlainArrays) Decode(dst []string) (err error) {
+	if d.window != nil {
+		d.data, err = d.window.takeArrays(len(dst))
+		if err != nil {
+			return err
+		}
+	}
 	text := View(d.data)
 	pos := 0
 	for i := range dst {
