@@ -131,9 +131,9 @@ func TestAQueryFromParquetToParquetResumes(t *testing.T) {
 
 func TestSparkRunsAQueryFromParquetToParquet(t *testing.T) {
 	u := newSlowSparkUser(t)
-	u.write(files{"in/p": u.parquetOf(3000, 2), "in/k=d/t.csv": "n\n" + strings.Repeat("1\n", 3000) + "0.25\n"})
+	u.write(files{"t/p": u.parquetOf(3000, 2), "t/k=d/t.csv": "n\n" + strings.Repeat("1\n", 3000) + "0.25\n"})
 	u.ok("mr", "sql", "-o", "file://"+u.path("remote"), "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false",
-		"-split=2K", "-format=parquet", "select k, sum(n) n where k <> 'b' group by k order by k", "in")
+		"-split=2K", "-format=parquet", "select k, sum(n) n where k <> 'b' group by k order by k", "t")
 	u.equal(u.ok("mr", "sql", "select *", "remote").out, "k,n\na,2000\nc,2000\nd,3000.25\n")
 }
 
