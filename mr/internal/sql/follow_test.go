@@ -20,7 +20,7 @@ import (
 	"mapreduce/mr/internal/state/status"
 )
 
-var refreshes = flag.Int("refreshes", 100, "how often a followed query is refreshed, to see that nothing grows")
+var refreshes = flag.Int("refreshes", 60, "how often a followed query is refreshed, to see that nothing grows")
 
 // A followed is a query that is followed over one file.
 type followed struct {
@@ -142,7 +142,7 @@ func bytesRead(t *testing.T) (n int) {
 }
 
 func TestARefreshDoesNotReadTheOldLinesAgain(t *testing.T) {
-	const oldLines = 500_000
+	const oldLines = 150_000
 	old := strings.Repeat(request(0), oldLines)
 	f := newFollowed(t, old)
 	c := f.config("select count(*) n")

@@ -81,9 +81,25 @@ func TestClocksAndMonths(t *testing.T) {
 			}
 		}
 	}
+	for tens := range 256 {
+		text := "Jan " + string([]byte{byte(tens)}) + "1 10:00:00"
+		if _, length := yearlessTime(text); length > 0 != strings.Contains(" 0123", text[4:5]) {
+			t.Errorf("%q is misjudged", text)
+		}
+	}
 	for month := time.January; month <= time.December; month++ {
 		if got, _ := yearlessTime(month.String()[:3] + "  5 10:00:00"); got != month {
 			t.Errorf("%v is read as %v", month, got)
+		}
+	}
+}
+
+func TestAHostEndsAtAnyPlace(t *testing.T) {
+	for length := range 20 {
+		for _, rest := range []string{"", " a", "[1]: and much more", "é and much more"} {
+			if text := strings.Repeat("h", length) + rest; hostLength(text) != length {
+				t.Errorf("%q has a host of %d bytes", text, hostLength(text))
+			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"mapreduce/mr/internal/base/progress"
 	"mapreduce/mr/internal/data/input"
+	"mapreduce/mr/internal/data/lines"
 	. "mapreduce/mr/internal/data/record"
 )
 
@@ -85,4 +86,31 @@ func TestOneArrayIsReadInFlatMemory(t *testing.T) {
 	if grown := most - before.HeapAlloc; grown > 4<<20 {
 		t.Errorf("the heap grew by %d bytes", grown)
 	}
+}
+
+func TestARecordOfADocumentHasALimit(t *testing.T) {
+	if *arrayMiB<<20 <= lines.MaxLength {
+		t.Skip("it needs an -array that is longer than the limit")
+	}
+	file := input.File{Name: "in", Size: int64(*arrayMiB) << 20}
+	in := input.Reader{Piece: input.Piece{File: &file, End: 1}, Store: endlessRecord{}, Meter: progress.NewMeter()}
+	err := Read(in, Request{Columns: []Want{{Name: "k"}}}, Visitor{Rows: func(*Batch) error { return nil }})
+	if err == nil || !strings.Contains(err.Error(), "in:1") || !strings.Contains(err.Error(), "limit of 256 MiB") {
+		t.Errorf("got %.300v", err)
+	}
+}
+
+// An endlessRecord is an array whose first object has a string that never ends.
+type endlessRecord struct{}
+
+func (r endlessRecord) Open(input.File) (input.Handle, error) { return r, nil }
+func (endlessRecord) Close() error                            { return nil }
+
+func (endlessRecord) ReadAt(p []byte, offset int64) (int, error) {
+	const opening = `[{"k":"`
+	for i := range p {
+		p[i] = 'x'
+	}
+	copy(p, opening[min(offset, int64(len(opening))):])
+	return len(p), nil
 }

@@ -224,6 +224,15 @@ func TestLogfmt(t *testing.T) {
 	logFile{text: "a=1 msg=no\n\tat x=1\n\na=2 b=3\n", flags: flags{Multiline: true}}.check(t, "a=1;msg=no\n\tat x=1", "a=2;b=3")
 }
 
+func TestLogfmtWithABackslashInAKeyOrAHugeLine(t *testing.T) {
+	logFile{text: strings.Repeat(`a\b=1 c="2 3"`+"\n", 5), columns: "c"}.check(t, slices.Repeat([]string{"2 3"}, 5)...)
+	huge := logFile{text: "a=1 b=2\n" + `a=2 b="` + strings.Repeat(" ", 2<<20) + "\"\n" + strings.Repeat("a=3 b=4\n", 4)}
+	huge.columns = "a"
+	if got := strings.Join(huge.records(len(huge.text)), ""); got != "123333" {
+		t.Errorf("got %.300q", got)
+	}
+}
+
 func TestSyslog(t *testing.T) {
 	for line, want := range map[string]string{
 		`<165>1 2026-01-05T10:00:00.003-07:00 h.test app 87 ID1 [a@1 k="]\""][b@1] ` + "\ufeffup": "2026-01-05T17:00:00.003Z;h.test;app;87;local4;notice;up",
