@@ -74,17 +74,20 @@ var edgyColumns = []edgyColumn{
 		[]string{"date '2026-01-06'"}},
 }
 
-// edgyTable returns a query for DuckDB. In each run of 2,048 rows, a column takes only a few neighbouring values.
+// edgyTable returns a query for DuckDB. In each run of 2,048 rows, a column takes only a few neighbouring values. The
+// first run also has the highest, which for a float is NaN.
 func (g generator) edgyTable() string {
 	const runs = 4
 	items := []string{"range * range as id"}
 	for _, c := range edgyColumns {
 		var choices []string
-		for range runs {
+		for run := range runs {
 			start := g.IntN(len(c.values))
 			near := c.values[start:min(start+1+g.IntN(2), len(c.values))]
 			list := "'" + strings.Join(near, "', '") + "'" + g.pick("", "", "", ", null", ", '"+g.pick(c.values...)+"'")
-			if g.oneIn(10) {
+			if run == 0 {
+				list += ", '" + c.values[len(c.values)-1] + "'"
+			} else if g.oneIn(10) {
 				list = "null"
 			}
 			choices = append(choices, "["+list+"]")
@@ -121,6 +124,23 @@ func (g generator) edgyCondition(depth int) string {
 	return c.name + " " + operator + " " + constant()
 }
 
+// edgyConditions returns some random conditions. If isThorough, it adds some that single out the highest values of
+// each column.
+func (g generator) edgyConditions(isThorough bool) (conditions []string) {
+	for range 15 {
+		conditions = append(conditions, g.edgyCondition(2))
+	}
+	if !isThorough {
+		return conditions
+	}
+	for _, c := range edgyColumns {
+		top := c.values[len(c.values)-2:]
+		conditions = append(conditions, g.edgyCondition(0), fmt.Sprintf("%s = "+c.literal, c.name, top[1]),
+			fmt.Sprintf("%s > "+c.literal, c.name, strings.Replace(top[0], "inf", "1e301", 1)))
+	}
+	return conditions
+}
+
 // writeEdgyTable returns the paths of a table as several programs write it.
 func (g generator) writeEdgyTable(t *testing.T, withArrow bool) []string {
 	path := filepath.Join(t.TempDir(), "table")
@@ -149,10 +169,9 @@ func TestAFilterOfParquetKeepsExactlyTheRowsThatMeetIt(t *testing.T) {
 		zone := g.pick("UTC", "UTC", "Europe/Berlin", "Pacific/Honolulu")
 		inZone := func(c *Config) { c.Job.Reading.Zone = zone }
 		for _, path := range g.writeEdgyTable(t, seed > 0) {
-			conditions, sums := make([]string, min(10**skippedTables, 50)), []string{}
-			for i := range conditions {
-				conditions[i] = g.edgyCondition(2)
-				sums = append(sums, fmt.Sprintf("sum(case when %s then id + coalesce(w, 7) else 0 end)", conditions[i]))
+			conditions, sums := g.edgyConditions(seed > 0), []string{}
+			for _, condition := range conditions {
+				sums = append(sums, fmt.Sprintf("sum(case when %s then id + coalesce(w, 7) else 0 end)", condition))
 			}
 			for i, want := range strings.Split(ask(t, "select "+strings.Join(sums, ", "), path, inZone), ",") {
 				got := ask(t, "select coalesce(sum(id + coalesce(w, 7)), 0) where "+conditions[i], path, inZone)
