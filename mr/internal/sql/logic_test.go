@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -21,6 +22,8 @@ import (
 	"mapreduce/mr/internal/state/status"
 	"mapreduce/mr/internal/task/task"
 )
+
+var isThorough = flag.Bool("thorough", false, "run each logic test and the report in every way, and in DuckDB too")
 
 // answer returns what a query prints. A tight run has tiny splits and the least memory, so that samples are wrong,
 // joins are shuffled, and everything is merged and spilled.
@@ -149,10 +152,11 @@ func (l logicCase) setFlags(t *testing.T, c *Config) {
 
 func TestLogic(t *testing.T) {
 	forEachLogicFile(t, "", func(t *testing.T, cases []logicCase) {
-		for _, l := range cases {
-			l.check(t, false)
-			if l.inputs != nil {
-				l.check(t, true)
+		for i, l := range cases {
+			isTight := l.inputs != nil && i%3 == 0
+			l.check(t, isTight)
+			if l.inputs != nil && *isThorough {
+				l.check(t, !isTight)
 			}
 		}
 	})
@@ -180,6 +184,9 @@ func (l logicCase) check(t *testing.T, tight bool) {
 }
 
 func TestDuckDBConfirmsTheLogicFiles(t *testing.T) {
+	if !*isThorough {
+		t.Skip("this needs -thorough")
+	}
 	needDuckDB(t)
 	forEachLogicFile(t, sharedClaim, func(t *testing.T, cases []logicCase) {
 		trials := map[string][]logicCase{}

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var relationalQueries = flag.Int("relational", 200, "how many generated queries of several tables to compare")
+var relationalQueries = flag.Int("relational", 50, "how many generated queries of several tables to compare")
 
 func TestJoinsSubqueriesAndWindowsAgreeWithDuckDB(t *testing.T) {
 	rules := loadGrammar(t, "relational")

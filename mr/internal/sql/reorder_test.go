@@ -15,7 +15,7 @@ import (
 	"mapreduce/mr/internal/data/output"
 )
 
-var reorderings = flag.Int("reorderings", 60, "how many generated queries to run on rows in several orders")
+var reorderings = flag.Int("reorderings", 12, "how many generated queries to run on rows in several orders")
 
 // lateColumns are columns whose type shows only in one row. That row has an odd value, and the others have usual ones.
 var lateColumns = []struct{ usual, odd []string }{

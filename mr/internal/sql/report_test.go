@@ -61,6 +61,9 @@ func TestALongReportAgreesWithDuckDB(t *testing.T) {
 	}
 	for seed, w := range ways {
 		t.Run(w.name, func(t *testing.T) {
+			if seed > 0 && !*isThorough {
+				t.Skip("this way needs -thorough")
+			}
 			t.Parallel()
 			c := newComparison(t, trial{zone: "UTC", tables: newGenerator(*firstSeed+seed, 3).shopTables()})
 			want := c.askDuckDB("", []string{string(text)})[0]

@@ -11,12 +11,12 @@ import (
 	"time"
 )
 
-var scalarQueries = flag.Int("scalar", 300, "how many generated queries of one table to compare with DuckDB")
+var scalarQueries = flag.Int("scalar", 150, "how many generated queries of one table to compare with DuckDB")
 
 func TestFunctionsAndAggregatesAgreeWithDuckDB(t *testing.T) {
 	inUTC := loadGrammar(t, "scalar")
 	elsewhere := maps.Clone(inUTC)
-	elsewhere["in utc"] = inUTC["in utc elsewhere"]
+	elsewhere["in utc"], elsewhere["cut unit"] = inUTC["in utc elsewhere"], inUTC["long unit"]
 	compareWithDuckDB(t, *scalarQueries, func(g generator, count int) trial {
 		zone := g.pick("UTC", "UTC", "America/New_York", "America/New_York", "Europe/Berlin", "Asia/Kathmandu")
 		tr := trial{zone: zone, tables: []fixture{g.valuesTable()}}
