@@ -42,7 +42,7 @@ var queries = map[string]query{
 		qualify row_number() over (partition by id6 order by v3 desc) <= 2 order by 1, 2`},
 
 	"q6": {kind: "table", text: "select id4, id5, median(v3), stddev(v3) from t group by all order by 1, 2"},
-	"q9": {kind: "table", text: "select id2, id4, round(pow(corr(v1, v2), 2), 9) from t group by all order by 1, 2"},
+	"q9": {kind: "table", text: "select id2, id4, pow(corr(v1, v2), 2) from t group by all order by 1, 2"},
 	"q10": {kind: "table", text: `select id1, id2, id3, id4, id5, id6, sum(v3), count(*) from t
 		group by all order by 1, 2, 3, 4, 5, 6`},
 	"text":   {kind: "table", text: "select upper(id1) || '-' || right(id3, 2), max(v3) from t group by all order by 1"},

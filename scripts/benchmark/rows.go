@@ -76,5 +76,5 @@ func isSameValue(x, y string) bool {
 	if err != nil || other != nil {
 		return asDuckDBsTime.Replace(x) == asDuckDBsTime.Replace(y)
 	}
-	return math.Abs(a-b) <= 1e-11*math.Abs(a)
+	return math.Abs(a-b) <= 1e-11*max(math.Abs(a), 0.01)
 }
