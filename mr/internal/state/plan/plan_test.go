@@ -59,7 +59,7 @@ func TestEveryOptionIsInTheFingerprintOrDeclaredHarmless(t *testing.T) {
 		flags[flag] = true
 	})
 	// To call an option harmless takes a change here too.
-	if want := []string{"SkipBad", "OneMap", "Workers"}; !slices.Equal(harmless, want) {
+	if want := []string{"SkipBad", "OneMap", "AnyParts", "Workers"}; !slices.Equal(harmless, want) {
 		t.Errorf("the harmless options are %v, want %v", harmless, want)
 	}
 }
