@@ -68,7 +68,11 @@ func TestAQueryThatIsKilledInAnyStepResumesToTheSameRows(t *testing.T) {
 			u.equal(u.rows("out", true), strings.SplitN(u.ok("mr", "sql", slowPages).out, "\n", 2)[1])
 			cutOff := 0
 			for step := 1; step <= count; step++ {
-				if !u.killIn(step, step == count, command) && !u.killIn(step, step == count, command) {
+				isCaught := u.killIn(step, step == count, command)
+				if !isCaught {
+					isCaught = u.killIn(step, step == count, command)
+				}
+				if !isCaught {
 					continue // It is too short to be caught.
 				}
 				cutOff++
