@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs every test: the Go tests with the race detector, then scenarios on real processes.
-# GOFLAGS=-race builds those processes with it too.
+# Runs every test: the Go tests, then scenarios on real processes. The race detector watches the Go tests, except
+# those of formats and queries, which it slows tenfold. GOFLAGS=-race adds it to those, and to the processes.
 # Arguments name the parts to run: go, or any scenario_ function below without that prefix.
 set -uo pipefail
 cd "$(dirname "$0")" || exit
@@ -11,8 +11,10 @@ export PATH=$work/bin:$PATH LC_ALL=C
 texts=("$root"/main/*.txt)
 
 run_go_tests() {
-  go test -race -count 1 -parallel 4 -v ./... >"$work/go.log" 2>&1
-  local status=$?
+  local status=0 concurrent
+  mapfile -t concurrent < <(go list ./... | grep -Ev '/mr/internal/(data|sql)(/|$)')
+  go test -race -count 1 -parallel 4 -v "${concurrent[@]}" >"$work/go.log" 2>&1 || status=1
+  go test -count 1 -parallel 4 -v ./mr/internal/{data,sql}/... >>"$work/go.log" 2>&1 || status=1
   # Of all that -v prints, keep the packages, the skips with their reasons, and the failures.
   awk -v failed=$status '/^=== [A-Z]+ /{ test = $3 } /^ +[a-z_]+\.go:[0-9]+: / { said[test] = $0; sub(/^[^ ]* +[^ ]+ /, "", said[test]) }
     /^ *--- SKIP/ { print "skipped " $3 ": " said[$3]; next }
