@@ -7,7 +7,7 @@
 // in the shuffle, called a pile. For SELECT city, count(*), median(age), count(DISTINCT job), a reduce reads:
 //
 //	stream 0   Oslo|2|      Oslo|1|                  a partial count from each map
-//	stream 1   Oslo|30|     Oslo|41|     Oslo|35|    every age
+//	stream 1   Oslo|30 41|  Oslo|35|                 every age, in a pack from each map
 //	stream 2   Oslo|cook|   Oslo|cook|   Oslo|vet|   the jobs, sorted, so that repeats are neighbours
 //
 // So no group need fit in memory.
@@ -117,7 +117,13 @@ func (g *Grouping) piles() (piles []pile) {
 
 func (p pile) hasRowsOf(c *Call) bool {
 	return slices.Equal(p.Args, c.Args) && slices.Equal(p.OrderBy, c.OrderBy) && slices.Equal(p.Order, c.Order) &&
-		p.Filter == c.Filter && p.Distinct == c.Distinct && Lookup(p.Name).keepsNulls == Lookup(c.Name).keepsNulls
+		p.Filter == c.Filter && p.Distinct == c.Distinct && Lookup(p.Name).keepsNulls == Lookup(c.Name).keepsNulls &&
+		p.isPacked() == c.isPacked()
+}
+
+// isPacked reports whether the call's pile goes through a [packer].
+func (c *Call) isPacked() bool {
+	return Lookup(c.Name).takesFloats && !c.Distinct && len(c.OrderBy) == 0
 }
 
 func typesOf(terms []order.Term) []vector.Type {
@@ -137,7 +143,7 @@ func termsOf(types []vector.Type) []order.Term {
 }
 
 // Layout describes the rows that a Combiner emits. Each starts with the keys. Those of stream 0 go on with the
-// partial results, and those of a pile with what it is ordered by, and then the arguments.
+// partial results, and those of a pile with what it is ordered by, and then the arguments or their pack.
 func (g *Grouping) Layout() order.Layout {
 	folded := order.Stream{Types: typesOf(g.Keys)}
 	for i := range g.Calls {
@@ -150,6 +156,8 @@ func (g *Grouping) Layout() order.Layout {
 		stream := order.Stream{Types: slices.Concat(typesOf(g.Keys), typesOf(p.Order), p.Types), Order: p.Order}
 		if p.Distinct {
 			stream.Order, stream.Mode = slices.Concat(p.Order, termsOf(p.Types)), order.AsTyped
+		} else if p.isPacked() {
+			stream.Types = append(typesOf(g.Keys), textType)
 		}
 		layout.Streams = append(layout.Streams, stream)
 	}

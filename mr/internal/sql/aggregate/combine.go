@@ -54,6 +54,7 @@ type feed struct {
 	filter   int
 	picked   vector.Batch
 	rows     []int32
+	groups   []int32
 	selector vector.Selector
 }
 
@@ -85,6 +86,19 @@ func (f *feed) take(b *vector.Batch, required *vector.Vector) (_ *vector.Batch, 
 	return f.selector.Select(&f.picked, f.rows), f.rows
 }
 
+// takeGrouped is take for rows whose groups are known. It returns the groups of the rows that it has taken.
+func (f *feed) takeGrouped(b *vector.Batch, required *vector.Vector, groups []int32) ([]int32, []*vector.Vector) {
+	picked, rows := f.take(b, required)
+	if rows == nil {
+		return groups, picked.Columns
+	}
+	f.groups = f.groups[:0]
+	for _, row := range rows {
+		f.groups = append(f.groups, groups[row])
+	}
+	return f.groups, picked.Columns
+}
+
 func withoutNulls(rows []int32, v *vector.Vector) []int32 {
 	if len(v.Marks) == 0 {
 		return rows
@@ -99,26 +113,14 @@ var neverNull = &vector.Vector{}
 type fold struct {
 	folder
 	feed
-	groups []int32
-}
-
-func (f *fold) addBatch(b *vector.Batch, groups []int32) error {
-	args, rows := f.take(b, neverNull)
-	if rows != nil {
-		f.groups = f.groups[:0]
-		for _, row := range rows {
-			f.groups = append(f.groups, groups[row])
-		}
-		groups = f.groups
-	}
-	return f.add(groups, args.Columns)
 }
 
 // A piler passes on the rows of a pile.
 type piler struct {
 	pile
 	feed
-	seen     trial // for DISTINCT, the rows that have been passed on
+	packer   *packer // nil unless the pile is packed
+	seen     trial   // for DISTINCT, the rows that have been passed on
 	fresh    []int32
 	selector vector.Selector
 }
@@ -150,6 +152,13 @@ func (p *piler) rowsOf(b *vector.Batch) *vector.Batch {
 	return p.selector.Select(picked, p.fresh)
 }
 
+func (p *piler) size() int {
+	if p.packer != nil {
+		return p.packer.size()
+	}
+	return p.seen.size()
+}
+
 // NewCombiner returns a Combiner that passes its rows to emit.
 func (g *Grouping) NewCombiner(env Env, emit func(stream int, b *vector.Batch) error) *Combiner {
 	c := &Combiner{keys: len(g.Keys), memory: env.Memory, emit: emit, groups: trial{table: newTable(typesOf(g.Keys))}}
@@ -166,6 +175,9 @@ func (g *Grouping) NewCombiner(env Env, emit func(stream int, b *vector.Batch) e
 	for i, p := range g.piles() {
 		inputs := feed{columns: slices.Concat(rows.Span(0, c.keys), p.OrderBy, p.Args), filter: p.Filter}
 		c.piles = append(c.piles, &piler{pile: p, feed: inputs, seen: trial{table: newTable(streams[i].Types)}})
+		if p.isPacked() {
+			c.piles[i].columns, c.piles[i].packer = p.Args, &packer{}
+		}
 	}
 	if c.keys > 0 && c.piles != nil {
 		c.sizes = &counter{}
@@ -180,7 +192,7 @@ func (c *Combiner) Add(b *vector.Batch) error {
 	size := c.groups.size()
 	for _, f := range c.folds {
 		f.grow(c.groups.groups)
-		if err := f.addBatch(b, groups); err != nil {
+		if err := f.add(f.takeGrouped(b, neverNull, groups)); err != nil {
 			return err
 		}
 		size += f.size()
@@ -190,10 +202,10 @@ func (c *Combiner) Add(b *vector.Batch) error {
 		_ = c.sizes.add(groups, nil) // Counting cannot fail.
 	}
 	for i, p := range c.piles {
-		if err := c.emit(1+i, p.rowsOf(b)); err != nil {
+		if err := c.pileUp(i, b, groups); err != nil {
 			return err
 		}
-		size += p.seen.size()
+		size += p.size()
 	}
 	// Slices that grow leave garbage behind, so they may fill only half of the memory.
 	if 2*size > c.memory {
@@ -201,6 +213,45 @@ func (c *Combiner) Add(b *vector.Batch) error {
 	}
 	if c.groups.isFull() || c.groups.scattered {
 		return c.Flush()
+	}
+	return nil
+}
+
+// pileUp gives a batch to the pile with an index.
+func (c *Combiner) pileUp(index int, b *vector.Batch, groups []int32) error {
+	p := c.piles[index]
+	if p.packer == nil {
+		return c.emit(1+index, p.rowsOf(b))
+	}
+	groups, args := p.takeGrouped(b, b.Columns[p.Args[0]], groups)
+	p.packer.add(groups, args[0])
+	if p.packer.isFull(c.groups.groups) {
+		return c.emitPacks(index)
+	}
+	return nil
+}
+
+// emitPacks empties the packer of the pile with an index, if it has one.
+func (c *Combiner) emitPacks(index int) error {
+	packer := c.piles[index].packer
+	if packer == nil {
+		return nil
+	}
+	packer.sort(c.groups.groups)
+	return c.eachBatchOfKeys(func(start int, keys *vector.Batch) error {
+		return packer.emitPacks(start, keys, func(packs *vector.Batch) error { return c.emit(1+index, packs) })
+	})
+}
+
+// eachBatchOfKeys visits the keys of all groups. start is the number of the batch's first group.
+func (c *Combiner) eachBatchOfKeys(visit func(start int, keys *vector.Batch) error) error {
+	for start := 0; start < c.groups.groups; start += vector.MaxRows {
+		end := min(start+vector.MaxRows, c.groups.groups)
+		c.groups.keys(c.keyVectors, start, end)
+		c.out.Rows, c.out.Columns = end-start, append(c.out.Columns[:0], c.keyVectors...)
+		if err := visit(start, &c.out); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -219,14 +270,17 @@ func (c *Combiner) freeMemory() error {
 
 // Flush emits every group so far, and forgets them.
 func (c *Combiner) Flush() error {
-	for start := 0; start < c.groups.groups; start += vector.MaxRows {
-		end := min(start+vector.MaxRows, c.groups.groups)
-		c.groups.keys(c.keyVectors, start, end)
-		c.out.Rows, c.out.Columns = end-start, append(c.out.Columns[:0], c.keyVectors...)
+	err := c.eachBatchOfKeys(func(start int, b *vector.Batch) error {
 		for _, f := range c.folds {
-			c.out.Columns = append(c.out.Columns, f.parts(start, end)...)
+			b.Columns = append(b.Columns, f.parts(start, start+b.Rows)...)
 		}
-		if err := c.emit(0, &c.out); err != nil {
+		return c.emit(0, b)
+	})
+	if err != nil {
+		return err
+	}
+	for index := range c.piles {
+		if err := c.emitPacks(index); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,8 @@ type Function struct {
 	// Keeps and Merges are for EXPLAIN: what a map keeps for a group, and what a reduce does with that.
 	Keeps, Merges string
 
-	keepsNulls bool // a row counts even if its first argument is NULL
+	keepsNulls  bool // a row counts even if its first argument is NULL
+	takesFloats bool // it needs its argument only as a float, and in no order
 	// One of these two is set.
 	newFolder    func(*Call, *time.Location) folder
 	newCollector func(*Call, Env) (*sequence, error)
@@ -103,13 +104,13 @@ var Functions = []Function{
 	},
 	{
 		Names: []string{"median"}, Usage: "number", About: "the middle value, or the mean of the middle two",
-		Takes: aNumber, Default: "0.5", Gives: vector.Number,
+		Takes: aNumber, Default: "0.5", Gives: vector.Number, takesFloats: true,
 		newCollector: collecting(newInterpolator), Keeps: everyValue, Merges: "select the middle one",
 	},
 	{
 		Names: []string{"quantile_cont"}, Usage: "number, fraction",
 		About: "the value at that fraction of the sorted values, between two of them if need be",
-		Takes: aNumber, Constant: Fraction, Gives: vector.Number,
+		Takes: aNumber, Constant: Fraction, Gives: vector.Number, takesFloats: true,
 		newCollector: collecting(newInterpolator), Keeps: everyValue, Merges: "select the one at that fraction",
 	},
 	{

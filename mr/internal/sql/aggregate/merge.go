@@ -54,10 +54,12 @@ func (g *Grouping) NewMerger(env Env, emit func(*vector.Batch) error) (*Merger, 
 	m.streams = []*backlog{{decoder: folded, take: m.mergeParts}}
 	for i, p := range g.piles() {
 		types := streams[1+i].Types
-		m.streams = append(m.streams, &backlog{
-			decoder: rows.NewDecoder(types, rows.Span(len(types)-len(p.Args), len(types))), distinct: p.Distinct,
-			take: func(groups []int32, args []*vector.Vector) error { return m.addPile(p, groups, args) },
-		})
+		take := func(groups []int32, args []*vector.Vector) error { return m.addPile(p, groups, args) }
+		if p.isPacked() {
+			take = (&unpacker{take: take}).unpack
+		}
+		decoder := rows.NewDecoder(types, rows.Span(len(types)-len(p.Args), len(types)))
+		m.streams = append(m.streams, &backlog{decoder: decoder, distinct: p.Distinct, take: take})
 	}
 	return m, nil
 }
