@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -222,7 +221,7 @@ func checkJSONTexts(f *Frame) {
 	out := f.Out.MakeTexts(f.Rows)
 	readTexts(f, func(row int, text string) error {
 		out[row] = text
-		if f.Args[0].Mark(row) != vector.Literal && !json.Valid([]byte(text)) {
+		if f.Args[0].Mark(row) != vector.Literal && !IsValidJSON(text) {
 			return errNotValidJSON
 		}
 		return nil
@@ -354,5 +353,5 @@ func isSpeltAsJSONNumber(text string) bool {
 		return whole == "0" || whole[0] != '0'
 	}
 	// Of JSON's values, only a number starts with a digit.
-	return unsigned != "" && number.IsDigits(unsigned[:1]) && json.Valid([]byte(text))
+	return unsigned != "" && number.IsDigits(unsigned[:1]) && IsValidJSON(text)
 }

@@ -15,11 +15,11 @@ import (
 // This file reads and writes JSON in place, without building a tree. A "raw" value is its JSON text, with no space
 // around it. The readers expect valid JSON. On other text their results mean nothing, but they do not panic.
 
-// Elements yields the elements of a JSON array as [vector.Dynamic] values, and nothing for any other text.
+// Elements yields the elements of a JSON array as [vector.Dynamic] values, and nothing for other JSON.
 func Elements(list string) iter.Seq2[string, vector.Mark] {
 	return func(yield func(string, vector.Mark) bool) {
 		list := trimJSONSpace(list)
-		if !isRawArray(list) || !IsValidJSON(list) {
+		if !isRawArray(list) {
 			return
 		}
 		for _, raw := range rawMembers(list) {

@@ -93,7 +93,7 @@ func TestElementsReadsWhatAppendJSONWrites(t *testing.T) {
 			t.Fatalf("%s has %q, want %q", list, got, want)
 		}
 	}
-	for _, text := range []string{"", "1", `{"a":1}`, "[1,", "[a]"} {
+	for _, text := range []string{"", "1", `{"a":1}`, `"[1]"`} {
 		for element := range Elements(text) {
 			t.Errorf("%q has the element %q", text, element)
 		}
