@@ -31,16 +31,19 @@ func usual() []string {
 var contests = map[string]func(*bench) contest{
 	"wc": func(b *bench) contest {
 		text := b.input("text", b.mib, 8)
-		return contest{entrants: append(b.atBothBudgets(b.plugin("wc"), text), b.mapAlone("wc", "int64", text), duckDBWords(text))}
+		ours := b.atBothBudgets(b.plugin("wc"), text)
+		return contest{entrants: append(ours, b.mapAlone("wc", "int64", text), duckDBWords(text))}
 	},
 	"logsum": func(b *bench) contest {
 		logs := b.input("logs", b.mib, 8)
-		return contest{entrants: append(b.atBothBudgets(b.plugin("logsum"), logs), b.mapAlone("logsum", "int64", logs), duckDBLogs(logs))}
+		ours := b.atBothBudgets(b.plugin("logsum"), logs)
+		return contest{entrants: append(ours, b.mapAlone("logsum", "int64", logs), duckDBLogs(logs))}
 	},
 	"sort": func(b *bench) contest {
 		records := b.input("records", b.mib, 8)
 		ours := b.atBothBudgets("-sorted", b.plugin("sort"), records)
-		return contest{ordered: true, entrants: append(ours, b.copyTwice("floor: two plain copies", records), gnuSort(records), duckDBSort(records))}
+		floor := b.copyTwice("floor: two plain copies", records)
+		return contest{ordered: true, entrants: append(ours, floor, gnuSort(records), duckDBSort(records))}
 	},
 	"gzip-8": func(b *bench) contest { return b.gzipped(8) },
 	"steps": func(b *bench) contest {
@@ -57,14 +60,17 @@ var contests = map[string]func(*bench) contest{
 	"many-tasks": func(b *bench) contest {
 		c := contest{inputsDiffer: true}
 		for _, files := range []int{40_000, 400_000} {
-			c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d maps of one line", files), b.plugin("classicwc"), b.input("text", 0, files)))
+			name := fmt.Sprintf("%d maps of one line", files)
+			c.entrants = append(c.entrants, b.mr(name, b.plugin("classicwc"), b.input("text", 0, files)))
 		}
 		return c
 	},
 	"many-reduces": func(b *bench) contest {
 		c := contest{inputsDiffer: true}
 		for _, mib := range []int{max(b.mib/8, 1), b.mib} {
-			c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d MiB in one map", mib), "-memory", "2MiB", "-reduces", "1000", "-split", "1T", b.plugin("sort"), b.input("records", mib, 1)))
+			entrant := b.mr(fmt.Sprintf("%d MiB in one map", mib), "-memory", "2MiB", "-reduces", "1000", "-split", "1T",
+				b.plugin("sort"), b.input("records", mib, 1))
+			c.entrants = append(c.entrants, entrant)
 		}
 		return c
 	},
@@ -85,7 +91,8 @@ var contests = map[string]func(*bench) contest{
 	"scale-sort": func(b *bench) contest {
 		c := b.tenfold("records", "-sorted", b.plugin("sort"))
 		for _, times := range []int{1, 10} {
-			c.entrants = append(c.entrants, b.copyTwice(fmt.Sprintf("two plain copies of %d MiB", times*b.mib), b.input("records", times*b.mib, times*8)))
+			name := fmt.Sprintf("two plain copies of %d MiB", times*b.mib)
+			c.entrants = append(c.entrants, b.copyTwice(name, b.input("records", times*b.mib, times*8)))
 		}
 		return c
 	},
@@ -96,7 +103,8 @@ var contests = map[string]func(*bench) contest{
 func (b *bench) plugin(name string) string { return filepath.Join(b.bin, name+".so") }
 
 func (b *bench) mr(name string, args ...string) contestant {
-	return contestant{name: name, command: append([]string{filepath.Join(b.bin, "mr"), "run", "-workers", "2"}, args...), outputs: "mr-output/mr-out-*"}
+	command := append([]string{filepath.Join(b.bin, "mr"), "run", "-workers", "2"}, args...)
+	return contestant{name: name, command: command, outputs: "mr-output/mr-out-*"}
 }
 
 func (b *bench) atBothBudgets(args ...string) []contestant {
@@ -110,14 +118,16 @@ func (b *bench) gzipped(files int) contest {
 
 func (b *bench) hereAndOnSpark(args ...string) contest {
 	onSpark := b.mr("mr -spark local[2]")
-	onSpark.command = append([]string{onSpark.command[0], "run", "-spark", "local[2]", "-spark-conf", "spark.ui.enabled=false", "-spark-conf", "spark.driver.host=127.0.0.1"}, args...)
+	onSpark.command = append([]string{onSpark.command[0], "run", "-spark", "local[2]",
+		"-spark-conf", "spark.ui.enabled=false", "-spark-conf", "spark.driver.host=127.0.0.1"}, args...)
 	return contest{ordered: slices.Contains(args, "-sorted"), entrants: []contestant{b.mr("mr", args...), onSpark}}
 }
 
 func (b *bench) tenfold(kind string, args ...string) contest {
 	c := contest{inputsDiffer: true, ordered: slices.Contains(args, "-sorted")}
 	for _, times := range []int{1, 10} {
-		c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d MiB", times*b.mib), append(slices.Clone(args), b.input(kind, times*b.mib, times*8))...))
+		withInput := append(slices.Clone(args), b.input(kind, times*b.mib, times*8))
+		c.entrants = append(c.entrants, b.mr(fmt.Sprintf("%d MiB", times*b.mib), withInput...))
 	}
 	return c
 }

@@ -209,6 +209,7 @@ func (m *matcher) conclude() error {
 			m.kept = append(m.kept, int32(row))
 		}
 	}
-	m.pairs = vector.Batch{Rows: m.left.Rows, Origins: m.left.Origins, Columns: append(append(m.pairs.Columns[:0], m.left.Columns...), &m.mark)}
+	columns := append(m.pairs.Columns[:0], m.left.Columns...)
+	m.pairs = vector.Batch{Rows: m.left.Rows, Origins: m.left.Origins, Columns: append(columns, &m.mark)}
 	return m.pushRows(pick(&m.out, &m.pairs, m.Output), m.kept)
 }

@@ -64,7 +64,9 @@ func (p *planner) window(pipe *pipeline, n *logical.Window, needed expr.Set) *pi
 	pipe.extend(kept, nil)
 	pipe = p.opened(pipe, n.Input)
 	pipe.lead(logical.ColumnsOf(slices.Concat(n.Partition, n.Order)), kept)
-	w := &exec.Window{Window: window.Window{Partition: termsOf(n.Partition), Order: termsOf(n.Order), Types: expr.Types(pipe.columns)}}
+	w := &exec.Window{Window: window.Window{
+		Partition: termsOf(n.Partition), Order: termsOf(n.Order), Types: expr.Types(pipe.columns),
+	}}
 	pipe.say("map", "emit key "+terms(n.Partition)+", value the row "+tuple(pipe.columns))
 	row := logical.NewRow(pipe.columns)
 	var results []*expr.Expr
