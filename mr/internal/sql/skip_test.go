@@ -262,7 +262,7 @@ func TestAFilterOnAFolderSparesTheOthers(t *testing.T) {
 	const nullFolder = "day=__HIVE_DEFAULT_PARTITION__"
 	for _, c := range []struct{ name, first, second, damage string }{
 		{"t.csv", "n\n1\n", "n\n2\n", "3,4,5\n"},
-		{"t.jsonl", `{"n":1}` + "\n", `{"n":2,"day":"2026-01-06"}` + "\n", "{\n"},
+		{"t.jsonl", `{"n":1}` + "\n", `{"n":2}` + "\n", "{\n"},
 	} {
 		dir := t.TempDir()
 		for folder, text := range map[string]string{
@@ -282,6 +282,21 @@ func TestAFilterOnAFolderSparesTheOthers(t *testing.T) {
 		if _, err := answer("select count(n) where h > 9", []string{dir}, false, asItIs); err == nil {
 			t.Errorf("%s: the damaged file was not read", c.name)
 		}
+	}
+}
+
+func TestARecordThatIsFiledUnderAnotherDayIsFound(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const onTime, late = `{"day":"2026-01-06"}` + "\n", `{"day":"2026-01-05"}` + "\n"
+	for folder, text := range map[string]string{
+		"day=2026-01-05": late, "day=2026-01-06": strings.Repeat(onTime, 200_000) + late,
+	} {
+		must(t, os.Mkdir(filepath.Join(dir, folder), 0o700))
+		save(t, filepath.Join(dir, folder, "t.jsonl"), text)
+	}
+	if got := ask(t, "select count(*) where day = '2026-01-05'", dir, asItIs); got != "2" {
+		t.Errorf("the count is %s, want 2", got)
 	}
 }
 

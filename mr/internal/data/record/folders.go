@@ -200,7 +200,8 @@ func (f *folderFiller) listFields(b *Batch) {
 				return SameName(field.Name, folder.Name)
 			})
 			if !isHidden && (folder.Kind != Null || f.shape == Surveyed) {
-				f.fields = append(f.fields, Field{Name: folder.Name, Text: folder.Text, Kind: f.asCell(folder).Kind})
+				kind := f.asCell(folder).Kind
+				f.fields = append(f.fields, Field{Name: folder.Name, Text: folder.Text, Kind: kind, IsFolder: true})
 			}
 		}
 		f.ends = append(f.ends, len(f.fields))

@@ -112,6 +112,7 @@ type Field struct {
 	// Kind and IsNested can be relied on only if the shape is Surveyed. A nested field lies within another field's object.
 	Kind     Kind
 	IsNested bool
+	IsFolder bool // it comes from the name of a folder, and not from the record
 }
 
 // hasAllNames reports whether a request of this shape gets every field with its name.

@@ -12,16 +12,16 @@ import (
 
 // This file spares the files that the names of their folders rule out.
 
-// noteOverrides notes each folder's column to which a record of the sample gives another value, as one of JSON may.
-// Such a folder says nothing certain about the records below it.
+// noteOverrides notes each folder's column that a record of the sample has as a field of its own, as one of JSON may.
+// Such a folder says nothing certain about the records below it, even if the first ones agree with it.
 func (t *Table) noteOverrides(b *record.Batch) {
 	if !b.Layout.IsOpen() {
 		return
 	}
 	for _, folder := range b.Layout.Folders {
-		differs := func(f record.Field) bool { return f.Text != folder.Text && record.SameName(f.Name, folder.Name) }
+		isOwn := func(f record.Field) bool { return !f.IsFolder && record.SameName(f.Name, folder.Name) }
 		for row := range b.Rows {
-			if slices.ContainsFunc(b.Fields(row), differs) {
+			if slices.ContainsFunc(b.Fields(row), isOwn) {
 				t.overridden[record.Fold(folder.Name)] = true
 			}
 		}
