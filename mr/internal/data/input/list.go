@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -337,28 +336,4 @@ func CompareNames(a, b string) int {
 		}
 	}
 	return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
-}
-
-// Expand returns the paths that a pattern matches, in order. It returns the name itself if that exists, or
-// nothing matches.
-func Expand(name string) []string {
-	if _, err := os.Lstat(name); err != nil {
-		matches, _ := filepath.Glob(name) // A name need not be a valid pattern.
-		matches = slices.DeleteFunc(matches, func(m string) bool { return MatchesHidden(name, m) })
-		if len(matches) > 0 {
-			return slices.SortedFunc(slices.Values(matches), CompareNames)
-		}
-	}
-	return []string{name}
-}
-
-// MatchesHidden reports whether a wildcard stands for a hidden name, at any depth.
-func MatchesHidden(pattern, match string) bool {
-	pattern = path.Clean(pattern)
-	for ; pattern != path.Dir(pattern); pattern, match = path.Dir(pattern), path.Dir(match) {
-		if IsHidden(path.Base(match)) && !IsHidden(path.Base(pattern)) {
-			return true
-		}
-	}
-	return false
 }

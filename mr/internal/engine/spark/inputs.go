@@ -77,10 +77,15 @@ func (c *Cluster) addLocal(ctx context.Context, lister *input.Lister, name strin
 	return nil
 }
 
+var errAnyFolders = errors.New("on this file system, ** would stand for one folder only; name the folder above it instead")
+
 func (c *Cluster) addRemote(_ context.Context, lister *input.Lister, name string) error {
 	found, err := c.find("stat", name)
 	if len(found) > 0 {
 		return c.addEntry(lister, name, found[0])
+	}
+	if slices.Contains(strings.Split(name, "/"), input.AnyFolders) {
+		err = errAnyFolders
 	}
 	if err == nil {
 		found, err = c.find("glob", name)
