@@ -39,7 +39,7 @@ type batcher struct {
 	endsInLine bool // the current block is a last line that seems cut off
 
 	// These counts are reported to the user by tellCounts.
-	emptyRows, repeatedHeaders, keptHeaders, unguarded, remarks int64
+	emptyRows, repeatedHeaders, keptHeaders, unguarded, remarks, strayLines, joinedTimes int64
 }
 
 func newBatcher(in input.Reader, layout *Layout, places []int, request Request, visit Visitor) *batcher {
@@ -198,6 +198,8 @@ func (b *batcher) tellCounts() {
 		{Text: "rows counted as values, though they are the name of the only column", Rows: b.keptHeaders},
 		{Text: "cells read without the ' that keeps a spreadsheet from taking them for formulas", Rows: b.unguarded},
 		{Text: "remarks of Compose passed over", Rows: b.remarks},
+		{Text: "lines passed over that come before any record", Rows: b.strayLines},
+		{Text: "lines that begin with a time but start no record, and were added to the one before", Rows: b.joinedTimes},
 	} {
 		if note.Rows > 0 {
 			note.Caution = true

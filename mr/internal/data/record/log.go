@@ -118,6 +118,9 @@ func (r *logReader) take(text string, firstLength, offset int) error {
 	firstField := len(r.fields)
 	switch fault := r.scanner.fill(text[:firstLength], text[firstLength:]); fault {
 	case nil:
+		if firstLength < len(text) {
+			r.joinedTimes += linesWithTimes(text[firstLength:])
+		}
 		if r.added != nil {
 			r.addTo(r.batcher, text, firstField)
 		}
@@ -125,8 +128,22 @@ func (r *logReader) take(text string, firstLength, offset int) error {
 	case errNoRecord:
 		return nil
 	default:
+		// Rotation and tail can cut a file within a stack trace, and some programs start with a banner.
+		if r.in.Multiline && !r.endsInLine && !r.scanner.starts(text[:firstLength]) && linesWithTimes(text) == 0 {
+			r.strayLines += int64(strings.Count(text, "\n")) + 1
+			return nil
+		}
 		return r.reject(offset, fault)
 	}
+}
+
+func linesWithTimes(text string) (count int64) {
+	for line := range strings.Lines(text) {
+		if logline.StartsWithTime(line) {
+			count++
+		}
+	}
+	return count
 }
 
 // addedColumns are those that a record does not name itself: its wrapper's, and [LineColumn].

@@ -330,7 +330,10 @@ func TestLayoutsAndPatterns(t *testing.T) {
 		check(t, "INFO", "ERROR", "BAD in:3…not match -pattern at byte 1…-multiline…", "BAD in:4…", "INFO")
 	pattern.Multiline = true
 	logFile{text: "\tat the.end\n\tat of.one\n" + text, flags: pattern, columns: "message"}.
-		check(t, "BAD in:1…", "up: now", trace, "down")
+		check(t, "up: now", trace, "down", "TOLD lines passed over…", "TOLD lines passed over…")
+	const misfit = "2026-01-05 10:00:03,000 ERROR no thread"
+	logFile{text: misfit + "\n" + text + misfit + "\n", flags: pattern, columns: "message"}.
+		check(t, "BAD in:1…", "up: now", trace, "down\n"+misfit, "TOLD lines that begin with a time…")
 	logFile{text: "\nbanner\n" + text, flags: flags{Multiline: true}, columns: "line"}.
 		check(t, "banner", "2026…now", "2026…"+trace, "2026…down")
 	logFile{text: "a,1\n", flags: flags{Template: "$line,$n"}}.check(t, "line=a;n=1")
