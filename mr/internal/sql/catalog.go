@@ -96,8 +96,14 @@ func (c *catalog) Table(t *syntax.Table) (*table.Table, error) {
 	return c.open(c.pathsOf(t), options)
 }
 
+// alwaysOn has DuckDB's options for what every table does here.
+var alwaysOn = []string{"auto_detect", "hive_partitioning", "union_by_name"}
+
 func setOption(options *input.Options, option syntax.Option) {
 	values := option.Values
+	if slices.Contains(alwaysOn, option.Name.Text) && slices.Equal(values, []string{"true"}) {
+		return
+	}
 	if option.Name.Text == "columns" {
 		values = []string{strings.Join(values, ",")}
 	}
@@ -148,6 +154,9 @@ func (c *catalog) open(paths []string, options input.Options) (*table.Table, err
 		return nil, err
 	}
 	files := table.Table{Name: paths[0], Listing: listing, Options: options, Store: c.run.Job.Site.Store()}
+	if options.Zone != c.run.Job.Reading.Zone {
+		files.Zone = cmp.Or(options.Zone, "UTC")
+	}
 	if len(paths) > 1 {
 		files.Name += " and " + display.Count(len(paths)-1, "other")
 	}

@@ -313,3 +313,16 @@ func TestAFolderIsNotSparedIfItsFileHasThatColumnItself(t *testing.T) {
 		}
 	}
 }
+
+func TestALocalTimeInParquetIsInItsTablesZone(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	if _, err := exec.LookPath("duckdb"); err != nil {
+		t.Skip("duckdb is not installed")
+	}
+	must(t, exec.Command("duckdb", "-c", "copy (select timestamp '2026-01-05 10:00' t) to '"+path+"'").Run())
+	query := "select t from read('" + path + "', tz='Asia/Tokyo') where t = '2026-01-05 01:00'"
+	if got, err := answer(query, nil, false, asItIs); got != "t\n2026-01-05T01:00:00Z\n" || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+}

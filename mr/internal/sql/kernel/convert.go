@@ -149,7 +149,7 @@ func convertToTimestamp(call Call) (Kernel, error) {
 		}
 		return copyArgument, nil
 	}
-	parser := &datetime.Parser{Zone: call.Zone, MonthFirst: call.MonthFirst, DayFirst: call.DayFirst}
+	parser := &datetime.Parser{Zone: from.Location(call.Zone), MonthFirst: call.MonthFirst, DayFirst: call.DayFirst}
 	if from.MonthFirst || from.DayFirst {
 		parser.MonthFirst = from.MonthFirst
 		parser.DayFirst = from.DayFirst
@@ -176,6 +176,10 @@ func convertToTimestampOrNone(call Call) (Kernel, error) {
 }
 
 func convertToDate(call Call) (Kernel, error) {
+	if from := call.Types[0]; from.Kind == vector.Text { // A date in a text is that day, whatever its table's zone.
+		from.Zone = ""
+		call.Types = []vector.Type{from}
+	}
 	convert, err := convertToTimestamp(call)
 	zone := datetime.NewZone(call.Zone)
 	return func(f *Frame) {

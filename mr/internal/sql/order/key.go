@@ -83,7 +83,7 @@ func NewEncoder(terms []Term, mode Mode, zone *time.Location) *Encoder {
 		t := term.Type
 		c := &e.columns[i]
 		c.Term = term
-		c.parser = datetime.Parser{Zone: zone, MonthFirst: t.MonthFirst, DayFirst: t.DayFirst}
+		c.parser = datetime.Parser{Zone: t.Location(zone), MonthFirst: t.MonthFirst, DayFirst: t.DayFirst}
 		switch {
 		case t.Kind == vector.JSON || t.Kind == vector.Null || mode == ByBytes && (t.Field || t.Kind == vector.Text):
 			c.style = bytesStyle

@@ -38,7 +38,8 @@ const (
 // A Style is what the flags and the files' layouts say about how a table's values are written.
 type Style struct {
 	Notation             number.Notation
-	MonthFirst, DayFirst bool // from -dates
+	MonthFirst, DayFirst bool   // from -dates
+	Zone                 string `json:",omitempty"` // as in vector.Type
 }
 
 // isSettled reports whether a column is text whatever its other rows hold.
@@ -47,6 +48,9 @@ func (e evidence) isSettled() bool { return e&hasText != 0 || bits.OnesCount16(u
 // typeOf returns the narrowest type that fits all the values.
 func (s Style) typeOf(e evidence) vector.Type {
 	t := vector.Type{Kind: vector.Text, Field: true, Notation: s.Notation}
+	if kinds := e & anyKind; kinds != hasNumber && kinds != hasBoolean && kinds != hasJSON && kinds != 0 {
+		t.Zone = s.Zone
+	}
 	switch kinds := e & anyKind; {
 	case kinds == hasNumber && e&hasAmbiguousNumber != 0:
 		t.Ambiguous = true
@@ -74,7 +78,7 @@ func (s Style) timeType(e evidence, text vector.Type) vector.Type {
 		return text
 	}
 	if e&hasClock != 0 {
-		t.Kind = vector.Timestamp
+		t.Kind, t.Zone = vector.Timestamp, s.Zone
 	}
 	return t
 }

@@ -140,7 +140,7 @@ func (c *typedColumn) vectorOf(from *parquet.Vector, t parquet.Type) (*vector.Ve
 	return v, nil
 }
 
-// placeInZone finds the instants at which the query's zone has some local times.
+// placeInZone finds the instants at which the column's zone has some local times.
 func (c *typedColumn) placeInZone(locals []int64) {
 	if c.zone == nil {
 		c.zone = datetime.NewZone(c.location)

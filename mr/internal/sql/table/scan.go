@@ -124,6 +124,9 @@ func (s *Scan) NewScanner(zone *time.Location) *Scanner {
 	for i, field := range s.Fields {
 		if field.isTyped() {
 			r.typed[i] = &typedColumn{Field: field, location: zone}
+			if field.Type.Kind == vector.Timestamp {
+				r.typed[i].location = vector.Type{Zone: s.Zone}.Location(zone)
+			}
 		}
 		r.places = append(r.places, places[field.Name])
 		r.batch.Columns = append(r.batch.Columns, &vector.Vector{})

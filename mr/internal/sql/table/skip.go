@@ -161,7 +161,7 @@ func (r *Scanner) mayHold(s parquet.Stats, where sides, c constant) bool {
 	}
 	low, high, isExact := unitsAround(c.number, s.Type.Scale)
 	isLocal := s.Type.Kind == parquet.Date || s.Type.Kind == parquet.Timestamp && !s.Type.UTC
-	if isLocal && r.zone != time.UTC { // No zone's clocks are as much as two days off.
+	if isLocal && (r.zone != time.UTC || r.Zone != "") { // No zone's clocks are as much as two days off.
 		low, high, isExact = moved(low, -2*datetime.Day), moved(high, 2*datetime.Day), false
 	}
 	lastBelow, firstAbove := high, low

@@ -10,6 +10,7 @@ package vector
 
 import (
 	"strings"
+	"time"
 
 	"mapreduce/mr/internal/data/number"
 )
@@ -47,6 +48,8 @@ type Type struct {
 	Notation number.Notation
 	// MonthFirst and DayFirst give the order in 05/01/2026. Neither is set if the order is unknown.
 	MonthFirst, DayFirst bool
+	// Zone names the zone of times that name none, if the table has another than the query.
+	Zone string `json:",omitempty"`
 	// Ambiguous says that a Text column would be one of times or numbers if -dates or -decimal told how to read it.
 	Ambiguous bool
 	// Quoted says that the values came from JSON strings, and so are strings in JSON output whatever their Kind.
@@ -59,6 +62,18 @@ func Computed(kind Kind) Type { return Type{Kind: kind} }
 // Dynamic is the type of a value whose kind may differ from row to row, such as an element of a list. It is
 // treated as a field of a text column is. A row that is not a string has the mark [Literal].
 var Dynamic = Type{Kind: Text, Field: true}
+
+// Location returns the zone of the type's times that name none, given that of the query.
+func (t Type) Location(ofQuery *time.Location) *time.Location {
+	if t.Zone == "" {
+		return ofQuery
+	}
+	own, err := time.LoadLocation(t.Zone)
+	if err != nil {
+		panic(err) // The planner has loaded it, so only a broken executor can lack it.
+	}
+	return own
+}
 
 // IsHeldAsText reports whether vectors of the type have the form Texts.
 func (t Type) IsHeldAsText() bool { return t.Field || t.Kind == Null || t.Kind >= Interval }
