@@ -138,15 +138,15 @@ func TestWhatCannotBeFollowedIsRefused(t *testing.T) {
 	u.absent("out", "mr-output")
 }
 
-func TestFollowingRedrawsATerminal(t *testing.T) {
+// followInTmux follows a query on a terminal of 70 by 12. await returns the screen once it has some texts.
+func followInTmux(t *testing.T, u *user, query, input string) (tmux, await func(...string) string) {
 	need(t, "tmux")
-	u := newUser(t, files{"in.csv": "k,v\n1," + strings.Repeat("w", 50) + "\n"})
-	tmux := func(args ...string) string {
+	tmux = func(args ...string) string {
 		return u.ok(append([]string{"tmux", "-u", "-f", os.DevNull, "-S", u.temp + "/tmux"}, args...)...).out
 	}
-	tmux("new-session", "-d", "-x", "70", "-y", "12", "mr", "sql", "-follow", "select k, v order by k desc", "in.csv")
+	tmux("new-session", "-d", "-x", "70", "-y", "12", "mr", "sql", "-follow", query, input)
 	t.Cleanup(func() { tmux("kill-server") })
-	await := func(parts ...string) (screen string) {
+	return tmux, func(parts ...string) (screen string) {
 		u.await(fmt.Sprintf("%q on the screen", parts), func() bool {
 			time.Sleep(50 * time.Millisecond)
 			screen = tmux("capture-pane", "-p")
@@ -154,6 +154,21 @@ func TestFollowingRedrawsATerminal(t *testing.T) {
 		})
 		return screen
 	}
+}
+
+func TestATerminalShowsOnlyTheNotesThatStillHold(t *testing.T) {
+	u := newUser(t, files{"in.jsonl": `{"n":1000}` + "\n" + `{"n":`})
+	_, await := followInTmux(t, u, "select sum(n), count(*) - count(n) gaps", "in.jsonl")
+	await("1000", "left its last line", "Ctrl-C")
+	u.appendTo("in.jsonl", `"NA"}`+"\n"+`{"n":1000}`+"\n")
+	u.lacks(await("2000", "such as NA"), "left its last line")
+	u.appendTo("in.jsonl", `{"n":1000}`+"\n")
+	await("3000", "such as NA")
+}
+
+func TestFollowingRedrawsATerminal(t *testing.T) {
+	u := newUser(t, files{"in.csv": "k,v\n1," + strings.Repeat("w", 50) + "\n"})
+	tmux, await := followInTmux(t, u, "select k, v order by k desc", "in.csv")
 	await("1  "+strings.Repeat("w", 50)+"\n", "Ctrl-C")
 	u.appendTo("in.csv", "2,b\n3,c\n4,d\n5,e\n")
 	screen := await("5  e\n4  d\n3  c\n2  b\n1  w", "Ctrl-C")

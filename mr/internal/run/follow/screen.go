@@ -51,7 +51,7 @@ type frame struct {
 	head          []string // the first lines of the answer
 	lines         int      // in the whole answer
 	asOf          time.Time
-	notes         []string // the latest few
+	notes         []string // of the refresh that gave the answer
 	failure       string
 }
 
@@ -103,19 +103,17 @@ func (s *screen) isDrawn() bool {
 	return s.drawn
 }
 
-func (s *screen) addNote(note string) {
-	const most = 3
-	s.change(func(f *frame) { f.notes = append(f.notes[max(len(f.notes)-most+1, 0):], note) })
-}
-
 func (s *screen) setFailure(message string) { s.change(func(f *frame) { f.failure = message }) }
 
-func (s *screen) setAnswer(answer io.Reader) error {
+func (s *screen) setAnswer(answer io.Reader, notes []string) error {
 	head, lines, err := readHead(answer)
 	if err != nil {
 		return err
 	}
-	s.change(func(f *frame) { f.head, f.lines, f.asOf, f.failure = head, lines, time.Now(), "" })
+	s.change(func(f *frame) {
+		f.head, f.lines, f.asOf = head, lines, time.Now()
+		f.notes, f.failure = notes, ""
+	})
 	return nil
 }
 

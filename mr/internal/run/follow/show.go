@@ -19,6 +19,9 @@ import (
 // mostRemembered bounds the messages that are kept in order not to repeat them.
 const mostRemembered = 1000
 
+// mostOnScreen is how many messages stand below the answer on a terminal.
+const mostOnScreen = 3
+
 // A show passes on only what is new: an answer that differs from the last, and a message that has not been told.
 // As an [io.Writer], it takes the messages of all refreshes.
 type show struct {
@@ -35,6 +38,7 @@ type show struct {
 	mu       sync.Mutex // protects the following, and stderr
 	halfLine []byte
 	notes    memory
+	latest   []string // the last few messages of the current refresh
 }
 
 func newShow(stdout, stderr io.Writer, dir string) *show {
@@ -82,8 +86,8 @@ func (s *show) Write(text []byte) (int, error) {
 		s.halfLine = nil
 		if s.notes.isNew(string(line), counts) {
 			s.tell(string(line))
-			s.screen.addNote(string(line))
 		}
+		s.latest = append(s.latest[max(len(s.latest)-mostOnScreen+1, 0):], string(line))
 	}
 	return len(text), nil
 }
@@ -113,6 +117,7 @@ func (s *show) capture(write func(io.Writer) error) error {
 	if s.stdout == nil {
 		return write(nil)
 	}
+	s.takeLatest()
 	file, err := os.Create(s.path)
 	if err != nil {
 		return err
@@ -123,6 +128,15 @@ func (s *show) capture(write func(io.Writer) error) error {
 		hash.Sum(s.captured[:0])
 	}
 	return errors.Join(err, file.Close())
+}
+
+// takeLatest returns the messages since its last call.
+func (s *show) takeLatest() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	latest := s.latest
+	s.latest = nil
+	return latest
 }
 
 // succeed shows the captured answer.
@@ -144,7 +158,7 @@ func (s *show) succeed(ctx context.Context) error {
 	}
 	defer answer.Close() // only read
 	if s.screen != nil {
-		return s.screen.setAnswer(answer)
+		return s.screen.setAnswer(answer, s.takeLatest())
 	}
 	_, err = runner.Abandonable(ctx, func() (struct{}, error) {
 		_, err := io.Copy(s.stdout, answer)
