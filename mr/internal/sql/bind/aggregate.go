@@ -151,7 +151,9 @@ func (b *binder) constantArgument(e *syntax.Expr, kind aggregate.ConstantKind) s
 	if kind == aggregate.Separator {
 		return b.Convert(b.constant(e, "the separator"), vector.Text).Value().Texts[0]
 	}
-	if bound := b.constant(e, "the fraction"); !bound.IsNullConstant() {
+	if bound := b.constant(e, "the fraction"); bound.Type.Kind == vector.JSON {
+		syntax.Fail(e.Start, "a list of fractions is not supported; call the aggregate once for each")
+	} else if !bound.IsNullConstant() {
 		text := string(b.Convert(bound, vector.Number).Value().Number(0).Append(nil))
 		if exact, ok := new(big.Rat).SetString(text); ok && exact.Sign() >= 0 && exact.Cmp(big.NewRat(1, 1)) <= 0 {
 			return text

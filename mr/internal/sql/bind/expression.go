@@ -186,7 +186,19 @@ func isFunction(name string) bool {
 	return isSpecial || kernel.Overloads(name) != nil && !strings.Contains(name, " ")
 }
 
+// substitutes has what to write for some of DuckDB's functions that are left out.
+var substitutes = map[string]string{
+	"approx_count_distinct": "count(DISTINCT x), which is exact",
+	"approx_quantile":       "quantile_disc, which is exact",
+	"format":                "printf",
+	"timezone":              "the flag -tz",
+	"typeof":                "DESCRIBE",
+}
+
 func refuseFunction(e *syntax.Expr) {
+	if substitute := substitutes[e.Name]; substitute != "" {
+		syntax.Fail(e.Start, "there is no function %s; use %s", e.Name, substitute)
+	}
 	var known []string
 	for _, f := range kernel.All() {
 		if f.About != "" {

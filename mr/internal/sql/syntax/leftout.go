@@ -1,7 +1,18 @@
 package syntax
 
 // Refuse is [Fail] for a part of SQL that is not supported.
-func Refuse(offset int, what string) { Fail(offset, "%s is not supported", what) }
+func Refuse(offset int, what string) {
+	if instead := alternatives[what]; instead != "" {
+		Fail(offset, "%s is not supported; %s", what, instead)
+	}
+	Fail(offset, "%s is not supported", what)
+}
+
+// alternatives says what to do in place of some parts of SQL that are not supported.
+var alternatives = map[string]string{
+	"COPY":         "to save a result, give the query alone, with -o FILE",
+	"AT TIME ZONE": "-tz sets the zone of days and hours, and read(FILE, tz=ZONE) that of a table's times",
+}
 
 // otherStatements lists the first words of the statements that are not queries.
 var otherStatements = wordSet(`alter analyze attach begin call checkpoint comment commit copy create deallocate delete

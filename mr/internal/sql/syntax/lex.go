@@ -80,7 +80,7 @@ func lexToken(rest string, start int) token {
 		return lexQuoted(rest, start)
 	case number != "":
 		if leadingWord(rest[len(number):]) != "" {
-			Fail(start, "this is no number; put a name that starts with a digit in double quotes")
+			Fail(start, "this is no number; put a path in single quotes, and a name that starts with a digit in double ones")
 		}
 		digits := strings.ReplaceAll(number, "_", "")
 		return token{kind: numberToken, text: digits, start: start, end: start + len(number)}

@@ -140,6 +140,9 @@ func (p *parser) operator(left *Expr) *Expr {
 		if p.peek().opensQuery {
 			return p.subquery(InQuery, left.Start, left)
 		}
+		if p.peek().isIdentifier() {
+			Fail(p.peek().start, "IN takes values in parentheses; to look in a list, write list_contains(list, value)")
+		}
 		return p.node(Operator, name, left.Start, append([]*Expr{left}, p.parenthesizedExpressions()...)...)
 	case "between":
 		if p.at("symmetric") && p.ahead(1).kind != symbolToken && p.ahead(1).keyword != "and" {
