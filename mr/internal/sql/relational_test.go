@@ -218,7 +218,9 @@ func (w *writer) groupBy(s *scope, from string) string {
 		return from + " having count(*) " + w.pick(">= 0", ">= 0", "> 1")
 	case w.oneIn(3):
 		from += " group by " + fmt.Sprintf(w.pick("rollup (%s)", "cube (%s)", "grouping sets ((%s), (), ())"), list)
-		s.own = append(s.own, term{"grouping(" + list + ")", "int"})
+		if s.outer == nil { // In a correlated subquery with no rows, DuckDB's grouping is wrongly NULL.
+			s.own = append(s.own, term{"grouping(" + list + ")", "int"})
+		}
 	default:
 		from += " group by " + list
 	}
@@ -301,8 +303,9 @@ func (w *writer) column(columns []term, kind string) string {
 	if len(found) > 0 {
 		return w.pick(texts(found)...)
 	}
+	// Without the cast, a sum's half has 38 digits in DuckDB, which then rounds the other side of a union to fit.
 	stand := map[string]string{
-		"decimal": "(%s * 0.5)", "text": "('a' || %s)", "date": "(date '2026-03-07' + (%s %% 9)::int)",
+		"decimal": "(%s * 0.5)::decimal(18, 2)", "text": "('a' || %s)", "date": "(date '2026-03-07' + (%s %% 9)::int)",
 	}
 	return fmt.Sprintf(stand[kind], w.column(columns, "int"))
 }
