@@ -60,7 +60,7 @@ func (b *Builder) comparable(x, y *Expr, isEquality bool) (_, _ *Expr) {
 	switch other := comparedKind(y.Type.Kind); {
 	case y.isQuoted():
 		return b.besideQuoted(x, y, isEquality)
-	case x.Type.Kind == vector.JSON && y.Type.Kind == vector.JSON:
+	case x.Type.Kind == vector.JSON && mayBeNested(y) || y.Type.Kind == vector.JSON && mayBeNested(x):
 		return b.Call("comparable json", x.Place, x), b.Call("comparable json", y.Place, y)
 	case other == kind || y.Type.Kind == vector.Null:
 	case other == vector.Text && (kind == vector.Number || kind == vector.Timestamp):
@@ -72,6 +72,9 @@ func (b *Builder) comparable(x, y *Expr, isEquality bool) (_, _ *Expr) {
 	}
 	return b.Convert(x, kind), b.Convert(y, kind)
 }
+
+// mayBeNested reports whether a value may be a list or an object, as an element of a list may.
+func mayBeNested(e *Expr) bool { return e.Type.Kind == vector.JSON || e.Type == vector.Dynamic }
 
 func (b *Builder) refuseComparison(x, y *Expr) {
 	if x.Type.Kind.IsTime() && y.Type.Kind == vector.Number && y.Op == Constant {

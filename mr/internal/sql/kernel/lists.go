@@ -21,7 +21,10 @@ var listFunctions = []Function{
 	},
 	{
 		Names: []string{"slice"}, Topic: Lists,
-		Overloads: ofValues(takes(Any, vector.Number, vector.Number), vector.Dynamic, sliceValues),
+		Overloads: append(ofValues(takes(Any, vector.Number, vector.Number), vector.Dynamic, sliceValues), Overload{
+			Takes: takes(vector.JSON, vector.Number, vector.Number), Gives: vector.Computed(vector.JSON),
+			Make: plain(sliceLists),
+		}),
 	},
 	{
 		Names: []string{"list_value"}, Usage: "value, ...", Topic: Lists,
@@ -138,17 +141,33 @@ func sliceValues(f *Frame) {
 			out[row] = characterRange(text, from, to)
 			continue
 		}
-		from, to := sliceBounds(first, last, countRawMembers(list))
-		slice, index := append(f.Out.Room(), '['), 0
-		for _, raw := range rawMembers(list) {
-			if from <= index && index < to {
-				slice = append(appendListComma(slice), raw...)
-			}
-			index++
-		}
-		out[row] = f.Out.Keep(append(slice, ']'))
+		out[row] = f.Out.Keep(appendSlice(f.Out.Room(), list, first, last))
 		f.Out.SetMark(row, vector.Literal)
 	}
+}
+
+// sliceLists is sliceValues for JSON, whose slice is JSON again. That of anything but a list is NULL.
+func sliceLists(f *Frame) {
+	out := f.Out.MakeTexts(f.Rows)
+	for row, text := range f.Args[0].Texts[:f.Rows] {
+		if list := trimJSONSpace(text); isRawArray(list) {
+			out[row] = f.Out.Keep(appendSlice(f.Out.Room(), list, f.indexAt(row, 1), f.indexAt(row, 2)))
+		} else {
+			f.Out.SetNull(row)
+		}
+	}
+}
+
+func appendSlice(room []byte, list string, first, last int) []byte {
+	from, to := sliceBounds(first, last, countRawMembers(list))
+	slice, index := append(room, '['), 0
+	for _, raw := range rawMembers(list) {
+		if from <= index && index < to {
+			slice = append(appendListComma(slice), raw...)
+		}
+		index++
+	}
+	return append(slice, ']')
 }
 
 // sliceBounds turns SQL's indexes, which count from 1 or from the end, into Go's. They may be out of range.

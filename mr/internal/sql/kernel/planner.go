@@ -19,6 +19,7 @@ var plannerFunctions = []Function{
 	}},
 	{Names: []string{"comparable json"}, Overloads: []Overload{
 		{Takes: takes(vector.JSON), Gives: vector.Computed(vector.Text), Make: makeComparableJSON},
+		{Takes: takes(vector.Text), Gives: vector.Computed(vector.Text), Make: makeComparableJSON},
 	}},
 	{Names: []string{"greatest field"}, Overloads: extremeField(1)},
 	{Names: []string{"least field"}, Overloads: extremeField(-1)},
