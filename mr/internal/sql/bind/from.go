@@ -62,7 +62,23 @@ func (b *binder) table(t *syntax.Table, around surroundings) from {
 		}
 		return b.scan(found, name, t.Columns)
 	}
+	r = b.withoutTwins(r)
 	return from{r.Node, []*source{newSource(name, rename(r, t.Columns))}}
+}
+
+// withoutTwins gives each name of a relation a column of its own. Two names for one value must be two keys of a
+// ROLLUP, since it may set one to NULL and keep the other.
+func (b *binder) withoutTwins(r Relation) Relation {
+	copies, isTaken := &stage{}, expr.Set{}
+	r.Columns = slices.Clone(r.Columns)
+	for i, column := range r.Columns {
+		if isTaken[column.ID] {
+			r.Columns[i] = b.compute(copies, column)
+		}
+		isTaken[column.ID] = true
+	}
+	r.Node = logical.Stack(r.Node, copies.layers...)
+	return r
 }
 
 func (b *binder) scan(t *table.Table, name string, renamed []syntax.Name) from {
