@@ -26,6 +26,8 @@ type packer struct {
 const (
 	floatSize = 8
 	packSize  = floatSize * vector.MaxRows
+	// mostEmitted bounds the bytes of a batch of packs, which the shuffle holds as one line.
+	mostEmitted = 4 * packSize
 )
 
 // add takes the numbers in v, none of which is NULL, and the group of each.
@@ -75,7 +77,7 @@ func (p *packer) emitPacks(first int, keys *vector.Batch, emit func(*vector.Batc
 			start += len(numbers)
 			p.packs.Texts = append(p.packs.Texts, p.packs.Keep(base64.RawStdEncoding.AppendEncode(p.packs.Room(), numbers)))
 			p.owners = append(p.owners, int32(row))
-			if len(p.owners) < vector.MaxRows && start-emitted < mostBacklog {
+			if len(p.owners) < vector.MaxRows && start-emitted < mostEmitted {
 				continue
 			}
 			if err := p.flush(keys, emit); err != nil {
