@@ -15,8 +15,8 @@ func (n Notation) Run(digits []int64, texts []string, scale int) (count int) {
 	return 0
 }
 
-// areDigits reports whether all bytes of a word are at most 9.
-func areDigits(word uint64) bool { return (word|(word+0x7676767676767676))&0x8080808080808080 == 0 }
+// AreDigits reports whether all bytes of a word are at most 9, as those of eight digits are once each has lost its '0'.
+func AreDigits(word uint64) bool { return (word|(word+0x7676767676767676))&0x8080808080808080 == 0 }
 
 func runOfIntegers(digits []int64, texts []string) (count int) {
 	for i, text := range texts {
@@ -25,7 +25,7 @@ func runOfIntegers(digits []int64, texts []string) (count int) {
 		}
 		word, _ := sys.Load16(text)
 		word = (word ^ zeros) << ((64 - 8*len(text)) & 63)
-		if !areDigits(word) {
+		if !AreDigits(word) {
 			return i
 		}
 		digits[i] = valueOf(word, 8)
@@ -49,7 +49,7 @@ func runOfDecimals(digits []int64, texts []string, scale int) (count int) {
 		fromPoint := lo >> (8 * whole & 63)
 		fraction := (fromPoint>>8 | hi<<((56-8*whole)&63)) & firstBytes[places&15]
 		hasPoint := uint8(fromPoint) == '.'^'0' && places > 0
-		if uint(whole-1) >= 7 || places > scale || !areDigits(fraction) || !hasPoint && whole < len(text) {
+		if uint(whole-1) >= 7 || places > scale || !AreDigits(fraction) || !hasPoint && whole < len(text) {
 			return i
 		}
 		digits[i] = valueOf(lo, whole)*unit + valueOf(fraction, scale)

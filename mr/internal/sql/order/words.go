@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mapreduce/mr/internal/base/sys"
+	"mapreduce/mr/internal/data/number"
 	"mapreduce/mr/internal/sql/vector"
 )
 
@@ -67,7 +68,7 @@ func (c *column) isPlain(n int) bool {
 		}
 		word, _ := sys.Load16(text)
 		digits := (word ^ '0'*ones) << ((64 - 8*len(text)) & 63)
-		if (digits|(digits+0x76*ones))&(0x80*ones) != 0 || uint8(word) == '0' {
+		if !number.AreDigits(digits) || uint8(word) == '0' {
 			return false
 		}
 	}

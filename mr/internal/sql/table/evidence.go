@@ -202,7 +202,7 @@ func plainNumbers(texts []string, notation number.Notation) int {
 		lo, hi := sys.Load16(text)
 		// Most numbers are short integers, whose digits are tested at less cost.
 		short := (lo ^ '0'*ones) << ((64 - 8*len(text)) & 63)
-		if len(text) <= 8 && (short|(short+0x76*ones))&(0x80*ones) == 0 {
+		if len(text) <= 8 && number.AreDigits(short) {
 			if uint8(lo) == '0' && len(text) > 1 {
 				return i
 			}
