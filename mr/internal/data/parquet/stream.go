@@ -25,7 +25,8 @@ const largePage = 2 << 20
 // streamSizes has about the bytes that a stream holds, for each codec that has one.
 var streamSizes = map[codec]int{codecNone: 0, codecSnappy: snappy.ReaderSize, codecGzip: 1 << 20, codecZstd: 4 << 20}
 
-// mayStream reports whether a page is large, and of a kind that can be streamed.
+// mayStream reports whether a page is too large to hold whole, and has a codec and an encoding that can be read a
+// piece at a time.
 func (r *chunkReader) mayStream(p *page) bool {
 	_, hasStream := streamSizes[r.chunk.codec]
 	if r.chunk.codec == codecZstd && p.size > r.file.limit { // Its stream may ask to keep all of it.

@@ -117,7 +117,7 @@ func (s *show) capture(write func(io.Writer) error) error {
 	if s.stdout == nil {
 		return write(nil)
 	}
-	s.takeLatest()
+	s.takeLatest() // What a failed refresh has said must not stand below this one's answer.
 	file, err := os.Create(s.path)
 	if err != nil {
 		return err

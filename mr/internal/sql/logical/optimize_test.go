@@ -11,7 +11,7 @@ import (
 	"mapreduce/mr/internal/sql/sqltest"
 )
 
-// newCatalog has the tables a to e, each with three times the rows of the last.
+// newCatalog returns the tables a to e. Each has three times the rows of the one before it.
 func newCatalog(t *testing.T) sqltest.Catalog {
 	files, rows := map[string]string{}, 5
 	for _, name := range "abcde" {

@@ -21,8 +21,9 @@ func (c *column) nullWord() uint64 {
 	return math.MaxUint64
 }
 
-// Words returns the keys that n values have in the encoder's first column, if each of those is one word long, and
-// otherwise nil. They are valid until the encoder is used again.
+// Words returns an integer for each of n values, such that the integers sort as the values do in the encoder's first
+// column. It returns nil if some value, such as a text, needs more than 64 bits for that. The result is valid until
+// the encoder is used again.
 func (e *Encoder) Words(v *vector.Vector, n int) []uint64 {
 	c := &e.columns[0]
 	c.prepare(v)
